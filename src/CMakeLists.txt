@@ -1,0 +1,41 @@
+add_library(weft)
+add_library(weft::weft ALIAS weft)
+
+# The platform layer picks its own sources.
+foreach(layer IN ITEMS base scheduler sync parallel flow inspect explore)
+  file(GLOB sources CONFIGURE_DEPENDS "${layer}/*.cpp")
+  target_sources(weft PRIVATE ${sources})
+endforeach()
+
+target_compile_features(weft PUBLIC cxx_std_20)
+target_include_directories(weft
+  PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+  PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+
+find_package(Threads REQUIRED)
+target_link_libraries(weft PUBLIC Threads::Threads)
+
+set_target_properties(weft PROPERTIES
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+  CXX_VISIBILITY_PRESET hidden
+  VISIBILITY_INLINES_HIDDEN ON
+  DEFINE_SYMBOL WEFT_BUILDING_SHARED)
+
+if(BUILD_SHARED_LIBS)
+  target_compile_definitions(weft INTERFACE WEFT_SHARED)
+endif()
+
+if(MSVC)
+  # Fibers migrate, so the address of a thread_local must not be cached across a call.
+  target_compile_options(weft PRIVATE /GT)
+elseif(BUILD_SHARED_LIBS AND NOT WIN32)
+  # Lets weft inline its own exported functions.
+  target_compile_options(weft PRIVATE -fno-semantic-interposition)
+endif()
+
+foreach(layer IN ITEMS platform inspect)
+  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${layer}/CMakeLists.txt")
+    add_subdirectory(${layer})
+  endif()
+endforeach()
