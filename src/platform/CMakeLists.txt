@@ -1,0 +1,15 @@
+target_sources(weft PRIVATE context.cpp thread_local.cpp)
+
+if(WIN32)
+  file(GLOB sources CONFIGURE_DEPENDS windows/*.cpp)
+  target_link_libraries(weft PRIVATE synchronization winmm)
+elseif(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  file(GLOB sources CONFIGURE_DEPENDS linux/*.cpp)
+  # GLOBAL, because programs in other folders link it through a static weft.
+  find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS context GLOBAL)
+  target_link_libraries(weft PRIVATE Boost::context)
+else()
+  message(FATAL_ERROR "weft runs on Linux and Windows; src/platform has no port to ${CMAKE_SYSTEM_NAME}.")
+endif()
+
+target_sources(weft PRIVATE ${sources})

@@ -1,0 +1,31 @@
+// The instructions behind cpu.hpp, for x86-64 with MSVC, which has no inline assembly.
+#pragma once
+
+#include <intrin.h>
+
+#include <atomic>
+#include <cstdint>
+
+namespace weft::detail::platform::instructions {
+
+inline void pause() { _mm_pause(); }
+
+inline std::uint64_t read_counter() { return __rdtsc(); }
+
+inline std::uintptr_t read_stack_pointer() {
+  return reinterpret_cast<std::uintptr_t>(_AddressOfReturnAddress());
+}
+
+inline void fence() { std::atomic_thread_fence(std::memory_order_seq_cst); }
+
+// The control word is MXCSR without its sticky flags. MSVC emits no x87 code for this CPU.
+inline constexpr std::uint32_t sticky_flags = 0x3F;
+inline constexpr std::uint32_t standard_float_control = 0x1F80;
+
+inline std::uint32_t read_float_control() { return _mm_getcsr() & ~sticky_flags; }
+
+inline void write_float_control(std::uint32_t control) {
+  _mm_setcsr(control | (_mm_getcsr() & sticky_flags));
+}
+
+}  // namespace weft::detail::platform::instructions

@@ -1,0 +1,72 @@
+#include "platform/linux/guarded_stack.hpp"
+
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "platform/sanitizer.hpp"
+
+namespace weft::detail::platform {
+namespace {
+
+// MADV_POPULATE_READ (Linux 5.14) and MADV_GUARD_INSTALL (6.13), which older headers lack.
+constexpr int advice_populate_read = 22;
+constexpr int advice_guard_install = 102;
+
+std::size_t round_up_to_pages(std::size_t size) {
+  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  return (size + page - 1) / page * page;
+}
+
+bool install_guard(void* guard, std::size_t size) {
+  // A marker in the page table costs no mapping, whereas mprotect costs two per stack of the 65,530 that a
+  // process gets by default.
+  if (madvise(guard, size, advice_guard_install) == 0) {
+    // qemu-user accepts any advice and ignores it, so check once that a marked page cannot be read.
+    static const bool markers_work = madvise(guard, size, advice_populate_read) != 0 && errno == EFAULT;
+    if (markers_work) return true;
+  }
+  return mprotect(guard, size, PROT_NONE) == 0;
+}
+
+}  // namespace
+
+bool GuardedStack::map(std::size_t size) {
+  const std::size_t guard_size = round_up_to_pages(min_guard_size);
+  const std::size_t usable_size = round_up_to_pages(size);
+  const std::size_t total = guard_size + usable_size;
+  void* const memory = mmap(nullptr, total, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+  if (memory == MAP_FAILED) return false;
+
+  // Neighbouring stacks merge into one mapping, where a single touch could commit a huge page.
+  madvise(memory, total, MADV_NOHUGEPAGE);
+  if (!install_guard(memory, guard_size)) {
+    munmap(memory, total);
+    return false;
+  }
+  guard_ = {reinterpret_cast<std::uintptr_t>(memory), guard_size};
+  usable_ = {guard_.begin + guard_size, usable_size};
+  return true;
+}
+
+GuardedStack::~GuardedStack() {
+  if (guard_.size == 0) return;
+  // Abandoned frames leave their red zones behind, for the next user of these addresses to trip over.
+  unpoison(reinterpret_cast<void*>(usable_.begin), usable_.size);
+  munmap(reinterpret_cast<void*>(guard_.begin), guard_.size + usable_.size);
+}
+
+AddressRange find_thread_stack() {
+  pthread_attr_t attributes;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return {};
+  void* lowest = nullptr;
+  std::size_t size = 0;
+  pthread_attr_getstack(&attributes, &lowest, &size);
+  pthread_attr_destroy(&attributes);
+  return {reinterpret_cast<std::uintptr_t>(lowest), size};
+}
+
+}  // namespace weft::detail::platform

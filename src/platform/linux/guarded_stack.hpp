@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+
+#include "platform/stack.hpp"
+
+namespace weft::detail::platform {
+
+/// Memory for a stack, committed as it is used, above a region that faults when touched.
+class GuardedStack {
+ public:
+  GuardedStack() = default;
+  GuardedStack(const GuardedStack&) = delete;
+  GuardedStack& operator=(const GuardedStack&) = delete;
+  ~GuardedStack();
+
+  /// Reserves at least `size` usable bytes. False if the OS has no memory or mappings left.
+  [[nodiscard]] bool map(std::size_t size);
+
+  /// Gives the memory up without freeing it.
+  void leak() { guard_ = usable_ = {}; }
+
+  AddressRange guard() const { return guard_; }
+  AddressRange usable() const { return usable_; }
+
+ private:
+  AddressRange guard_;
+  AddressRange usable_;
+};
+
+}  // namespace weft::detail::platform

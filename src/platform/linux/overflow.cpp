@@ -1,0 +1,103 @@
+#include "platform/overflow.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <csignal>
+
+namespace weft::detail::platform {
+namespace {
+
+// The handler that comes after ours runs here too, and may be a crash reporter that needs plenty.
+constexpr std::size_t signal_stack_size = 256 * 1024;
+
+constinit std::atomic<Describe> describe_fault{nullptr};
+struct sigaction previous_action;
+bool in_handler_chain = false;
+
+bool has_handler(const struct sigaction& action) {
+  return action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
+}
+
+void report(const void* address) {
+  const Describe describe = describe_fault;
+  if (describe == nullptr) return;
+  std::array<char, 512> message{};
+  const std::size_t length = std::min(describe(address, message), message.size());
+  if (length == 0) return;
+  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, message.data(), length);
+}
+
+void on_fault(int number, siginfo_t* info, void* registers) {
+  const bool sent_by_a_process = info->si_code <= 0;
+  if (!sent_by_a_process) report(info->si_addr);
+
+  if (!has_handler(previous_action)) {
+    if (sent_by_a_process && previous_action.sa_handler == SIG_IGN) return;
+    // On return the instruction faults again, so a core dump shows the real place.
+    signal(number, SIG_DFL);
+    if (sent_by_a_process) raise(number);
+    return;
+  }
+  if ((static_cast<unsigned>(previous_action.sa_flags) & SA_RESETHAND) != 0) signal(number, SIG_DFL);
+  if ((previous_action.sa_flags & SA_SIGINFO) != 0) {
+    previous_action.sa_sigaction(number, info, registers);
+  } else {
+    previous_action.sa_handler(number);
+  }
+}
+
+struct sigaction current_action() {
+  struct sigaction action{};
+  sigaction(SIGSEGV, nullptr, &action);
+  return action;
+}
+
+stack_t current_signal_stack() {
+  stack_t stack{};
+  sigaltstack(nullptr, &stack);
+  return stack;
+}
+
+}  // namespace
+
+void install_overflow_reporter(Describe describe) {
+  describe_fault = describe;
+  const struct sigaction current = current_action();
+  // A handler installed over ours passes faults on to it. Going on top of that one would make a loop.
+  if (in_handler_chain && has_handler(current)) return;
+
+  if (current.sa_sigaction != on_fault) previous_action = current;
+  struct sigaction action{};
+  action.sa_sigaction = on_fault;
+  action.sa_mask = previous_action.sa_mask;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK | (previous_action.sa_flags & SA_NODEFER);
+  in_handler_chain = sigaction(SIGSEGV, &action, nullptr) == 0;
+}
+
+void remove_overflow_reporter() {
+  describe_fault = nullptr;
+  if (current_action().sa_sigaction != on_fault) return;  // Leave a later handler in place.
+  sigaction(SIGSEGV, &previous_action, nullptr);
+  in_handler_chain = false;
+}
+
+OverflowStack::OverflowStack() {
+  if ((current_signal_stack().ss_flags & SS_DISABLE) == 0 || !stack_.map(signal_stack_size)) return;
+  stack_t stack{};
+  stack.ss_sp = reinterpret_cast<void*>(stack_.usable().begin);
+  stack.ss_size = stack_.usable().size;
+  sigaltstack(&stack, nullptr);
+}
+
+OverflowStack::~OverflowStack() {
+  if (stack_.usable().size == 0) return;
+  const bool ours = current_signal_stack().ss_sp == reinterpret_cast<void*>(stack_.usable().begin);
+  stack_t none{};
+  none.ss_flags = SS_DISABLE;
+  if (!ours || sigaltstack(&none, nullptr) != 0) stack_.leak();
+}
+
+}  // namespace weft::detail::platform

@@ -1,0 +1,28 @@
+// What stacks have in common on every platform. They all grow downwards.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace weft::detail::platform {
+
+/// The least size of the region beneath a fiber's stack that faults when touched.
+inline constexpr std::size_t min_guard_size = 64 * 1024;
+
+struct AddressRange {
+  std::uintptr_t begin = 0;
+  std::size_t size = 0;
+
+  /// One comparison: an address below `begin` wraps around to a huge offset.
+  bool contains(std::uintptr_t address) const { return address - begin < size; }
+
+  AddressRange without_lowest(std::size_t bytes) const {
+    return bytes < size ? AddressRange{begin + bytes, size - bytes} : AddressRange{};
+  }
+};
+
+/// The usable part of the stack that the OS gave the calling thread, or nothing if that cannot be found.
+/// May be slow.
+AddressRange find_thread_stack();
+
+}  // namespace weft::detail::platform

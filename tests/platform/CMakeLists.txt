@@ -1,0 +1,8 @@
+file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+if(WIN32)
+  weft_add_tests(platform ${sources})
+else()
+  file(GLOB linux_sources CONFIGURE_DEPENDS linux/*_test.cpp)
+  weft_add_tests(platform ${sources} ${linux_sources})
+  target_link_libraries(platform_tests PRIVATE Boost::context)
+endif()
