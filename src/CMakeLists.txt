@@ -7,6 +7,13 @@ foreach(layer IN ITEMS base scheduler sync parallel flow inspect explore)
   target_sources(weft PRIVATE ${sources})
 endforeach()
 
+# A unity build makes one translation unit of each layer.
+set_target_properties(weft PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach(layer IN ITEMS platform base scheduler sync parallel flow inspect explore)
+  file(GLOB_RECURSE sources "${layer}/*.cpp")
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${layer})
+endforeach()
+
 target_compile_features(weft PUBLIC cxx_std_20)
 target_include_directories(weft
   PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"

@@ -1,6 +1,8 @@
 # Each folder of *_test.cpp files becomes one program, <folder>_tests. A folder with its own
 # CMakeLists.txt is left to that, and may call weft_add_tests itself.
 
+option(WEFT_TEST_HEADERS_AND_DOCS "Compile each public header alone, and the examples in the manual" ON)
+
 include(GoogleTest)
 
 if(CMAKE_CROSSCOMPILING)
@@ -35,14 +37,15 @@ function(weft_add_tests name)
   endif()
 endfunction()
 
-# These test internals, which a shared library hides.
-set(internal_folders platform base)
-
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *)
+if(BUILD_SHARED_LIBS)
+  list(REMOVE_ITEM folders platform base)  # They test internals, which a shared library hides.
+endif()
+if(NOT WEFT_TEST_HEADERS_AND_DOCS)
+  list(REMOVE_ITEM folders headers docs)
+endif()
+
 foreach(folder IN LISTS folders)
-  if(BUILD_SHARED_LIBS AND folder IN_LIST internal_folders)
-    continue()
-  endif()
   file(GLOB sources CONFIGURE_DEPENDS "${folder}/*_test.cpp")
   if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
     add_subdirectory(${folder})
