@@ -1,0 +1,42 @@
+# One program per runtime, bench_<runtime>, built by the target `benchmarks`. A peer that is not installed
+# is left out.
+
+add_custom_target(benchmarks)
+
+function(weft_add_runtime name)
+  add_executable(bench_${name} runtimes/${name}.cpp)
+  target_include_directories(bench_${name} PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+  target_compile_features(bench_${name} PRIVATE cxx_std_20)
+  target_link_libraries(bench_${name} PRIVATE Threads::Threads ${ARGN})
+  add_dependencies(benchmarks bench_${name})
+endfunction()
+
+find_package(Threads REQUIRED)
+find_package(TBB QUIET)
+find_package(Taskflow 4 QUIET)
+find_package(OpenMP QUIET)
+find_package(Boost CONFIG QUIET COMPONENTS fiber)
+
+weft_add_runtime(serial)
+if(EXISTS "${PROJECT_SOURCE_DIR}/include/weft/weft.hpp")
+  weft_add_runtime(weft weft::weft)
+endif()
+if(TARGET TBB::tbb)
+  weft_add_runtime(tbb TBB::tbb)
+endif()
+if(TARGET Taskflow::Taskflow)
+  weft_add_runtime(taskflow Taskflow::Taskflow)
+endif()
+if(TARGET OpenMP::OpenMP_CXX)
+  weft_add_runtime(openmp OpenMP::OpenMP_CXX)
+  # g++ warns about the code that it makes for `omp scan`.
+  target_compile_options(bench_openmp PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+endif()
+if(TARGET Boost::fiber)
+  weft_add_runtime(boost_fiber Boost::fiber)
+endif()
+
+# Jolt's scenes are timed by the example that steps them.
+if(TARGET physics)
+  add_dependencies(benchmarks physics)
+endif()

@@ -1,0 +1,64 @@
+"""What is compared with what, and the targets."""
+
+import os
+from dataclasses import dataclass
+from typing import NamedTuple
+
+RUNTIMES = {"weft": "weft", "tbb": "oneTBB", "taskflow": "Taskflow", "openmp": "OpenMP",
+            "boost_fiber": "Boost.Fiber"}
+PEERS = [runtime for runtime in RUNTIMES if runtime != "weft"]
+
+# weft's time over the best peer's. The first fourteen are the main set. The others guard against tuning to it.
+RATIO_TARGETS = {
+    "spawn": 0.40, "fib": 0.12, "nqueens": 0.40,
+    "for_small": 0.80, "for_skewed": 1.03, "for_nested": 0.80,
+    "graph_wavefront": 0.75, "graph_chain": 0.22, "graph_build": 0.20, "graph_tail": 0.70,
+    "pingpong": 0.15, "mutex": 1.50, "wake": 1.10, "idle_cpu": 0.70,
+    "for_front": 1.0, "for_middle": 1.0, "for_random": 1.0, "for_100": 1.0, "for_100k": 1.0, "for_10m": 1.0,
+    "unbalanced": 1.0, "burst": 1.0, "reduce": 1.0, "scan": 1.0, "sort": 1.0, "frame_p99": 1.0,
+}
+
+
+class Run(NamedTuple):
+    """One start of one runtime's program."""
+    runtime: str
+    threads: int
+    workload: str
+    file: str = ""
+
+
+@dataclass
+class Row:
+    """A line of the table. Its figure is the geometric mean of weft's runs; most rows have just one."""
+    name: str
+    weft: list[Run]
+    others: dict[str, list[Run]]  # By runtime.
+    target: float | None
+    limit: tuple[str, float] | None = None  # What the figure is divided by, if not the best of the others.
+
+
+def peer_runs(threads, workload, files=("",)):
+    return {peer: [Run(peer, threads, workload, file) for file in files] for peer in PEERS}
+
+
+def standard_rows(threads):
+    rows = [Row(name, [Run("weft", threads, name)], peer_runs(threads, name), target)
+            for name, target in RATIO_TARGETS.items()]
+    rows.append(Row("coroutine_fib", [Run("weft", threads, "coroutine_fib")], peer_runs(threads, "fib"), 0.5))
+    rows.append(Row("continuations", [Run("weft", threads, "continuations")], {}, 1.0, ("100 ns", 100)))
+
+    # Eight threads a core, against one.
+    cores = len(os.sched_getaffinity(0))
+    rows += [Row(f"crowded_{name}", [Run("weft", 8 * cores, name)], {"weft": [Run("weft", cores, name)]}, 1.5)
+             for name in ("spawn", "fib", "for_nested", "graph_wavefront")]
+    return rows
+
+
+def recorded_rows(threads, files):
+    def row(name, graphs, target):
+        return Row(name, [Run("weft", threads, "recorded", file) for file in graphs],
+                   peer_runs(threads, "recorded", graphs), target, ("lower bound", 1))
+
+    if not files:
+        return []
+    return [row(os.path.basename(file), [file], None) for file in files] + [row("recorded_mean", files, 1.06)]

@@ -1,0 +1,13 @@
+// weft: the workers and the helping main thread, with every other setting at its default.
+#include <weft/weft.hpp>
+
+#include "runtimes/weft/fork_join.hpp"
+#include "workloads/main.hpp"
+
+struct Weft : WeftForkJoin {
+  weft::Scheduler scheduler;
+
+  explicit Weft(unsigned threads) : scheduler({.workers = threads - 1}) {}
+};
+
+int main(int argc, char** argv) { return bench::main<Weft>(argc, argv); }
