@@ -1,0 +1,46 @@
+# Functions that ./dev, .ci/run and the scripts share. They expect $root to name the checkout.
+
+build_packages=(g++ cmake ninja-build python3 libboost-context-dev libgtest-dev)
+clang_packages=(clang-19 lld-19 libclang-rt-19-dev)
+peer_packages=(libtbb-dev libboost-fiber-dev)
+lint_packages=(git clang-19 clang-format-19 clang-tidy-19 libomp-19-dev g++-mingw-w64-x86-64-posix)
+
+# need PACKAGE...: installs those of these Debian packages that are missing.
+need() {
+  if [[ ! -f /etc/debian_version ]]; then
+    echo "This needs your system's equivalents of these Debian packages: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}"
+}
+
+# Installs what weft is compared with. Debian has neither Taskflow nor Jolt, so those go into .deps/.
+need_peers() {
+  need "${build_packages[@]}" "${peer_packages[@]}"
+  local prefix=$root/.deps/prefix
+  [[ -d $prefix/include/taskflow && -d $prefix/include/Jolt ]] && return
+  if ! command -v micromamba >/dev/null; then
+    echo "Going on without Taskflow and Jolt, which come from conda-forge. To get them, install micromamba" \
+      "(see the Mamba project's installation guide) and run this again." >&2
+    return
+  fi
+  # --no-deps keeps conda's libstdc++ off the run path, so every program is timed on the system's.
+  micromamba create --quiet --yes --no-deps --prefix "$prefix" --channel conda-forge \
+    taskflow=4.0.0 jolt-physics=5.5.0
+}
+
+# build PRESET TARGET: configures build/PRESET and builds the target there.
+build() {
+  need "${build_packages[@]}"
+  [[ $1 != clang ]] || need "${clang_packages[@]}"
+  cmake -S "$root" --preset "$1" --log-level=WARNING >/dev/null
+  cmake --build "$root/build/$1" --target "$2"
+}
