@@ -28,7 +28,7 @@ struct Workload {
 template <class Runtime>
 std::vector<Workload> workloads_of(Runtime& runtime, unsigned threads, const std::string& graph_file) {
   std::vector<Workload> all;
-  auto on_main = [&](const char* name, const char* unit, auto workload) {
+  auto on_main = [&](const char* name, const char* unit, const auto& workload) {
     all.push_back({name, unit, [&runtime, workload] { return workload(runtime); }});
   };
   auto hosted = [&](const char* name, const char* unit, std::function<double(Runtime&)> workload) {
