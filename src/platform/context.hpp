@@ -3,6 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#if defined(_MSC_VER)
+#include <exception>
+#endif
 
 #include "platform/cpu.hpp"
 #include "platform/stack.hpp"
@@ -63,6 +66,24 @@ class Context {
   /// Whether the caller, which runs in this context, has half of `stack_size` left, or on an adopted thread
   /// `thread_reserve` bytes. False on any other stack, such as a fiber of the user's own.
   bool has_half_stack_left() const { return roomy_stack_.contains(instructions::read_stack_pointer()); }
+
+  /// Whether the caller, which runs in this context, is inside a catch block or is being unwound.
+  bool has_exception_in_flight() const {
+#if defined(_MSC_VER)
+    return std::uncaught_exceptions() != 0 || std::current_exception() != nullptr;
+#else
+    return thread_exceptions_->caught != nullptr || thread_exceptions_->uncaught != 0;
+#endif
+  }
+
+  /// What std::uncaught_exceptions() would tell the caller, which runs in this context.
+  int uncaught_exceptions() const {
+#if defined(_MSC_VER)
+    return std::uncaught_exceptions();
+#else
+    return static_cast<int>(thread_exceptions_->uncaught);
+#endif
+  }
 
   /// Whether `address` lies in the guard region beneath this fiber's stack. Safe in a signal handler.
   bool guard_contains(const void* address) const {

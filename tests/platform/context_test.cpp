@@ -170,6 +170,39 @@ TEST(Context, MigratesWhileUnwinding) {
   EXPECT_TRUE(fiber.finished);
 }
 
+TEST(Context, KnowsOfItsOwnExceptionsAlone) {
+  struct ChecksWhenDestroyed {
+    TestFiber& fiber;
+    ~ChecksWhenDestroyed() {
+      fiber.suspend();
+      EXPECT_TRUE(fiber.context.has_exception_in_flight());
+      EXPECT_EQ(fiber.context.uncaught_exceptions(), 1);
+    }
+  };
+  TestFiber fiber([](TestFiber& self) {
+    EXPECT_FALSE(self.context.has_exception_in_flight());
+    try {
+      const ChecksWhenDestroyed guard{self};
+      throw 1;
+    } catch (int) {
+      EXPECT_TRUE(self.context.has_exception_in_flight());
+      EXPECT_EQ(self.context.uncaught_exceptions(), 0);
+    }
+    EXPECT_FALSE(self.context.has_exception_in_flight());
+  });
+  try {
+    throw 0;
+  } catch (int) {
+    Context thread;
+    thread.adopt_thread();
+    EXPECT_TRUE(thread.has_exception_in_flight());
+    fiber.resume();
+    EXPECT_EQ(thread.uncaught_exceptions(), 0);
+  }
+  fiber.resume_on_new_thread();
+  EXPECT_TRUE(fiber.finished);
+}
+
 #endif
 
 TEST(Context, KnowsWhenHalfTheStackIsUsed) {
