@@ -5,10 +5,8 @@
 #endif
 
 #include <limits>
-#include <optional>
 
 #include "platform/fatal.hpp"
-#include "platform/thread_local.hpp"
 #include "weft/detail/compiler.hpp"
 
 #if defined(_LIBCPPABI_VERSION)
@@ -20,11 +18,6 @@ extern "C" __cxa_eh_globals* __cxa_get_globals();
 #endif
 
 namespace weft::detail::platform {
-namespace {
-
-WEFT_THREAD_LOCAL std::optional<AddressRange> known_thread_stack;
-
-}  // namespace
 
 bool Context::create(std::size_t stack_size, void (*entry)(void*), void* argument) {
   // No address space is this large, and adding the guard to such a size could wrap around.
@@ -37,9 +30,7 @@ bool Context::create(std::size_t stack_size, void (*entry)(void*), void* argumen
 
 // Out of line, so that what it learns about the thread is never reused after a switch.
 WEFT_NOINLINE void Context::adopt_thread(std::size_t thread_reserve) {
-  std::optional<AddressRange>& stack = *opaque(&known_thread_stack);
-  if (!stack) stack = find_thread_stack();
-  roomy_stack_ = stack->without_lowest(thread_reserve);
+  roomy_stack_ = find_thread_stack().without_lowest(thread_reserve);
 #if !defined(_MSC_VER)
   thread_exceptions_ = reinterpret_cast<ExceptionRecord*>(abi::__cxa_get_globals());
 #endif

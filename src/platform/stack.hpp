@@ -22,7 +22,7 @@ struct AddressRange {
 };
 
 /// The usable part of the stack that the OS gave the calling thread, or nothing if that cannot be found.
-/// May be slow.
+/// Only a thread's first call is slow.
 AddressRange find_thread_stack();
 
 }  // namespace weft::detail::platform

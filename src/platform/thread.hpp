@@ -25,7 +25,7 @@ class Thread {
   std::uintptr_t handle_ = 0;
 };
 
-/// Names the calling thread for debuggers and profilers. Linux keeps the first 15 bytes.
+/// Names the calling thread for debuggers and profilers. Linux keeps the first 15 bytes, Windows 63.
 void name_this_thread(const char* name);
 
 /// Offers the rest of the time slice to another thread.

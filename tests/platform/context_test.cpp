@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cfenv>
+#include <cstdlib>
 #include <exception>
 #include <limits>
 #include <vector>
@@ -223,21 +224,28 @@ TEST(Context, KnowsWhenHalfTheStackIsUsed) {
   EXPECT_LT(used, TestFiber::stack_size / 2 + 2 * min_guard_size);
 }
 
-TEST(Context, AnAdoptedThreadHasRoomOnlyOnItsOwnStack) {
+void expect_room_only_on_the_threads_own_stack() {
   Context thread;
-  const auto check = [&] {
-    TestFiber foreign([&](TestFiber&) {
-      thread.adopt_thread(1024);
-      EXPECT_FALSE(thread.has_half_stack_left());
-    });
-    foreign.resume();
-    thread.adopt_thread(64 * 1024);
-    EXPECT_TRUE(thread.has_half_stack_left());
-    thread.adopt_thread(std::numeric_limits<std::size_t>::max());
+  TestFiber foreign([&](TestFiber&) {
+    thread.adopt_thread(1024);
     EXPECT_FALSE(thread.has_half_stack_left());
-  };
-  check();
-  std::thread(check).join();
+  });
+  foreign.resume();
+  thread.adopt_thread(64 * 1024);
+  EXPECT_TRUE(thread.has_half_stack_left());
+  thread.adopt_thread(std::numeric_limits<std::size_t>::max());
+  EXPECT_FALSE(thread.has_half_stack_left());
+}
+
+TEST(Context, AnAdoptedThreadHasRoomOnlyOnItsOwnStack) {
+  std::thread(expect_room_only_on_the_threads_own_stack).join();
+}
+
+TEST(Context, TheMainThreadHasRoomOnlyOnItsOwnStack) {
+  if (std::getenv("QEMU_PAGESIZE") != nullptr && find_thread_stack().size == 0) {
+    GTEST_SKIP() << "With large pages under qemu-user, glibc cannot find the main thread's stack.";
+  }
+  expect_room_only_on_the_threads_own_stack();
 }
 
 TEST(Context, RefusesAStackThatCannotExist) {
@@ -268,6 +276,31 @@ TEST_F(ContextDeathTest, AnOverflowIsDescribed) {
   install_overflow_reporter(describe_watched);
   EXPECT_DEATH(overflow_a_fiber(), "the watched fiber overflowed");
   EXPECT_DEATH(std::thread(overflow_a_fiber).join(), "the watched fiber overflowed");
+  remove_overflow_reporter();
+}
+
+TEST_F(ContextDeathTest, AnOverflowEndsTheProcessWithoutAReporter) {
+  EXPECT_DEATH(std::thread(overflow_a_fiber).join(), "");
+}
+
+TEST_F(ContextDeathTest, TheReporterHasRoomOnAThreadThatTheFiberMovedTo) {
+  install_overflow_reporter([](const void* address, std::span<char> message) {
+    const std::uintptr_t top = instructions::read_stack_pointer();
+    descend_while([&] { return top - instructions::read_stack_pointer() < 32 * 1024; });
+    return describe_watched(address, message);
+  });
+  TestFiber fiber([](TestFiber& self) {
+    self.suspend();
+    descend_while([] { return true; });
+  });
+  fiber.resume();
+  watched_context = &fiber.context;
+  const auto overflow = [&] {
+    const OverflowStack room;
+    fiber.resume();
+  };
+  EXPECT_DEATH(std::thread(overflow).join(), "the watched fiber overflowed");
+  watched_context = nullptr;
   remove_overflow_reporter();
 }
 

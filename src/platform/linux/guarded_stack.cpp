@@ -5,8 +5,11 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <optional>
 
 #include "platform/sanitizer.hpp"
+#include "platform/thread_local.hpp"
+#include "weft/detail/compiler.hpp"
 
 namespace weft::detail::platform {
 namespace {
@@ -29,6 +32,17 @@ bool install_guard(void* guard, std::size_t size) {
     if (markers_work) return true;
   }
   return mprotect(guard, size, PROT_NONE) == 0;
+}
+
+// For the main thread, this reads /proc/self/maps.
+AddressRange ask_for_thread_stack() {
+  pthread_attr_t attributes;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return {};
+  void* lowest = nullptr;
+  std::size_t size = 0;
+  pthread_attr_getstack(&attributes, &lowest, &size);
+  pthread_attr_destroy(&attributes);
+  return {reinterpret_cast<std::uintptr_t>(lowest), size};
 }
 
 }  // namespace
@@ -59,14 +73,11 @@ GuardedStack::~GuardedStack() {
   munmap(reinterpret_cast<void*>(guard_.begin), guard_.size + usable_.size);
 }
 
-AddressRange find_thread_stack() {
-  pthread_attr_t attributes;
-  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return {};
-  void* lowest = nullptr;
-  std::size_t size = 0;
-  pthread_attr_getstack(&attributes, &lowest, &size);
-  pthread_attr_destroy(&attributes);
-  return {reinterpret_cast<std::uintptr_t>(lowest), size};
+WEFT_NOINLINE AddressRange find_thread_stack() {
+  static WEFT_THREAD_LOCAL std::optional<AddressRange> known;
+  std::optional<AddressRange>& stack = *opaque(&known);
+  if (!stack) stack = ask_for_thread_stack();
+  return *stack;
 }
 
 }  // namespace weft::detail::platform

@@ -18,7 +18,7 @@ using namespace platform_test;
 void touch(std::uintptr_t address) { *reinterpret_cast<volatile char*>(address) = 1; }
 
 std::size_t resident_pages(AddressRange range) {
-  std::vector<unsigned char> pages(range.size / static_cast<std::size_t>(sysconf(_SC_PAGESIZE)));
+  std::vector<unsigned char> pages(range.size / 4096);  // qemu-user answers in the host's pages.
   EXPECT_EQ(mincore(reinterpret_cast<void*>(range.begin), range.size, pages.data()), 0);
   return static_cast<std::size_t>(
       std::ranges::count_if(pages, [](unsigned char page) { return page % 2 == 1; }));

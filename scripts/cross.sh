@@ -1,0 +1,106 @@
+#!/usr/bin/env bash
+# Cross-builds weft and runs its tests: for Windows under Wine, and for AArch64 Linux under qemu-user.
+# Needs Debian on x86-64, and installs the packages that are missing.
+set -euo pipefail
+root=$(realpath "$(dirname "$0")/..")
+source "$root/scripts/common.sh"
+cd "$root"
+
+usage() {
+  cat <<'END'
+usage: ./dev cross [--slice] [windows|arm]
+
+Without a target it does both. --slice builds only the platform and scheduler tests, unoptimised.
+END
+}
+
+cross_packages=(cmake ninja-build python3 googletest)
+export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+
+# Downloads with package lists of its own, so that the host needs no second architecture.
+unpack_arm_boost() (
+  [[ ! -d .deps/arm64 ]] || return 0
+  local work version package
+  work=$(mktemp -d)
+  trap 'rm -rf "$work"' EXIT
+  mkdir -p .deps "$work"/{lists,cache/archives}/partial
+  cd "$work"
+  touch status
+  ((EUID != 0)) || chown _apt .  # When root runs apt, it downloads as this user.
+  local options=(-o APT::Architecture=arm64 -o APT::Architectures::=arm64 -o "Dir::Cache=$work/cache"
+                 -o "Dir::State::Lists=$work/lists" -o "Dir::State::status=$work/status")
+  apt-get "${options[@]}" -qq update
+  version=$(apt-cache "${options[@]}" depends libboost-context-dev |
+            sed -n 's/.*Depends: libboost-context\(.*\)-dev.*/\1/p')
+  apt-get "${options[@]}" -qq download "libboost$version-dev:arm64" "libboost-context$version-dev:arm64"
+  for package in *.deb; do dpkg-deb -x "$package" arm64; done
+  mv arm64 "$root/.deps/"
+)
+
+cross_build() {
+  cmake -S . -B "$folder" -G Ninja --log-level=WARNING --toolchain "$root/cmake/toolchains/$target.cmake" \
+    -DCMAKE_BUILD_TYPE=Release -DCMAKE_COMPILE_WARNING_AS_ERROR=ON -DWEFT_BUILD_BENCHMARKS=OFF "${options[@]}"
+  cmake --build "$folder" --target "${programs[@]}"
+}
+
+# run_tests LABEL_PATTERN. To CTest a whole folder is one test, so it would not mention skipped cases.
+run_tests() {
+  ctest --test-dir "$folder" --parallel "$CMAKE_BUILD_PARALLEL_LEVEL" --output-on-failure --no-tests=error \
+    ${1:+--label-regex "^($1)\$"}
+  sed -n '/: Skipped/,/^\[  SKIPPED \]/p' "$folder/Testing/Temporary/LastTest.log"
+}
+
+cross_windows() (
+  need "${cross_packages[@]}" g++-mingw-w64-x86-64-posix wine wine64
+  cross_build
+  # No dialogs, no Mono or Gecko, and no menu entries. Wine's debugger stays: it is what ends the process
+  # after a crash on a fiber, where Wine itself ends only the thread.
+  unset DISPLAY WAYLAND_DISPLAY
+  export WINEPREFIX=$root/build/wine WINEDEBUG=-all WINEDLLOVERRIDES="mscoree,mshtml,winemenubuilder.exe="
+  mkdir -p "$WINEPREFIX"
+  # One server for the whole run. Started by a test, Wine's services would hold that test's output open.
+  # A server belongs to its prefix, so this leaves any other use of Wine alone.
+  trap 'wineserver --kill || true' EXIT
+  wineserver --persistent=60 || true  # Fails if an interrupted run has left one, which serves as well.
+  wineboot >build/wineboot.log 2>&1
+  run_tests "$labels"
+)
+
+cross_arm() (
+  need "${cross_packages[@]}" g++-aarch64-linux-gnu qemu-user
+  unpack_arm_boost
+  cross_build
+  ulimit -c 0
+  run_tests "$labels"
+  for page_size in 16384 65536; do
+    echo "With $page_size-byte pages:"
+    QEMU_PAGESIZE=$page_size run_tests platform
+  done
+)
+
+options=("-DCMAKE_CXX_FLAGS_RELEASE=-O2 -DNDEBUG")
+programs=(all)
+labels=""
+suffix=""
+targets=()
+for argument; do
+  case $argument in
+    --slice)
+      options=(-DCMAKE_CXX_FLAGS_RELEASE=-O0 -DCMAKE_UNITY_BUILD=ON -DWEFT_BUILD_EXAMPLES=OFF
+               -DWEFT_TEST_HEADERS_AND_DOCS=OFF)
+      programs=(platform_tests)
+      [[ ! -d tests/scheduler ]] || programs+=(scheduler_tests)
+      labels='platform|scheduler'
+      suffix=-slice
+      ;;
+    windows | arm) targets+=("$argument") ;;
+    -h | --help) usage && exit ;;
+    *) usage >&2 && exit 2 ;;
+  esac
+done
+((${#targets[@]})) || targets=(windows arm)
+
+for target in "${targets[@]}"; do
+  folder=build/$target$suffix
+  "cross_$target"
+done
