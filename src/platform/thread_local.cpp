@@ -42,10 +42,10 @@ pthread_key_t exit_key;
 constinit std::atomic<bool> exit_key_exists{false};
 
 // Before other initialisers, because MinGW destroys keys in order and keeps thread_local storage under one
-// that it makes on first use.
+// that it makes on first use. A DLL loaded later is too late for that, so the calls are looked up afresh:
+// it then finds none, where the key's value would point to freed memory.
 __attribute__((constructor(101))) void create_exit_key() {
-  exit_key_exists =
-      pthread_key_create(&exit_key, [](void* calls) { static_cast<ExitCalls*>(calls)->run(); }) == 0;
+  exit_key_exists = pthread_key_create(&exit_key, [](void*) { exit_calls.run(); }) == 0;
 }
 
 // A thread that outlives an unloaded library must not call into it.

@@ -36,8 +36,8 @@ inline constexpr std::size_t max_thread_exit_calls = 4;
 /// values. The latest request runs first, and one that is already pending is not repeated. A thread may have
 /// `max_thread_exit_calls` different functions pending.
 ///
-/// Do not count on the call for a thread that ends the process, or outlives the library. It never comes
-/// after static destructors on the same thread.
+/// Do not count on the call for a thread that ends the process, or outlives the library, or in a DLL that
+/// shares MinGW's runtime and comes by LoadLibrary. It never comes after static destructors on that thread.
 void call_at_thread_exit(void (*function)());
 
 }  // namespace weft::detail::platform
