@@ -1,0 +1,117 @@
+// What was recorded, as plain data. The recorder fills it in; everything else here only reads it.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "weft/profile.hpp"
+
+namespace weft::detail::profiling {
+
+using Nanos = std::int64_t;  // A duration, or a time since the profiler started.
+using Index = std::uint32_t;
+using NameId = Index;  // Into Recording::names.
+using UnitId = Index;  // Into Recording::units.
+using Kind = Profile::Kind;
+using Ending = Profile::Ending;
+
+inline constexpr Index none = std::numeric_limits<Index>::max();
+inline constexpr Nanos unknown_time = -1;
+inline constexpr NameId unnamed = 0;
+
+/// Keeps one copy of each text, so that equal names have equal ids.
+class Names {
+ public:
+  Names();
+  NameId intern(std::string_view text);
+  [[nodiscard]] std::string_view operator[](NameId id) const { return texts_[id]; }
+  [[nodiscard]] Index size() const { return static_cast<Index>(texts_.size()); }
+
+ private:
+  std::vector<std::string> texts_;
+  std::map<std::string, NameId> ids_;
+};
+
+/// One run of a job, node, loop piece, join arm or zone; or all of a plain thread's own code.
+struct Unit {
+  NameId name = unnamed;
+  Kind kind = Kind::job;
+  UnitId parent = none;            // Who submitted it, or whose loop, join or graph run it belongs to.
+  Nanos submitted = unknown_time;  // When the parent did so.
+  Nanos ready = unknown_time;      // When its last dependency was met; unknown means when submitted.
+  std::int64_t items = 0;          // Of a loop piece: how many it ran,
+  std::int64_t grain = 1;          // and the fewest that the loop would have handed out.
+  bool background = false;         // Nobody waits for it, unless an edge says so.
+};
+
+/// One stay of a unit on a thread. A wait lasts from its span's end to the unit's next span.
+struct Span {
+  UnitId unit = none;
+  unsigned slot = 0;
+  Nanos begin = 0;
+  Nanos end = 0;
+  Ending ending = Ending::finished;
+  NameId object = unnamed;  // What it waited for.
+};
+
+/// `to` could not start, or go on from a wait, until `from` had reached the time `at`.
+struct Edge {
+  UnitId from = none;
+  UnitId to = none;
+  NameId resource = unnamed;  // The declared data that ordered them.
+  Nanos at = unknown_time;    // Unknown means the end of `from`.
+};
+
+struct Thread {
+  unsigned slot = 0;
+  NameId name = unnamed;
+  bool worker = true;
+};
+
+struct Steal {
+  unsigned slot = 0;
+  unsigned victim = 0;
+  Nanos time = 0;
+};
+
+struct Sleep {
+  unsigned slot = 0;
+  Nanos begin = 0;
+  Nanos end = 0;
+};
+
+struct Dropped {
+  std::int64_t frames = 0;  // The oldest ones; so this is also the number of the first frame kept.
+  std::int64_t events = 0;
+};
+
+/// Every list may be in any order. Times are not negative.
+struct Recording {
+  Nanos begin = 0;  // Of the first frame kept.
+  Nanos end = 0;
+  std::vector<Nanos> frame_marks;  // Each ends a frame.
+  unsigned frame_slot = none;      // The plain thread that marks the frames, or else started the profiler.
+  Names names;
+  std::vector<Thread> threads;
+  std::vector<Unit> units;
+  std::vector<Span> spans;
+  std::vector<Edge> edges;
+  std::vector<Steal> steals;
+  std::vector<Sleep> sleeps;
+  Dropped dropped;
+};
+
+/// Analyses the recording, in O(n log n) time for n spans and edges.
+Profile make_profile(Recording recording);
+
+constexpr bool is_wait(Ending ending) { return ending != Ending::finished && ending != Ending::cut_off; }
+constexpr bool is_scheduled(Kind kind) { return kind != Kind::zone && kind != Kind::thread; }
+
+std::string_view to_text(Kind kind);
+std::string_view to_text(Ending ending);
+
+}  // namespace weft::detail::profiling
