@@ -1,0 +1,137 @@
+// Drives headless Chromium over its DevTools pipe. $CHROMIUM names the program.
+import {spawn} from 'node:child_process';
+import {EventEmitter, once} from 'node:events';
+import {mkdtempSync, rmSync, writeFileSync} from 'node:fs';
+import {tmpdir} from 'node:os';
+import {join} from 'node:path';
+import {pathToFileURL} from 'node:url';
+
+export class Browser {
+  problems = [];  // Console messages and exceptions since the page was opened.
+  requests = [];  // Every address that it asked for.
+  #folder = mkdtempSync(join(tmpdir(), 'weft-chromium-'));
+  #messages = new EventEmitter();
+  #process;
+  #session;
+  #lastId = 0;
+  #stopping = false;
+
+  async start({width = 1440, height = 900, scale = 1} = {}) {
+    this.#process = spawn(process.env.CHROMIUM ?? 'chromium', [
+      '--headless', '--remote-debugging-pipe', `--user-data-dir=${this.#folder}`, '--disable-gpu', '--disable-quic',
+      '--no-first-run', '--disable-background-networking', '--disable-component-update', '--disable-sync',
+      '--host-resolver-rules=MAP * ~NOTFOUND', '--disable-dev-shm-usage', '--hide-scrollbars',
+      ...process.getuid?.() === 0 ? ['--no-sandbox'] : [], 'about:blank',
+    ], {stdio: ['ignore', 'ignore', 'pipe', 'pipe', 'pipe']});
+    let log = '';
+    this.#process.stderr.on('data', (text) => log += text);
+    this.#process.on('exit', () => {
+      if (!this.#stopping) throw new Error(`Chromium ended early:\n${log}`);
+    });
+    let unread = '';
+    this.#process.stdio[4].setEncoding('utf8').on('data', (text) => {
+      const messages = (unread + text).split('\0');
+      unread = messages.pop();
+      for (const message of messages.map((json) => JSON.parse(json))) {
+        this.#messages.emit(message.method ?? `reply ${message.id}`, message);
+      }
+    });
+    for (const method of ['Runtime.exceptionThrown', 'Runtime.consoleAPICalled', 'Log.entryAdded']) {
+      this.#messages.on(method, ({params}) => this.problems.push(JSON.stringify(params)));
+    }
+    this.#messages.on('Network.requestWillBeSent', ({params}) => this.requests.push(params.request.url));
+
+    const {targetId} = await this.#send('Target.createTarget', {url: 'about:blank'});
+    this.#session = (await this.#send('Target.attachToTarget', {targetId, flatten: true})).sessionId;
+    for (const domain of ['Page', 'Runtime', 'Log', 'Network']) await this.#send(`${domain}.enable`);
+    await this.#send('Performance.enable', {timeDomain: 'threadTicks'});
+    await this.#send('Emulation.setDeviceMetricsOverride', {width, height, deviceScaleFactor: scale, mobile: false});
+    return this;
+  }
+
+  async stop() {
+    this.#stopping = true;
+    this.#session = undefined;
+    const exited = once(this.#process, 'close');
+    this.#send('Browser.close');
+    await exited;
+    // Chromium's child processes may still be writing there.
+    rmSync(this.#folder, {recursive: true, force: true, maxRetries: 10});
+  }
+
+  // Returns the milliseconds until the page was painted: by the clock, and in its thread's CPU time.
+  async open(path) {
+    await this.#navigate('about:blank');
+    this.problems = [];
+    this.requests = [];
+    const start = performance.now();
+    await this.#navigate(pathToFileURL(path).href);
+    await this.#painted();
+    const elapsed = performance.now() - start;
+    const {metrics} = await this.#send('Performance.getMetrics');
+    return {elapsed, cpu: 1000 * metrics.find(({name}) => name === 'TaskDuration').value};
+  }
+
+  // Calls the function in the page.
+  async evaluate(script, ...values) {
+    const {result, exceptionDetails} = await this.#send('Runtime.evaluate', {
+      expression: `(${script})(...${JSON.stringify(values)})`, returnByValue: true, awaitPromise: true});
+    if (exceptionDetails) throw new Error(result.description);
+    return result.value;
+  }
+
+  texts(selector) {
+    return this.evaluate((all) => [...document.querySelectorAll(all)].map((node) => node.textContent), selector);
+  }
+
+  // Scrolls to the element, and gives the point at these shares of its width and height.
+  pointIn(selector, across = 0.5, down = 0.5) {
+    return this.evaluate((one, shareX, shareY) => {
+      document.querySelector(one).scrollIntoView({block: 'nearest'});
+      const {x, y, width, height} = document.querySelector(one).getBoundingClientRect();
+      return {x: Math.round(x + width * shareX), y: Math.round(y + height * shareY)};
+    }, selector, across, down);
+  }
+
+  async mouse(type, details) {
+    await this.#send('Input.dispatchMouseEvent', {type, ...details});
+    await this.#painted();
+  }
+
+  async drag(from, to) {
+    await this.mouse('mousePressed', {...from, button: 'left', clickCount: 1});
+    await this.mouse('mouseMoved', {...to, button: 'left'});
+    await this.mouse('mouseReleased', {...to, button: 'left', clickCount: 1});
+  }
+
+  click(point) {
+    return this.drag(point, point);
+  }
+
+  async press(key) {
+    await this.#send('Input.dispatchKeyEvent', {type: 'keyDown', key});
+    await this.#painted();
+  }
+
+  async screenshot(path) {
+    writeFileSync(path, (await this.#send('Page.captureScreenshot')).data, 'base64');
+  }
+
+  async #navigate(url) {
+    const loaded = once(this.#messages, 'Page.loadEventFired');
+    await this.#send('Page.navigate', {url});
+    await loaded;
+  }
+
+  #painted() {
+    return this.evaluate(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))));
+  }
+
+  async #send(method, params = {}) {
+    const id = ++this.#lastId;
+    this.#process.stdio[3].write(`${JSON.stringify({id, method, params, sessionId: this.#session})}\0`);
+    const [{result, error}] = await once(this.#messages, `reply ${id}`);
+    if (error) throw new Error(`${method}: ${error.message}`);
+    return result;
+  }
+}

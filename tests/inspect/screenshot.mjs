@@ -1,0 +1,16 @@
+// Takes a picture of a report, and says how long the report took to open.
+import {Browser} from './browser.mjs';
+
+const [report, picture, height = 800] = process.argv.slice(2);
+if (!picture) {
+  console.error('usage: node tests/inspect/screenshot.mjs REPORT.html PICTURE.png [HEIGHT]');
+  process.exit(2);
+}
+
+const browser = await new Browser().start({width: 1440, height: Number(height)});
+const {elapsed, cpu} = await browser.open(report);
+console.log(`opened and painted in ${Math.round(elapsed)} ms, with ${Math.round(cpu)} ms of CPU time in the page`);
+await browser.screenshot(picture);
+await browser.stop();
+for (const problem of browser.problems) console.error(problem);
+process.exitCode = browser.problems.length > 0 ? 1 : 0;
