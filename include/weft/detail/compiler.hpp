@@ -9,8 +9,10 @@
 #else
 #define WEFT_API
 #endif
+#define WEFT_VISIBLE
 #else
 #define WEFT_API __attribute__((visibility("default")))
+#define WEFT_VISIBLE WEFT_API  // For a header-only type that is thrown from one shared library to another.
 #endif
 
 #if defined(_MSC_VER) && !defined(__clang__)

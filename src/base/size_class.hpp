@@ -1,0 +1,55 @@
+// The sizes that pooled blocks come in.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+
+namespace weft::detail {
+
+class Heap;
+
+/// The shape of the block that serves a request. Every block ends in a pointer to the heap that made it, so
+/// that it can be freed under another scheduler, or under none.
+class SizeClass {
+ public:
+  static constexpr std::size_t step = 32;         // Up to `largest_stepped`; powers of two from there.
+  static constexpr std::size_t largest_stepped = 512;
+  static constexpr std::size_t largest_cached = 4096;
+  static constexpr std::size_t largest_pooled = 1024 * 1024;
+  static constexpr std::size_t slab_alignment = 64;
+
+  static constexpr std::size_t index_of(std::size_t bytes) {
+    if (bytes <= largest_stepped) return bytes / step - 1;
+    return largest_stepped / step - 1 + static_cast<std::size_t>(std::countr_zero(bytes / largest_stepped));
+  }
+
+  constexpr SizeClass(std::size_t size, std::size_t alignment) : alignment_(std::max(alignment, step)) {
+    bytes_ = (size + sizeof(void*) + alignment_ - 1) & ~(alignment_ - 1);
+    if (bytes_ > largest_stepped && bytes_ < largest_pooled) bytes_ = std::bit_ceil(bytes_);
+  }
+
+  constexpr std::size_t bytes() const { return bytes_; }
+  constexpr std::size_t usable_bytes() const { return bytes_ - sizeof(void*); }
+  constexpr std::size_t alignment() const { return alignment_; }
+  constexpr std::size_t index() const { return index_of(bytes_); }
+
+  constexpr bool is_cached() const { return bytes_ <= largest_cached && alignment_ <= slab_alignment; }
+  constexpr bool is_pooled() const { return bytes_ <= largest_pooled && alignment_ <= slab_alignment; }
+
+  /// How many blocks move between a thread's cache and the shared pool at once.
+  constexpr unsigned batch() const {
+    if (bytes_ <= largest_stepped) return 32;
+    return bytes_ <= largest_cached ? 4 : 1;
+  }
+
+  Heap*& owner_of(void* block) const {
+    return *reinterpret_cast<Heap**>(static_cast<std::byte*>(block) + usable_bytes());
+  }
+
+ private:
+  std::size_t alignment_;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,44 @@
+// Waiting for another thread that is a few instructions from being done.
+#pragma once
+
+#include <atomic>
+
+#include "platform/cpu.hpp"
+#include "platform/thread.hpp"
+#include "weft/detail/atomic.hpp"
+
+namespace weft::detail {
+
+/// Spins at first, and then gives up the core in case the other thread needs it.
+class Backoff {
+ public:
+  void pause() {
+    if (++pauses_ < spins_before_yielding) {
+      platform::cpu_relax();
+    } else {
+      platform::yield_thread();
+    }
+  }
+
+ private:
+  static constexpr unsigned spins_before_yielding = 128;
+
+  unsigned pauses_ = 0;
+};
+
+/// For short sections that never wait. It belongs to no thread, and costs one atomic exchange.
+class SpinLock {
+ public:
+  // Acquire and release pair with each other, and carry what the lock guards.
+  void lock() {
+    for (Backoff backoff; locked_.exchange(true, std::memory_order_acquire);) {
+      while (locked_.load(std::memory_order_relaxed)) backoff.pause();
+    }
+  }
+  void unlock() { locked_.store(false, std::memory_order_release); }
+
+ private:
+  Atomic<bool> locked_{false};
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,81 @@
+// jobs::Counter.
+#include <string>
+
+#include "base/report.hpp"
+#include "scheduler/countdown.hpp"
+#include "scheduler/memory.hpp"
+#include "scheduler/take_back.hpp"
+#include "scheduler/wait.hpp"
+#include "weft/jobs.hpp"
+
+namespace weft::jobs {
+namespace {
+
+using detail::countdown::max_count;
+
+[[noreturn]] void abort_out_of_range(const char* action, std::int64_t amount) {
+  detail::abort_with(detail::Misuse::counter_misuse,
+                     {describe(detail::this_fiber().frame->job), action, std::to_string(amount),
+                      ", which would take it below zero or above 2^59. Add to a counter before handing out ",
+                      "the work that decrements it, and do not decrement for jobs that jobs::run has counted."});
+}
+
+bool try_add(detail::WaitQueue& queue, std::int64_t amount) {
+  const detail::Checkpoints checkpoints;
+  return amount >= -max_count && amount <= max_count && detail::countdown::add(queue, amount, 0);
+}
+
+void count_counters(std::int64_t change) {
+  const detail::Lease lease(detail::this_fiber());
+  if (lease) lease.slot().stats.counters += change;
+}
+
+}  // namespace
+
+Counter::Counter(std::int64_t value) : queue_(value >= 0 && value <= max_count ? detail::countdown::value_for(value) : 0) {
+  if (value < 0 || value > max_count) abort_out_of_range(" starts a counter at ", value);
+}
+
+std::int64_t Counter::value() const {
+  detail::checkpoint();
+  return detail::countdown::count_of(queue_);
+}
+
+void Counter::add(std::int64_t n) {
+  if (!try_add(queue_, n)) abort_out_of_range(" raises a counter by ", n);
+}
+
+void Counter::decrement(std::int64_t n) {
+  if (n < -max_count || !try_add(queue_, -n)) abort_out_of_range(" decrements a counter by ", n);
+}
+
+void Counter::wait(std::int64_t target) {
+  if (target < 0) abort_out_of_range(" waits for a counter to reach ", target);
+  const auto is_reached = [&] { return detail::countdown::count_of(queue_) <= target; };
+  detail::checkpoint();
+  if (is_reached()) return;
+
+  detail::Fiber& self = detail::this_fiber();
+  bool reached = false;
+  // Above zero the wait may end without any one job, so none may be put on top of it.
+  if (target == 0) {
+    detail::require_not_own_group(self, &queue_);
+    detail::take_back(self, &queue_, self.frame->priority, [&] { return reached = is_reached(); });
+  }
+  if (reached) return;
+  detail::wait(self, {detail::WaitReason::Kind::counter, &queue_},
+               [&](detail::Waiter& waiter) { return detail::countdown::enlist(queue_, waiter, target); });
+}
+
+Counter* allocate_counter(std::int64_t value) {
+  count_counters(1);
+  return &detail::make_pooled<Counter>(value);
+}
+
+void free_counter(Counter* counter) {
+  if (counter == nullptr) return;
+  count_counters(-1);
+  detail::destroy_pooled(*counter);
+}
+
+}  // namespace weft::jobs

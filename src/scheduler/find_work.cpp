@@ -1,0 +1,158 @@
+#include "scheduler/find_work.hpp"
+
+#include <array>
+
+#include "scheduler/background.hpp"
+#include "scheduler/steal.hpp"
+
+namespace weft::detail {
+namespace {
+
+// Where work of one band can be, in the order that a thread normally looks.
+enum class Source { own_ready, own_jobs, others_ready, others_jobs };
+constexpr unsigned source_count = 4;
+
+// The last fiber goes to the least urgent jobs, which may be what the parked ones are waiting for.
+Bands least_urgent_jobs(const RunQueues& queues) {
+  for (Bands bit = bit_of(Priority::background); bit != 0; bit >>= 1) {
+    if (queues.has({.jobs = bit})) return bit;
+  }
+  return 0;
+}
+
+Wanted wanted_by(const Thread& thread, std::size_t fibers_needed) {
+  const Core& core = thread.slot->core;
+  Bands bands = core.queues.active_bands();
+  if ((bands & bit_of(Priority::background)) != 0 && !may_run_background(thread)) {
+    bands &= ~bit_of(Priority::background);
+  }
+  if (!core.fibers.is_at_limit()) [[likely]] {
+    return {bands, bands};
+  }
+  const std::size_t free = core.fibers.free_count();
+  if (free > fibers_needed) return {bands, bands};
+  return {bands, free == fibers_needed ? bands & least_urgent_jobs(core.queues) : 0};
+}
+
+Wanted wanted_now(const Thread& thread, HasFiber has_fiber) {
+  const Wanted wanted = wanted_by(thread, 0);
+  return {wanted.ready, has_fiber == HasFiber::yes ? wanted.jobs : 0};
+}
+
+// Scanning a band that has stayed empty is a waste, but so is switching it off and on all the time.
+void note_empty(Slot& own, Bands bands) {
+  constexpr unsigned misses_to_deactivate = 32;
+  while (bands != 0) {
+    const Priority band = take_most_urgent(bands);
+    if (++own.misses[band] % misses_to_deactivate != 0) continue;
+    if (!own.core.queues.deactivate(band, own)) announce(own, band);
+  }
+}
+
+Work* take_own_ready(Slot& own, Priority band) {
+  ReadyLane& lane = own.ready[band];
+  if (lane.deque.size() <= 0 && lane.has_overflowed() && lane.refill_from(lane) != 0) announce(own, band);
+  return lane.take_from_deque();
+}
+
+Work* take_from(Thread& thread, Wanted wanted, Priority band, Source source) {
+  const bool jobs_too = (wanted.jobs & bit_of(band)) != 0;
+  switch (source) {
+    case Source::own_ready:
+      return take_own_ready(*thread.slot, band);
+    case Source::own_jobs:
+      return jobs_too ? take_own_job(*thread.slot, band) : nullptr;
+    case Source::others_ready:
+      return steal_ready(thread, band);
+    case Source::others_jobs:
+      return jobs_too ? steal_job(thread, band, Pacing::yes) : nullptr;
+  }
+  return nullptr;
+}
+
+Work* take_from_sources(Thread& thread, Wanted wanted, Priority band, unsigned first_source) {
+  for (unsigned i = 0; i < source_count; ++i) {
+    const auto source = static_cast<Source>((first_source + i) % source_count);
+    if (Work* const work = take_from(thread, wanted, band, source)) return work;
+  }
+  return nullptr;
+}
+
+Work* take_background(Thread& thread, Wanted wanted, unsigned first_source) {
+  constexpr Bands bit = bit_of(Priority::background);
+  const bool had_turn = thread.holds_turn;
+  if (!had_turn && !(thread.slot->core.queues.has({bit, wanted.jobs & bit}) && take_turn(thread))) return nullptr;
+  Work* const work = take_from_sources(thread, wanted, Priority::background, first_source);
+  if (work == nullptr && !had_turn) give_up_turn(thread);
+  return work;
+}
+
+Found take_from_band(Thread& thread, Wanted wanted, Priority band, unsigned first_source) {
+  Work* const work = band == Priority::background ? take_background(thread, wanted, first_source)
+                                                  : take_from_sources(thread, wanted, band, first_source);
+  if (work != nullptr) stop_searching(thread);
+  return {work, band};
+}
+
+// Takes the thread's oldest job where it would have taken its newest.
+void turn_own_jobs_over(Slot& own, Priority band) {
+  JobLane& lane = own.jobs[band];
+  if (lane.deque.take_oldest(1, [&](Work& oldest) { lane.push(oldest); })) announce(own, band);
+}
+
+unsigned perturb(Slot& own, Priority band) {
+  if (!is_perturbed(own.core, 2)) return 0;
+  for (unsigned turns = choose(4); turns > 0; --turns) turn_own_jobs_over(own, band);
+  return choose(source_count);
+}
+
+}  // namespace
+
+bool sees_work(const Thread& thread) { return thread.slot->core.queues.has(wanted_by(thread, 1)); }
+
+Found find_work(Thread& thread, HasFiber has_fiber) {
+  timers::fire_due();
+  const Wanted wanted = wanted_now(thread, has_fiber);
+  for (Bands left = wanted.ready; left != 0;) {
+    const Priority band = take_most_urgent(left);
+    const Found found = take_from_band(thread, wanted, band, seam.in_use ? perturb(*thread.slot, band) : 0);
+    if (found.work == nullptr) continue;
+    note_empty(*thread.slot, wanted.jobs & more_urgent_than(band));
+    return found;
+  }
+  return {};
+}
+
+Found find_work_fairly(Thread& thread, HasFiber has_fiber) {
+  timers::fire_due();
+  const Wanted wanted = wanted_now(thread, has_fiber);
+  const unsigned round = thread.slot->yields++ + choose(band_count * source_count);
+  for (unsigned i = 0; i < band_count; ++i) {
+    const auto band = static_cast<Priority>((round + i) % band_count);
+    if ((wanted.ready & bit_of(band)) == 0) continue;
+    const Found found = take_from_band(thread, wanted, band, static_cast<unsigned>(round / band_count));
+    if (found.work != nullptr) return found;
+  }
+  stop_searching(thread);
+  return {};
+}
+
+Work* take_any_job(Thread& thread, Priority band) {
+  Work* const own = take_own_job(*thread.slot, band);
+  return own != nullptr ? own : steal_job(thread, band, Pacing::no);
+}
+
+bool refill_own_jobs(Slot& own, Priority band) {
+  if (own.jobs[band].refill_from(own.jobs[band]) == 0) return false;
+  announce(own, band);
+  return true;
+}
+
+bool is_more_urgent_work_queued(Slot& own, Priority band) {
+  const Bands urgent = own.core.queues.active_bands() & more_urgent_than(band);
+  if (own.core.queues.has({urgent, urgent})) return !own.core.fibers.is_at_limit();
+  note_empty(own, urgent);
+  return false;
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,60 @@
+// Choosing what a thread runs next.
+#pragma once
+
+#include "scheduler/home.hpp"
+#include "scheduler/seam.hpp"
+#include "scheduler/submit.hpp"
+#include "scheduler/timers.hpp"
+
+namespace weft::detail {
+
+/// Whether the caller already has a fiber on which to start a job.
+enum class HasFiber : bool { no, yes };
+
+/// Whether a thread at home would find work. It takes nothing.
+bool sees_work(const Thread& thread);
+
+/// The most urgent work that the thread may run: within a band its own before others', and ready fibers before
+/// new jobs. If that is background work, the thread has a turn.
+Found find_work(Thread& thread, HasFiber has_fiber);
+
+/// The same, but each call favours another kind of work, so that a loop of yields starves none.
+Found find_work_fairly(Thread& thread, HasFiber has_fiber);
+
+/// A job of this band from anywhere, with no delay.
+Work* take_any_job(Thread& thread, Priority band);
+
+bool refill_own_jobs(Slot& own, Priority band);
+bool is_more_urgent_work_queued(Slot& own, Priority band);
+
+/// The thread's own newest job of this band.
+WEFT_ALWAYS_INLINE Work* take_own_job(Slot& own, Priority band) {
+  JobLane& lane = own.jobs[band];
+  do {
+    if (Work* const job = lane.deque.pop(own.fence)) [[likely]] {
+      own.fence_pace.note_take(own.fence);
+      return job;
+    }
+  } while (!lane.inbox.is_empty() && refill_own_jobs(own, band));
+  return nullptr;
+}
+
+/// Whether a fiber that has more work of `band` to hand should leave it in the queues, and free its thread for
+/// something that matters more. It fires due timers, as any return to the work loop would.
+WEFT_ALWAYS_INLINE bool should_step_aside(const Fiber& fiber, Priority band) {
+  Thread& thread = *fiber.thread;
+  timers::fire_due();
+  if (fiber.pooled && !thread.is_worker && thread.home->is_calling()) return true;
+  return (thread.slot->core.queues.active_bands() & more_urgent_than(band)) != 0 &&
+         is_more_urgent_work_queued(*thread.slot, band);
+}
+
+/// Whether a driver wants the scheduler to depart from its habits here. Those keep few jobs parked, so it is
+/// not asked when fibers are short.
+inline bool is_perturbed(const Core& core, unsigned odds) {
+  constexpr std::size_t plenty_of_fibers = 4;
+  return seam.driver.load() != nullptr && core.fibers.shared_count() >= plenty_of_fibers &&
+         choose(odds) == odds - 1;
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,91 @@
+// The two queues that each slot has in each band. Neither has a limit, and neither ever allocates: what does
+// not fit the deque is linked into an inbox through the work's own `next`.
+#pragma once
+
+#include <cstdint>
+
+#include "base/inbox.hpp"
+#include "base/steal_deque.hpp"
+#include "platform/cpu.hpp"
+#include "weft/detail/relaxed.hpp"
+#include "weft/detail/work.hpp"
+
+namespace weft::detail {
+
+inline constexpr std::int64_t lane_capacity = 256;
+
+/// How much moves between a deque and an inbox at once.
+inline constexpr std::int64_t lane_batch = lane_capacity / 2;
+
+/// Jobs that have not started. The owner takes the newest, which keeps recursion shallow and caches warm.
+class alignas(platform::cache_line) JobLane {
+ public:
+  bool looks_empty() const { return deque.size() <= 0 && inbox.is_empty(); }
+
+  /// Summed over all the lanes of a band, it is how many jobs they hold.
+  std::int64_t share_of_size() const { return deque.size() + sent_to_inboxes_; }
+
+  /// The rest is for the owner.
+  void push(Work& job) {
+    while (!deque.push(job)) [[unlikely]] {
+      spill();
+    }
+  }
+
+  void send(Chain<Work> jobs, std::int64_t count, JobLane& receiver) {
+    sent_to_inboxes_ += count;
+    receiver.inbox.push(jobs);
+  }
+
+  /// Moves a batch from any lane's inbox into this deque, and says how many. Others cannot see those or the
+  /// rest of that inbox meanwhile, so announce them afterwards.
+  std::int64_t refill_from(JobLane& source);
+
+  Inbox<Work> inbox;
+  StealDeque<Work, lane_capacity> deque;
+
+ private:
+  void spill();
+
+  Relaxed<std::int64_t> sent_to_inboxes_;  // Less those taken from them.
+};
+
+/// Fibers that are done waiting. They go first in, first out, so that jobs which yield cannot starve others.
+class alignas(platform::cache_line) ReadyLane {
+ public:
+  bool looks_empty() const { return deque.size() <= 0 && !has_overflowed(); }
+  bool has_overflowed() const { return !newer_.is_empty() || !older_.is_empty(); }
+
+  /// As for JobLane.
+  std::int64_t share_of_size() const { return deque.size() + sent_to_inboxes_; }
+
+  /// The rest is for the owner.
+  void push(Work& fiber) {
+    if (!has_overflowed() && deque.push(fiber)) [[likely]] {
+      return;
+    }
+    sent_to_inboxes_ += 1;
+    newer_.push({&fiber, &fiber});
+  }
+
+  Work* take_from_deque() {
+    Work* oldest = nullptr;
+    while (deque.size() > 0 && !deque.take_oldest(1, [&](Work& fiber) { oldest = &fiber; })) continue;
+    return oldest;
+  }
+
+  /// As for JobLane.
+  std::int64_t refill_from(ReadyLane& source);
+
+ private:
+  Inbox<Work> newer_;  // Newest first.
+  Inbox<Work> older_;  // Oldest first: what a refill has reversed but had no room for.
+
+ public:
+  StealDeque<Work, lane_capacity> deque;
+
+ private:
+  Relaxed<std::int64_t> sent_to_inboxes_;
+};
+
+}  // namespace weft::detail

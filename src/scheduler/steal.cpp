@@ -1,0 +1,85 @@
+#include "scheduler/steal.hpp"
+
+#include "scheduler/home.hpp"
+#include "scheduler/listener.hpp"
+#include "scheduler/submit.hpp"
+
+namespace weft::detail {
+namespace {
+
+// Starts with the victim that last had something, or with the thief's neighbour, so that thieves spread out.
+template <class TakeFrom>
+Work* try_each_victim(Slot& own, const TakeFrom& take_from) {
+  const std::span<Slot> slots = own.core.queues.slots();
+  const auto count = static_cast<unsigned>(slots.size());
+  unsigned position = own.last_victim != 0 ? own.last_victim : own.position;
+  if (seam.in_use) position = choose(count);
+  for (unsigned left = count; left > 0; --left, position = position + 1 < count ? position + 1 : 0) {
+    Slot& victim = slots[position];
+    Work* const work = &victim != &own ? take_from(victim) : nullptr;
+    if (work == nullptr) continue;
+    own.last_victim = position;
+    own.stats.steals += 1;
+    tell_listener([&](Listener& listener) { listener.stole(own.index(), victim.index()); });
+    return work;
+  }
+  return nullptr;
+}
+
+// The thief counts as searching meanwhile, so that its victim does not wake others in its place.
+void hold_off(Thread& thread, Nanoseconds time) {
+  start_searching(thread);
+  spin_until(time, [&] { return thread.home->is_calling(); });
+}
+
+bool may_hold_off(const Thread& thread) { return !is_simulated() && !thread.home->runs_one_job(); }
+
+bool owner_takes_it_soon(Thread& thread, const ReadyLane& lane) {
+  StealPace& pace = thread.slot->steal_pace;
+  const std::int64_t position = lane.deque.oldest_position();
+  hold_off(thread, pace.patience());
+  const bool taken = lane.deque.oldest_position() != position;
+  pace.note_patience(taken);
+  return taken;
+}
+
+}  // namespace
+
+Work* steal_job(Thread& thread, Priority band, Pacing pacing) {
+  Slot& own = *thread.slot;
+  return try_each_victim(own, [&](Slot& victim) -> Work* {
+    JobLane& lane = victim.jobs[band];
+    if (lane.looks_empty()) return nullptr;
+    const Nanoseconds delay = pacing == Pacing::yes && may_hold_off(thread) ? own.steal_pace.delay_for(lane) : 0;
+    if (delay > 0) hold_off(thread, delay);
+
+    const bool wants_batch = !lane.inbox.is_empty() && (delay == 0 || lane.deque.size() <= 0);
+    if (const std::int64_t jobs = wants_batch ? own.jobs[band].refill_from(lane) : 0) {
+      announce(own, band);
+      own.steal_pace.note_steal(lane, jobs);
+      return own.jobs[band].deque.pop(own.fence);
+    }
+    Work* job = nullptr;
+    while (job == nullptr && lane.deque.size() > 0) job = lane.deque.steal(victim.fence);
+    own.steal_pace.note_steal(lane, 1);
+    return job;
+  });
+}
+
+Work* steal_ready(Thread& thread, Priority band) {
+  Slot& own = *thread.slot;
+  return try_each_victim(own, [&](Slot& victim) -> Work* {
+    ReadyLane& lane = victim.ready[band];
+    if (lane.looks_empty()) return nullptr;
+    if (lane.has_overflowed() && own.ready[band].refill_from(lane) != 0) {
+      announce(own, band);
+      return own.ready[band].take_from_deque();
+    }
+    if (lane.deque.size() <= 1 && may_hold_off(thread) && owner_takes_it_soon(thread, lane)) return nullptr;
+    Work* fiber = nullptr;
+    while (fiber == nullptr && lane.deque.size() > 0) fiber = lane.deque.steal(victim.fence);
+    return fiber;
+  });
+}
+
+}  // namespace weft::detail

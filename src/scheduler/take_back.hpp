@@ -1,0 +1,101 @@
+// Before it parks, a waiter runs on its own stack the queued jobs that its wait cannot end without. That is
+// why recursion needs few fibers, and why a wait for a job that nobody has stolen costs no switch.
+#pragma once
+
+#include <algorithm>
+
+#include "scheduler/find_work.hpp"
+#include "scheduler/quiescence.hpp"
+
+namespace weft::detail {
+
+/// Whether a job may start on this fiber's stack, as far as the fiber is concerned.
+WEFT_ALWAYS_INLINE bool has_room_for_a_job(const Fiber& fiber) {
+  // A thread with a ThreadQueue must stay free to pump it, whatever the job goes on to wait for.
+  // Relaxed: the thread's own store is the one that matters.
+  const bool must_stay_free = !fiber.pooled && fiber.thread->own_queues.load(std::memory_order_relaxed) != 0;
+  return fiber.pins == 0 && !must_stay_free && fiber.context.has_half_stack_left() &&
+         !fiber.context.has_exception_in_flight();
+}
+
+/// Background work and the rest never share a fiber, so that each resumes under its own rules.
+WEFT_ALWAYS_INLINE bool may_share_fiber(const Fiber& fiber, const Core& core, Priority band) {
+  return (band == Priority::background) == (fiber.band == Priority::background) ||
+         !core.settings.keeps_background_apart();
+}
+
+/// The thread's newest job of this band, if that belongs to `group`.
+WEFT_ALWAYS_INLINE Work* take_own_member(Slot& own, Priority band, const void* group) {
+  Work* const job = take_own_job(own, band);
+  if (job == nullptr || job->group == group) [[likely]] {
+    return job;
+  }
+  push_job(own, *job, band);
+  return nullptr;
+}
+
+/// Looks in the other bands, and if parking would take the last fiber, in every queue.
+Found take_member_elsewhere(Fiber& fiber, const void* group, Priority tried);
+
+WEFT_ALWAYS_INLINE Found take_member(Fiber& fiber, const void* group, Priority likely_band) {
+  Slot& own = *fiber.thread->slot;
+  if (should_step_aside(fiber, std::min(fiber.band, likely_band))) [[unlikely]] {
+    if (!own.core.fibers.is_at_limit()) return {};
+  }
+  if (may_share_fiber(fiber, own.core, likely_band)) [[likely]] {
+    if (Work* const job = take_own_member(own, likely_band, group)) return {job, likely_band};
+  }
+  return take_member_elsewhere(fiber, group, likely_band);
+}
+
+/// Makes a fiber fit to run other jobs on top of its own code. Under a lease.
+class InPlace {
+ public:
+  explicit InPlace(Fiber& fiber)
+      : fiber_(fiber), own_band_(fiber.band), modes_(fiber.thread->slot->core.float_modes) {}
+  InPlace(const InPlace&) = delete;
+  InPlace& operator=(const InPlace&) = delete;
+
+  ~InPlace() {
+    fiber_.band = own_band_;
+    // Anywhere else, the caller's own work is still under way.
+    if (!fiber_.pooled && fiber_.frame->job == nullptr) note_quiet(fiber_.thread->slot->core);
+  }
+
+  /// Calls `run(work, band)` as the work loop would call the work itself.
+  template <class Run>
+  WEFT_ALWAYS_INLINE void run(Found found, const Run& run) {
+    fiber_.band = std::min(own_band_, found.band);
+    Work* const released = run(*found.work, found.band);
+    Slot& own = *fiber_.thread->slot;
+    own.ledger.ended.add();
+    if (released != nullptr) push_job(own, *released, found.band);
+  }
+
+ private:
+  Fiber& fiber_;
+  Priority own_band_;
+  BorrowedFloatModes modes_;
+};
+
+/// Runs queued members of `group` through `run(work, band)` until `is_over()` or none is to hand.
+template <class IsOver, class Run>
+WEFT_ALWAYS_INLINE void take_back(Fiber& fiber, const void* group, Priority likely_band, const IsOver& is_over,
+                                  const Run& run) {
+  const Lease lease(fiber, Lease::Need::own_slot);
+  if (!lease || !has_room_for_a_job(fiber)) return;
+  InPlace in_place(fiber);
+  do {
+    if (seam.in_use && is_perturbed(lease.slot().core, 3)) [[unlikely]] {
+      return;
+    }
+    const Found found = take_member(fiber, group, likely_band);
+    if (found.work == nullptr) return;
+    in_place.run(found, run);
+  } while (!is_over());
+}
+
+/// The same, for work that needs nothing but its own `run`.
+void take_back(Fiber& fiber, const void* group, Priority likely_band, FunctionRef<bool()> is_over);
+
+}  // namespace weft::detail
