@@ -1,4 +1,4 @@
-add_library(weft)
+add_library(weft scheduler.cpp)
 add_library(weft::weft ALIAS weft)
 
 # The platform layer picks its own sources.

@@ -42,8 +42,7 @@ inline bool add(WaitQueue& queue, std::int64_t amount, std::int64_t lowest = -ma
 }
 
 /// Queues the waiter, unless the count is already at or below `target`, which is not negative.
-inline bool enlist(WaitQueue& queue, Waiter& waiter, std::int64_t target = 0) {
-  QueueLock lock(queue);
+inline bool enlist(QueueLock& lock, Waiter& waiter, std::int64_t target) {
   const std::int64_t count = count_in(lock.value);
   if (count <= target) return false;
 
@@ -55,6 +54,11 @@ inline bool enlist(WaitQueue& queue, Waiter& waiter, std::int64_t target = 0) {
   lock.insert(waiter, successor);
   store_count(lock, count);
   return true;
+}
+
+inline bool enlist(WaitQueue& queue, Waiter& waiter, std::int64_t target = 0) {
+  QueueLock lock(queue);
+  return enlist(lock, waiter, target);
 }
 
 }  // namespace weft::detail::countdown

@@ -127,6 +127,11 @@ class QueueLock {
     return released;
   }
 
+  /// For waiters that another queue has released while this lock is held.
+  void also_wake(Chain<Waiter> waiters) {
+    while (Waiter* const waiter = waiters.pop_front()) released_.push_back(*waiter);
+  }
+
   std::int64_t value = 0;
 
  private:

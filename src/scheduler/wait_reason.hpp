@@ -10,7 +10,7 @@ struct WaitReason {
     // A plain thread helps with queued jobs, and pumps its ThreadQueues.
     counter,    // `object` is the WaitQueue, here and wherever nothing else is said.
     job,        // `object` is the Completion.
-    scope,
+    scope,      // `object` is the ScopeState.
     all_jobs,
     event,
     condition,

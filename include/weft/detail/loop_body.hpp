@@ -1,0 +1,79 @@
+// A loop's body with its type erased, so that the library can run it.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <type_traits>
+
+#include "weft/detail/first_exception.hpp"
+#include "weft/detail/relaxed.hpp"
+#include "weft/loop_options.hpp"
+
+namespace weft::detail {
+
+struct LoopBody {
+  /// False once any piece has thrown. `slot` stays right when the body waits.
+  bool (*run)(LoopBody& self, Range range, const unsigned& slot) noexcept;
+
+  /// What an item cost when this body last ran, in nanoseconds, or 0. It sizes the pieces.
+  Relaxed<float>* item_cost;
+};
+
+/// With `chunks` above 0, the pieces are that many even parts.
+WEFT_API void run_loop(LoopBody& body, std::size_t count, std::size_t chunks, const LoopOptions& options);
+
+template <class Count>
+concept LoopCount = std::integral<Count> && !std::same_as<Count, bool>;
+
+template <LoopCount Count>
+constexpr std::size_t to_size(Count count) {
+  return count > 0 ? static_cast<std::size_t>(count) : 0;
+}
+
+// In this order, so that a generic lambda is only ever tried with an index.
+template <class Body>
+concept ForBody = std::invocable<Body&, std::size_t> || std::invocable<Body&, std::size_t, unsigned> ||
+                  std::invocable<Body&, Range>;
+
+template <ForBody Body>
+WEFT_ALWAYS_INLINE void call_for_range(Body& body, Range range, const unsigned& slot) {
+  if constexpr (std::invocable<Body&, std::size_t>) {
+    for (std::size_t i = range.begin; i != range.end; ++i) body(std::size_t{i});
+  } else if constexpr (std::invocable<Body&, std::size_t, unsigned>) {
+    for (std::size_t i = range.begin; i != range.end; ++i) body(std::size_t{i}, unsigned{slot});
+  } else {
+    body(range);
+  }
+}
+
+inline namespace WEFT_EXCEPTION_MODE {
+
+template <ForBody Body>
+class TypedLoopBody : LoopBody {
+ public:
+  static void run_all(Body& body, std::size_t count, std::size_t chunks, const LoopOptions& options) {
+    static constinit Relaxed<float> cost_of_this_body;
+    TypedLoopBody erased(body, cost_of_this_body);
+    run_loop(erased, count, chunks, options);
+    erased.exception_.rethrow();
+  }
+
+ private:
+  TypedLoopBody(Body& body, Relaxed<float>& cost) : LoopBody{run_piece, &cost}, body_(body) {}
+
+  static bool run_piece(LoopBody& erased, Range range, const unsigned& slot) noexcept {
+    auto& self = static_cast<TypedLoopBody&>(erased);
+    return self.exception_.guard([&] { call_for_range(self.body_, range, slot); });
+  }
+
+  Body& body_;
+  FirstException exception_;
+};
+
+template <ForBody Body>
+void run_typed_loop(Body& body, std::size_t count, std::size_t chunks, const LoopOptions& options) {
+  TypedLoopBody<Body>::run_all(body, count, chunks, options);
+}
+
+}  // namespace WEFT_EXCEPTION_MODE
+}  // namespace weft::detail

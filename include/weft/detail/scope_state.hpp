@@ -1,0 +1,74 @@
+// The state of a Scope, and the record of a job spawned in one.
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <optional>
+#include <utility>
+
+#include "weft/detail/access.hpp"
+#include "weft/detail/fault.hpp"
+#include "weft/detail/memory.hpp"
+#include "weft/detail/relaxed.hpp"
+#include "weft/detail/wait_queue.hpp"
+#include "weft/detail/work.hpp"
+
+namespace weft::detail {
+
+class Backlog;
+
+struct ScopeJob : Work {
+  const char* name = nullptr;
+  void (*consume)(ScopeJob& self, bool call) noexcept = nullptr;  // Calls it if asked, and frees it.
+};
+
+template <class Callable, bool Throws>
+struct TypedScopeJob : ScopeJob {
+  template <class Source>
+  TypedScopeJob(std::in_place_t, Source&& source) : callable(std::forward<Source>(source)) {
+    consume = [](ScopeJob& erased, bool call) noexcept {
+      auto& self = static_cast<TypedScopeJob&>(erased);
+      if (call) run_job_body(self.callable);
+      destroy_pooled(self);
+    };
+  }
+
+  Callable callable;
+};
+
+/// The count of unfinished jobs is kept in two parts, so that the fiber that made the scope needs no atomic
+/// update to spawn a job or to take one back. Their sum is `shared + own - folded`.
+struct WEFT_API ScopeState {
+  ScopeState(const char* scope_name, std::optional<Priority> job_priority);
+
+  void submit(ScopeJob& job);
+  Outcome finish();
+  void finish_in_destructor();
+  void cancel();
+  std::exception_ptr last_exception() const;
+
+  // `shared` is read first. Whoever spawned a job that it shows as ended has by then been seen to do so.
+  bool has_unfinished_jobs() const {
+    const std::int64_t shared_count = shared.value() >> 1;
+    return shared_count + own != folded;
+  }
+
+  bool is_fresh() const { return !has_unfinished_jobs() && !troubled && !last_fault; }
+
+  WaitQueue shared;           // A countdown, which may be negative.
+  WaitQueue cancel_request;
+  const char* name;
+  std::optional<Priority> priority;
+  Access access;
+  Ref<Counted> declarations;  // Keeps `access` valid.
+  Ref<Backlog> backlog;       // Only inside a StayOnThread.
+  Atomic<Counted*> fault{nullptr};
+  FaultRef last_fault;
+  Fiber* owner;
+  Relaxed<std::int64_t> own;  // Only the owner writes it.
+  std::int64_t folded = 0;    // How much of `own` a waiter has added to `shared`.
+  int exceptions_in_flight;
+  Relaxed<bool> troubled;     // It was cancelled, or a job did not end `done`.
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,88 @@
+// Locks that park a job and leave its thread free. Jobs and plain threads may share them, with or without a
+// scheduler. None may be held across a `co_await`. The name, if given, shows in reports.
+#pragma once
+
+#include <chrono>
+
+#include "weft/detail/compiler.hpp"
+#include "weft/detail/deadline.hpp"
+#include "weft/detail/wait_queue.hpp"
+
+namespace weft {
+
+/// As `std::timed_mutex`, and first in, first out: unlocking hands it straight to the longest waiter. It is held
+/// by a job, not a thread. Locking it twice, or unlocking it for another, is `lock_misuse`.
+class WEFT_API Mutex {
+ public:
+  constexpr Mutex() = default;
+  constexpr explicit Mutex(const char* name) : name_(name) {}
+  Mutex(const Mutex&) = delete;
+  Mutex& operator=(const Mutex&) = delete;
+
+  void lock();
+  /// False only if it is held, also if by the caller.
+  [[nodiscard]] bool try_lock();
+  void unlock();
+
+  template <class Rep, class Period>
+  [[nodiscard]] bool try_lock_for(std::chrono::duration<Rep, Period> time) {
+    return lock_until(detail::deadline_after(time));
+  }
+  template <class Clock, class Duration>
+  [[nodiscard]] bool try_lock_until(std::chrono::time_point<Clock, Duration> time) {
+    return lock_until(detail::deadline_at(time));
+  }
+
+ private:
+  friend class ConditionVariable;
+
+  bool lock_until(detail::Deadline deadline);
+
+  detail::WaitQueue queue_;
+  const char* name_ = nullptr;
+};
+
+/// As `std::shared_timed_mutex`, and first in, first out: a waiting writer holds back new readers, and the readers
+/// queued behind a writer enter together. It is neither recursive nor upgradable.
+class WEFT_API SharedMutex {
+ public:
+  constexpr SharedMutex() = default;
+  constexpr explicit SharedMutex(const char* name) : name_(name) {}
+  SharedMutex(const SharedMutex&) = delete;
+  SharedMutex& operator=(const SharedMutex&) = delete;
+
+  void lock() { lock_until(detail::never); }
+  [[nodiscard]] bool try_lock();
+  void unlock();
+
+  template <class Rep, class Period>
+  [[nodiscard]] bool try_lock_for(std::chrono::duration<Rep, Period> time) {
+    return lock_until(detail::deadline_after(time));
+  }
+  template <class Clock, class Duration>
+  [[nodiscard]] bool try_lock_until(std::chrono::time_point<Clock, Duration> time) {
+    return lock_until(detail::deadline_at(time));
+  }
+
+  void lock_shared() { lock_shared_until(detail::never); }
+  [[nodiscard]] bool try_lock_shared();
+  void unlock_shared();
+
+  template <class Rep, class Period>
+  [[nodiscard]] bool try_lock_shared_for(std::chrono::duration<Rep, Period> time) {
+    return lock_shared_until(detail::deadline_after(time));
+  }
+  template <class Clock, class Duration>
+  [[nodiscard]] bool try_lock_shared_until(std::chrono::time_point<Clock, Duration> time) {
+    return lock_shared_until(detail::deadline_at(time));
+  }
+
+ private:
+  bool lock_until(detail::Deadline deadline);
+  bool lock_shared_until(detail::Deadline deadline);
+
+  detail::WaitQueue queue_;
+  const char* name_ = nullptr;
+};
+
+}  // namespace weft

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <concepts>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include "weft/detail/scope_state.hpp"
+#include "weft/outcome.hpp"
+#include "weft/priority.hpp"
+
+namespace weft {
+
+/// The settings of a `Scope`.
+struct ScopeOptions {
+  /// For reports, and for jobs that are given no name of their own.
+  const char* name = nullptr;
+  /// Unset: each job takes that of whoever spawns it.
+  std::optional<Priority> priority = {};
+};
+
+/// A group of jobs that ends before its own lifetime does. They may borrow whatever was declared before the
+/// scope, use the data that its maker declared, and wait for each other.
+class Scope {
+ public:
+  explicit Scope(ScopeOptions options = {}) : state_(options.name, options.priority) {}
+  Scope(const Scope&) = delete;
+  Scope& operator=(const Scope&) = delete;
+
+  /// Waits, and first cancels if an exception is passing through. A failure found here is a `lost_failure`.
+  ~Scope() {
+    if (!state_.is_fresh()) state_.finish_in_destructor();
+  }
+
+  /// Queues `job()`. Any thread may call it, and so may the scope's own jobs.
+  template <class Callable, bool Throws = detail::exceptions_enabled>
+    requires std::invocable<std::decay_t<Callable>&>
+  void spawn(const char* name, Callable&& job) {
+    using Record = detail::TypedScopeJob<std::decay_t<Callable>, Throws>;
+    auto& record = detail::make_pooled<Record>(std::in_place, std::forward<Callable>(job));
+    record.name = name;
+    state_.submit(record);
+  }
+
+  /// The same, under the scope's name.
+  template <class Callable, bool Throws = detail::exceptions_enabled>
+    requires std::invocable<std::decay_t<Callable>&>
+  void spawn(Callable&& job) {
+    spawn<Callable, Throws>(state_.name, std::forward<Callable>(job));
+  }
+
+  /// Waits for all the jobs. Rethrows the first exception; otherwise gives `failed` if one failed, `cancelled`
+  /// if the scope or one of them was, or `done`. Then the scope is fresh again. One waiter at a time.
+  template <bool Throws = detail::exceptions_enabled>
+  Outcome wait() {
+    if (state_.is_fresh()) return Outcome::done;
+    const Outcome outcome = state_.finish();
+    if (outcome == Outcome::failed) detail::rethrow_if_any(state_.last_exception());
+    return outcome;
+  }
+
+  /// Why the last wait failed; empty if it did not.
+  [[nodiscard]] WEFT_API std::string error() const;
+
+  /// Until the next wait has ended, skips the jobs that have not started and asks the others to stop. The
+  /// first failure does the same.
+  void cancel() { state_.cancel(); }
+
+ private:
+  detail::ScopeState state_;
+};
+
+}  // namespace weft

@@ -1,0 +1,22 @@
+// All of weft but the adapters.
+#pragma once
+
+#include "weft/algorithms.hpp"
+#include "weft/condition_variable.hpp"
+#include "weft/diagnostics.hpp"
+#include "weft/event.hpp"
+#include "weft/guards.hpp"
+#include "weft/inspect.hpp"
+#include "weft/intern.hpp"
+#include "weft/jobs.hpp"
+#include "weft/join.hpp"
+#include "weft/loops.hpp"
+#include "weft/mutex.hpp"
+#include "weft/outcome.hpp"
+#include "weft/per_thread.hpp"
+#include "weft/priority.hpp"
+#include "weft/profile.hpp"
+#include "weft/scheduler.hpp"
+#include "weft/scope.hpp"
+#include "weft/semaphore.hpp"
+#include "weft/this_job.hpp"

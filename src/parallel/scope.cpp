@@ -1,0 +1,187 @@
+#include "weft/scope.hpp"
+
+#include "parallel/backlog.hpp"
+#include "parallel/caller.hpp"
+#include "scheduler/countdown.hpp"
+#include "scheduler/flag.hpp"
+#include "scheduler/take_back.hpp"
+#include "scheduler/wait.hpp"
+
+namespace weft {
+namespace detail {
+namespace {
+
+ScopeState& scope_of(const Work& job) { return *static_cast<ScopeState*>(const_cast<void*>(job.group)); }
+
+WEFT_NOINLINE void note_trouble(ScopeState& scope, Job& job) {
+  scope.troubled = true;
+  if (FaultRef fault = take_fault(job.fault)) {
+    keep_first_fault(scope.fault, std::move(fault));
+    flag::raise(scope.cancel_request);
+  }
+}
+
+WEFT_NOINLINE void consume_reported(Fiber& fiber, ScopeJob& record, bool call) {
+  const ReportedUnit reported(fiber, [&] {
+    return Unit{Unit::Kind::job, &record, record.name, fiber.frame->priority, record.group};
+  });
+  record.consume(record, call);
+}
+
+// All but counting it off.
+WEFT_ALWAYS_INLINE void run_scope_job(ScopeState& scope, Work& work, Fiber& fiber, Priority band) {
+  auto& record = static_cast<ScopeJob&>(work);
+  Job job{record.name, &scope, &scope.cancel_request, scope.access};
+  const EnteredFrame frame(fiber, &job, band);
+  const bool call = !is_cancel_requested(scope.cancel_request);
+  if (seam.in_use) [[unlikely]] {
+    consume_reported(fiber, record, call);
+  } else {
+    record.consume(record, call);
+  }
+  fiber.thread->slot->stats.jobs_run += call ? 1 : 0;
+  if (!call || !job.went_well()) [[unlikely]] {
+    note_trouble(scope, job);
+  }
+}
+
+Work* run_queued_scope_job(Work& work, Fiber& fiber, Priority band) {
+  ScopeState& scope = scope_of(work);
+  run_scope_job(scope, work, fiber, band);
+  countdown::add(scope.shared, -1);
+  return nullptr;
+}
+
+// The count of one more keeps the scope alive until its waiter has been told.
+WEFT_NOINLINE void push_to_backlog(ScopeState& scope, Slot& own, Work& job, Priority band) {
+  countdown::add(scope.shared, 1);
+  scope.backlog->push(own, job, band);
+  QueueLock lock(scope.shared);
+  lock.release_all();
+  countdown::store_count(lock, countdown::count_in(lock.value) - 1);
+}
+
+WEFT_ALWAYS_INLINE bool try_submit(ScopeState& scope, Fiber& self, ScopeJob& job) {
+  const Lease lease(self);
+  Slot& own = lease.slot_or_abort("spawn a job");
+  if (!admit(self, own)) return false;
+  job.run = run_queued_scope_job;
+  job.group = &scope;
+  if (&self == scope.owner) [[likely]] {
+    scope.own += 1;
+  } else {
+    countdown::add(scope.shared, 1);
+  }
+  const Priority band = scope.priority.value_or(self.frame->priority);
+  if (scope.backlog) [[unlikely]] {
+    push_to_backlog(scope, own, job, band);
+  } else {
+    push_job(own, job, band);
+  }
+  return true;
+}
+
+WEFT_NOINLINE bool try_submit_observed(ScopeState& scope, Fiber& self, ScopeJob& job) {
+  const Checkpoints checkpoints;
+  tell_listener([&](Listener& listener) { listener.submitted(self, &job); });
+  return try_submit(scope, self, job);
+}
+
+Bands bands_to_run_pinned(Fiber& self) {
+  const Lease lease(self, Lease::Need::own_slot);
+  if (!lease || self.pins == 0) return 0;
+  const bool may_run_background = may_share_fiber(self, lease.slot().core, Priority::background);
+  return may_run_background ? all_bands : more_urgent_than(Priority::background);
+}
+
+void run_backlog(ScopeState& scope, Fiber& self, Bands bands) {
+  const Lease lease(self, Lease::Need::own_slot);
+  if (!lease) return;
+  const InPlace in_place(self);
+  for (Found found = scope.backlog->take(bands); found.work != nullptr; found = scope.backlog->take(bands)) {
+    run_queued_scope_job(*found.work, self, found.band);
+    if (Work* const ticket = take_own_member(lease.slot(), found.band, scope.backlog.get())) {
+      Backlog::discard(lease.slot(), *ticket);
+      lease.slot().ledger.ended.add();
+    }
+  }
+}
+
+WEFT_NOINLINE void wait_for_the_rest(ScopeState& scope, Fiber& self) {
+  require_not_own_group(self, &scope);
+  const Bands own_bands = scope.backlog ? bands_to_run_pinned(self) : 0;
+  // A waiter that is not the owner may be woken early, by the end of a job that the owner has spawned since.
+  for (;;) {
+    if (own_bands != 0) run_backlog(scope, self, own_bands);
+    if (!scope.has_unfinished_jobs()) return;
+    const std::int64_t own = scope.own;
+    countdown::add(scope.shared, own - std::exchange(scope.folded, own));
+    wait(self, {WaitReason::Kind::scope, &scope, scope.name}, [&](Waiter& waiter) {
+      QueueLock lock(scope.shared);
+      return (own_bands == 0 || !scope.backlog->has(own_bands)) && countdown::enlist(lock, waiter, 0);
+    });
+  }
+}
+
+WEFT_NOINLINE Outcome collect_trouble(ScopeState& scope) {
+  scope.last_fault = take_fault(scope.fault);
+  if (!scope.troubled) return Outcome::done;
+  scope.troubled = false;
+  flag::lower(scope.cancel_request);
+  return scope.last_fault ? Outcome::failed : Outcome::cancelled;
+}
+
+}  // namespace
+
+WEFT_NOINLINE ScopeState::ScopeState(const char* scope_name, std::optional<Priority> job_priority)
+    : name(scope_name), priority(job_priority), owner(&this_fiber_on_entry()),
+      exceptions_in_flight(owner->context.uncaught_exceptions()) {
+  const Job* const job = owner->frame->job;
+  access = job != nullptr ? job->access : Access{.as_outside_code = true};
+  if (access.declarations != nullptr) declarations = Ref<Counted>::share(access.declarations);
+  if (owner->pins != 0) backlog = Ref<Backlog>::adopt(&make_pooled<Backlog>());
+}
+
+WEFT_NOINLINE void ScopeState::submit(ScopeJob& job) {
+  Fiber& self = this_fiber_on_entry();
+  if (seam.in_use ? try_submit_observed(*this, self, job) : try_submit(*this, self, job)) [[likely]] {
+    return;
+  }
+  troubled = true;
+  job.consume(job, false);
+}
+
+WEFT_NOINLINE Outcome ScopeState::finish() {
+  Fiber& self = this_fiber_on_entry();
+  const bool is_own_job = self.frame->job != nullptr && self.frame->job->group == this;
+  if (!is_own_job && has_unfinished_jobs()) {
+    const auto run = [&](Work& work, Priority band) -> Work* {
+      if (&self != owner) return run_queued_scope_job(work, self, band);
+      run_scope_job(*this, work, self, band);
+      own += -1;
+      return nullptr;
+    };
+    take_back(self, this, priority.value_or(self.frame->priority), [this] { return !has_unfinished_jobs(); }, run);
+  }
+  if (has_unfinished_jobs()) wait_for_the_rest(*this, self);
+  return troubled || last_fault ? collect_trouble(*this) : Outcome::done;
+}
+
+void ScopeState::finish_in_destructor() {
+  if (this_fiber().context.uncaught_exceptions() > exceptions_in_flight) cancel();
+  finish();
+}
+
+void ScopeState::cancel() {
+  const Checkpoints checkpoints;
+  troubled = true;
+  flag::raise(cancel_request);
+}
+
+std::exception_ptr ScopeState::last_exception() const { return exception_of(last_fault.get()); }
+
+}  // namespace detail
+
+std::string Scope::error() const { return detail::text_of(state_.last_fault.get()); }
+
+}  // namespace weft

@@ -1,0 +1,22 @@
+// weft::Scheduler. It stands above the layers, because it connects the lower ones to the upper.
+#include "weft/scheduler.hpp"
+
+#include <utility>
+
+#include "inspect/state_report.hpp"
+#include "scheduler/core.hpp"
+
+namespace weft {
+
+Scheduler::Scheduler(Config config) {
+  detail::start_scheduler(std::move(config), {detail::describe_state, [](bool) {}});
+}
+
+Scheduler::~Scheduler() {
+  shutdown(Shutdown::drain);
+  detail::destroy_scheduler();
+}
+
+void Scheduler::shutdown(Shutdown how) { detail::shut_down_scheduler(how); }
+
+}  // namespace weft

@@ -1,0 +1,30 @@
+#include "weft/event.hpp"
+
+#include "scheduler/flag.hpp"
+#include "scheduler/thread.hpp"
+#include "scheduler/wait.hpp"
+
+namespace weft {
+
+void Event::set() {
+  const detail::Checkpoints checkpoints;
+  detail::flag::raise(queue_);
+}
+
+void Event::reset() {
+  const detail::Checkpoints checkpoints;
+  detail::flag::lower(queue_);
+}
+
+bool Event::is_set() const {
+  detail::checkpoint();
+  return queue_.value() != 0;
+}
+
+bool Event::await(detail::Deadline deadline) const {
+  using namespace detail;
+  return is_set() || wait_until(this_fiber(), {WaitReason::Kind::event, &queue_, name_}, queue_, deadline,
+                                [this](Waiter& waiter) { return flag::enlist(queue_, waiter); });
+}
+
+}  // namespace weft

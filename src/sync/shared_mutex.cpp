@@ -1,0 +1,95 @@
+// The queue's value is the writer as a Holder, or minus the number of readers. A waiter's tag is the Holder of
+// a writer, or `reader`.
+#include "scheduler/thread.hpp"
+#include "scheduler/wait.hpp"
+#include "sync/lock_misuse.hpp"
+#include "sync/ownership.hpp"
+#include "weft/mutex.hpp"
+
+namespace weft {
+namespace detail {
+namespace {
+
+constexpr std::int64_t reader = -1;
+
+bool can_enter(std::int64_t value, std::int64_t who) { return who == reader ? value <= 0 : value == 0; }
+
+// A reader's tag is also what it adds to the value, and so is a writer's.
+bool try_enter(WaitQueue& queue, std::int64_t who) {
+  return try_change(queue, [who](std::int64_t value, bool anyone_waits) {
+    return !anyone_waits && can_enter(value, who) ? std::optional(value + who) : std::nullopt;
+  });
+}
+
+void admit_waiters(QueueLock& lock) {
+  while (lock.front() != nullptr && can_enter(lock.value, lock.front()->tag)) {
+    const std::int64_t who = lock.front()->tag;
+    if (lock.release(*lock.front())) lock.value += who;
+  }
+}
+
+bool enter(WaitQueue& queue, const char* name, std::int64_t who, Deadline deadline) {
+  checkpoint();
+  if (try_enter(queue, who)) return true;
+  Fiber& self = this_fiber();
+  const WaitReason reason{WaitReason::Kind::shared_mutex, &queue, name};
+  if (queue.value() == ownership::holder_for(self.frame)) abort_locked_twice(self, reason);
+
+  const bool entered = wait_until(self, reason, queue, deadline, [&queue, who](Waiter& waiter) {
+    QueueLock lock(queue);
+    if (lock.front() == nullptr && can_enter(lock.value, who)) {
+      lock.value += who;
+      return false;
+    }
+    waiter.tag = who;
+    lock.push_back(waiter);
+    return true;
+  });
+  if (!entered) {
+    QueueLock lock(queue);
+    admit_waiters(lock);  // Readers that this writer was holding back.
+  }
+  return entered;
+}
+
+bool try_leave(WaitQueue& queue, std::int64_t who) {
+  QueueLock lock(queue);
+  if (who == reader ? lock.value >= 0 : lock.value != who) return false;
+  lock.value -= who;
+  admit_waiters(lock);
+  return true;
+}
+
+void leave(WaitQueue& queue, const char* name, std::int64_t who) {
+  const Checkpoints checkpoints;
+  if (!try_leave(queue, who)) abort_not_held(this_fiber(), {WaitReason::Kind::shared_mutex, &queue, name});
+}
+
+std::int64_t writer() { return ownership::holder_for(this_fiber().frame); }
+
+}  // namespace
+}  // namespace detail
+
+bool SharedMutex::lock_until(detail::Deadline deadline) {
+  return detail::enter(queue_, name_, detail::writer(), deadline);
+}
+
+bool SharedMutex::lock_shared_until(detail::Deadline deadline) {
+  return detail::enter(queue_, name_, detail::reader, deadline);
+}
+
+bool SharedMutex::try_lock() {
+  detail::checkpoint();
+  return detail::try_enter(queue_, detail::writer());
+}
+
+bool SharedMutex::try_lock_shared() {
+  detail::checkpoint();
+  return detail::try_enter(queue_, detail::reader);
+}
+
+void SharedMutex::unlock() { detail::leave(queue_, name_, detail::writer()); }
+
+void SharedMutex::unlock_shared() { detail::leave(queue_, name_, detail::reader); }
+
+}  // namespace weft
