@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <functional>
@@ -12,6 +13,7 @@
 namespace weft::test {
 
 inline std::atomic<std::size_t> heap_allocations = 0;
+inline std::atomic<std::size_t> heap_bytes = 0;  // Handed out and not yet returned.
 
 inline std::size_t allocations_in(const Action& action) {
   const std::size_t before = heap_allocations;
@@ -41,15 +43,13 @@ inline void expect_no_allocation_once_warm(const std::function<void(std::size_t 
 /// A scheduler without workers, so that work stays queued, whose memory is counted.
 class MeteredScheduler {
  public:
-  MeteredScheduler() : scheduler_(Config{.workers = 0, .memory = &memory_}), at_start_(memory_.bytes()) {}
-
-  /// What it has taken from `Config::memory` since it started, and still holds.
-  [[nodiscard]] std::size_t bytes() const { return memory_.bytes() - at_start_; }
+  /// How far the heap has grown since it started. Unlike `Config::memory`, that leaves nothing out.
+  [[nodiscard]] std::size_t bytes() const { return std::max(heap_bytes.load(), at_start_) - at_start_; }
 
  private:
-  CountingMemory memory_;
-  CheckedScheduler scheduler_;
-  std::size_t at_start_;
+  CountingMemory memory_;  // Takes its blocks from the heap.
+  CheckedScheduler scheduler_{Config{.workers = 0, .memory = &memory_}};
+  std::size_t at_start_ = heap_bytes;
 };
 
 }  // namespace weft::test

@@ -11,25 +11,33 @@
 // NOLINTBEGIN(*-no-malloc, *-owning-memory, *-pointer-arithmetic, *-inconsistent-declaration-parameter-name)
 namespace weft::test::heap_test {
 
-/// Aligns by hand, as Windows has no aligned_alloc. malloc's own pointer is kept just before the block.
+/// Kept just before each block.
+struct Header {
+  void* raw;
+  std::size_t size;
+};
+
+/// Aligns by hand, as Windows has no aligned_alloc.
 WEFT_NOINLINE void* allocate(std::size_t size, std::align_val_t alignment = std::align_val_t{16}) {
   ++heap_allocations;
+  heap_bytes += size;
   std::size_t space = size + static_cast<std::size_t>(alignment);
-  void* const raw = std::malloc(sizeof(void*) + space);
-  if (raw == nullptr) {
+  const Header header{.raw = std::malloc(sizeof(Header) + space), .size = size};
+  if (header.raw == nullptr) {
     std::abort();
   }
-  void* block = static_cast<std::byte*>(raw) + sizeof(void*);
+  void* block = static_cast<std::byte*>(header.raw) + sizeof(Header);
   std::align(static_cast<std::size_t>(alignment), size, block, space);
-  std::memcpy(static_cast<std::byte*>(block) - sizeof(void*), static_cast<const void*>(&raw), sizeof(void*));
+  std::memcpy(static_cast<std::byte*>(block) - sizeof(Header), &header, sizeof(Header));
   return block;
 }
 
 WEFT_NOINLINE void release(void* block) {
   if (block != nullptr) {
-    void* raw = nullptr;
-    std::memcpy(static_cast<void*>(&raw), static_cast<std::byte*>(block) - sizeof(void*), sizeof(void*));
-    std::free(raw);
+    Header header{};
+    std::memcpy(&header, static_cast<std::byte*>(block) - sizeof(Header), sizeof(Header));
+    heap_bytes -= header.size;
+    std::free(header.raw);
   }
 }
 
@@ -38,6 +46,16 @@ TEST(Heap, CountsPlainAndAlignedAllocations) {
   for (const std::size_t alignment : {8U, 256U}) {
     EXPECT_EQ(allocations_in([&] { heap->deallocate(heap->allocate(100, alignment), 100, alignment); }), 1U);
   }
+}
+
+TEST(Heap, CountsTheBytesHeld) {
+  std::pmr::memory_resource* const heap = std::pmr::new_delete_resource();
+  const std::size_t before = heap_bytes;
+  void* const block = heap->allocate(1024);
+  const std::size_t held = heap_bytes - before;
+  heap->deallocate(block, 1024);
+  EXPECT_EQ(heap_bytes, before);
+  EXPECT_EQ(held, 1024U);
 }
 
 }  // namespace weft::test::heap_test
