@@ -91,6 +91,7 @@ TEST_P(Continuations, TakeJobOptions) {
 TEST_P(Continuations, AReturnedFutureIsUnwrappedWithItsValueOrOutcome) {
   Batch inner(3);
   std::vector<Future<int>> outer;
+  outer.reserve(inner.futures.size());
   for (const Future<int>& future : inner.futures) {
     outer.push_back(async(nothing).then([future] { return future; }));
   }
