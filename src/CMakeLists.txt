@@ -7,7 +7,11 @@ foreach(layer IN ITEMS base scheduler sync parallel flow inspect explore)
   target_sources(weft PRIVATE ${sources})
 endforeach()
 
-# A unity build makes one translation unit of each layer.
+# Each layer is one translation unit, unless CMAKE_UNITY_BUILD is OFF. That builds several times faster, and
+# lets the hot paths be inlined across files.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set_target_properties(weft PROPERTIES UNITY_BUILD ON)
+endif()
 set_target_properties(weft PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(layer IN ITEMS platform base scheduler sync parallel flow inspect explore)
   file(GLOB_RECURSE sources "${layer}/*.cpp")

@@ -41,15 +41,14 @@ concept Combiner = std::convertible_to<std::invoke_result_t<Combine&, T, T>, T>;
 
 inline namespace WEFT_EXCEPTION_MODE {
 
-/// Calls `body(element)` once for each element from `first` up to `last`. Without random access it first walks
-/// them once to note where they are.
+/// Calls `body(element)` once for each element from `first` up to `last`. Without random access it first
+/// walks them once to note where they are.
 template <std::forward_iterator Iterator, std::sentinel_for<Iterator> End,
           std::invocable<std::iter_reference_t<Iterator>> Body>
 void parallel_for_each(Iterator first, End last, const LoopOptions& options, Body&& body) {
   if constexpr (std::random_access_iterator<Iterator>) {
-    parallel_for(std::ranges::distance(first, last), options, [&](std::size_t i) {
-      body(first[static_cast<std::iter_difference_t<Iterator>>(i)]);
-    });
+    parallel_for(std::ranges::distance(first, last), options,
+                 [&](std::size_t i) { body(first[static_cast<std::iter_difference_t<Iterator>>(i)]); });
   } else {
     detail::PoolVector<Iterator> places;
     for (; first != last; ++first) places.push_back(first);
@@ -76,8 +75,8 @@ void parallel_for_each(Items&& items, Body&& body) {
   parallel_for_each(items, LoopOptions{}, body);
 }
 
-/// Folds each piece with `fold(Range, identity)`, and combines the results in order. The pieces depend only on
-/// `count` and the grain, so the result has the same bits under every schedule and number of workers.
+/// Folds each piece with `fold(Range, identity)`, and combines the results in order. The pieces depend only
+/// on `count` and the grain, so the result has the same bits under every schedule and number of workers.
 template <detail::LoopCount Count, std::copy_constructible T, std::invocable<Range, T> Fold,
           detail::Combiner<T> Combine>
 [[nodiscard]] T parallel_reduce(Count count, const LoopOptions& options, T identity, Fold&& fold,
@@ -106,8 +105,10 @@ template <detail::LoopCount Count, std::copy_constructible T, std::invocable<Ran
 
 /// Writes to each output the combination of the inputs up to and including its own. `output` may be `input`;
 /// if it is shorter, that is `no_value`. The result is reproducible as `parallel_reduce`'s is.
-template <detail::IndexedRange Input, detail::IndexedRange Output, std::copyable T, detail::Combiner<T> Combine>
-void parallel_scan(Input&& input, Output&& output, const LoopOptions& options, T identity, Combine&& combine) {
+template <detail::IndexedRange Input, detail::IndexedRange Output, std::copyable T,
+          detail::Combiner<T> Combine>
+void parallel_scan(Input&& input, Output&& output, const LoopOptions& options, T identity,
+                   Combine&& combine) {
   const auto size = static_cast<std::size_t>(std::ranges::size(input));
   const auto room = static_cast<std::size_t>(std::ranges::size(output));
   if (room < size) detail::abort_short_output(size, room);
@@ -125,7 +126,8 @@ void parallel_scan(Input&& input, Output&& output, const LoopOptions& options, T
     before[range.chunk + 1] = std::move(sum);
   };
   detail::run_typed_loop(sum_chunk, size, chunks, options);
-  for (std::size_t i = 2; i < chunks; ++i) before[i] = static_cast<T>(combine(T(*before[i - 1]), std::move(*before[i])));
+  for (std::size_t i = 2; i < chunks; ++i)
+    before[i] = static_cast<T>(combine(T(*before[i - 1]), std::move(*before[i])));
 
   auto scan_chunk = [&](Range range) {
     T sum = std::move(*before[range.chunk]);
@@ -140,7 +142,8 @@ void parallel_scan(Input&& input, Output&& output, const LoopOptions& options, T
 }
 
 /// The same, with default options.
-template <detail::IndexedRange Input, detail::IndexedRange Output, std::copyable T, detail::Combiner<T> Combine>
+template <detail::IndexedRange Input, detail::IndexedRange Output, std::copyable T,
+          detail::Combiner<T> Combine>
 void parallel_scan(Input&& input, Output&& output, T identity, Combine&& combine) {
   parallel_scan(input, output, LoopOptions{}, std::move(identity), combine);
 }

@@ -9,8 +9,8 @@
 
 namespace weft {
 
-/// As `std::condition_variable`, for a `weft::Mutex`. Waiters are woken in order, and never spuriously. Waiting
-/// without holding the mutex is `lock_misuse`.
+/// As `std::condition_variable`, for a `weft::Mutex`. Waiters are woken in order, and never spuriously.
+/// Waiting without holding the mutex is `lock_misuse`.
 class WEFT_API ConditionVariable {
  public:
   constexpr ConditionVariable() = default;

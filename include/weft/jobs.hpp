@@ -59,8 +59,9 @@ class WEFT_API Counter {
 /// Returns a counter, or null, to the pool. It may be done after the scheduler has gone.
 WEFT_API void free_counter(Counter* counter);
 
-/// Queues the jobs, spread over the idle workers. They are first all added to `counter`, and each takes itself
-/// off when it ends. False, with nothing done, if the scheduler is shutting down and the caller is no job.
+/// Queues the jobs, spread over the idle workers. They are first all added to `counter`, and each takes
+/// itself off when it ends. False, with nothing done, if the scheduler is shutting down and the caller is no
+/// job.
 WEFT_API bool run(std::span<const Job> jobs, Priority priority, Counter* counter = nullptr);
 /// The same, at the caller's priority.
 WEFT_API bool run(std::span<const Job> jobs, Counter* counter = nullptr);
@@ -86,8 +87,8 @@ class Fiber {
 /// The same for a job's whole life. A job that is run in place shares its waiter's.
 WEFT_API Fiber current_fiber();
 
-/// Suspends the caller until `resume`. `publish` is called once the fiber is safe to resume, to store it where
-/// the resumer will find it; false from it calls the park off. It must not wait or throw.
+/// Suspends the caller until `resume`. `publish` is called once the fiber is safe to resume, to store it
+/// where the resumer will find it; false from it calls the park off. It must not wait or throw.
 WEFT_API void park(bool (*publish)(void* context, Fiber fiber), void* context);
 
 /// Ends a `park`, from any thread. For a fiber that is not in one, it is `wait_misuse`.

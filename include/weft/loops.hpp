@@ -1,8 +1,9 @@
 // Parallel loops.
 //
 // The pieces of a loop are part of its caller, not jobs of their own. They may borrow the caller's locals and
-// declared data, and `this_job` in them means the caller. They may run one after another, so they must not wait
-// for each other. After an exception the unstarted ones are skipped, and the first exception is rethrown.
+// declared data, and `this_job` in them means the caller. They may run one after another, so they must not
+// wait for each other. After an exception the unstarted ones are skipped, and the first exception is
+// rethrown.
 #pragma once
 
 #include <cstddef>

@@ -10,8 +10,8 @@
 
 namespace weft {
 
-/// As `std::timed_mutex`, and first in, first out: unlocking hands it straight to the longest waiter. It is held
-/// by a job, not a thread. Locking it twice, or unlocking it for another, is `lock_misuse`.
+/// As `std::timed_mutex`, and first in, first out: unlocking hands it straight to the longest waiter. It is
+/// held by a job, not a thread. Locking it twice, or unlocking it for another, is `lock_misuse`.
 class WEFT_API Mutex {
  public:
   constexpr Mutex() = default;
@@ -42,8 +42,8 @@ class WEFT_API Mutex {
   const char* name_ = nullptr;
 };
 
-/// As `std::shared_timed_mutex`, and first in, first out: a waiting writer holds back new readers, and the readers
-/// queued behind a writer enter together. It is neither recursive nor upgradable.
+/// As `std::shared_timed_mutex`, and first in, first out: a waiting writer holds back new readers, and the
+/// readers queued behind a writer enter together. It is neither recursive nor upgradable.
 class WEFT_API SharedMutex {
  public:
   constexpr SharedMutex() = default;

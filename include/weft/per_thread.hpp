@@ -20,7 +20,7 @@ WEFT_API unsigned thread_slot_below(unsigned size);
 /// One `T` for each thread slot, each on its own cache line. Make it while the `Scheduler` is alive.
 template <class T>
 class PerThread {
-  struct alignas(128) alignas(T) Padded {
+  struct alignas(alignof(T) > 128 ? alignof(T) : 128) Padded {
     T value;
   };
 

@@ -6,7 +6,7 @@ namespace weft {
 /// ages, and there is no order within a band. Work takes its submitter's priority unless told otherwise.
 enum class Priority {
   high,
-  normal,      ///< The priority of code outside any job.
+  normal,  ///< The priority of code outside any job.
   low,
   background,  ///< Only workers run it, and at most `Config::max_background` of them at once.
 };

@@ -50,8 +50,9 @@ class Scope {
     spawn<Callable, Throws>(state_.name, std::forward<Callable>(job));
   }
 
-  /// Waits for all the jobs. Rethrows the first exception; otherwise gives `failed` if one failed, `cancelled`
-  /// if the scope or one of them was, or `done`. Then the scope is fresh again. One waiter at a time.
+  /// Waits for all the jobs. Rethrows the first exception; otherwise gives `failed` if one failed,
+  /// `cancelled` if the scope or one of them was, or `done`. Then the scope is fresh again. One waiter at a
+  /// time.
   template <bool Throws = detail::exceptions_enabled>
   Outcome wait() {
     if (state_.is_fresh()) return Outcome::done;

@@ -2,8 +2,8 @@
 //
 // A deque's owner must fence between storing to its queue and loading what thieves and sleepers have stored.
 // In fine-grained recursion those fences cost more than the jobs, and nearly all are wasted. So the owner may
-// declare that it is skipping them. Whoever needs them first calls settle(), which asks the owner to stop, and
-// if no answer comes has the OS run a fence on its behalf.
+// declare that it is skipping them. Whoever needs them first calls settle(), which asks the owner to stop,
+// and if no answer comes has the OS run a fence on its behalf.
 #pragma once
 
 #include <atomic>
@@ -63,7 +63,8 @@ class AdaptiveFence {
   void revoke(std::uint64_t phase) {
     const std::uint64_t end = next_round(phase);
     // Relaxed: it is only a request.
-    if (mode_of(phase) == skipping) phase_.compare_exchange_strong(phase, phase + 1, std::memory_order_relaxed);
+    if (mode_of(phase) == skipping)
+      phase_.compare_exchange_strong(phase, phase + 1, std::memory_order_relaxed);
     // Acquire: as in settle().
     if (spin_until(time_to_answer, [&] { return phase_.load(std::memory_order_acquire) >= end; })) return;
     platform::heavy_fence();

@@ -33,7 +33,8 @@ void deliver(const Diagnostic& diagnostic) {
   } else if (const auto handler = current_handler()) {
     (*handler)(diagnostic);
   } else {
-    std::fprintf(stderr, "weft: %s: %s\n", diagnostic.fatal ? "error" : "warning", diagnostic.message.c_str());
+    std::fprintf(stderr, "weft: %s: %s\n", diagnostic.fatal ? "error" : "warning",
+                 diagnostic.message.c_str());
   }
 }
 

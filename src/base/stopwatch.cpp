@@ -20,8 +20,8 @@ float sample_nanoseconds_per_tick() {
 
 void calibrate_stopwatch() {
   // Being preempted between two readings can only make a sample too large.
-  static const float rate = std::ranges::min(
-      std::array{sample_nanoseconds_per_tick(), sample_nanoseconds_per_tick(), sample_nanoseconds_per_tick()});
+  static const float rate = std::ranges::min(std::array{
+      sample_nanoseconds_per_tick(), sample_nanoseconds_per_tick(), sample_nanoseconds_per_tick()});
   nanoseconds_per_tick = rate;
 }
 

@@ -1,7 +1,8 @@
 // The jobs of a Scope that was made inside a StayOnThread.
 //
-// Its waiter blocks its thread, and every other thread may be blocked too, so it must be able to get at all of
-// the scope's jobs, wherever the queues would have put them. They are kept here, and the queues get tickets.
+// Its waiter blocks its thread, and every other thread may be blocked too, so it must be able to get at all
+// of the scope's jobs, wherever the queues would have put them. They are kept here, and the queues get
+// tickets.
 #pragma once
 
 #include <mutex>

@@ -8,8 +8,8 @@
 namespace weft::detail {
 namespace {
 
-// The oldest arms of a recursion are the largest, so a few keep any number of thieves busy: each that is stolen
-// makes the next join offer another.
+// The oldest arms of a recursion are the largest, so a few keep any number of thieves busy: each that is
+// stolen makes the next join offer another.
 constexpr unsigned enough_forks = 3;
 
 void run_arm(Fiber& fiber, Arm& arm) {
@@ -42,8 +42,10 @@ WEFT_NOINLINE bool has_forked_enough() {
   const Thread* const thread = current_thread;
   if (thread == nullptr || thread->fiber->forks < enough_forks) return false;
   const Fiber& self = *thread->fiber;
-  return outline.workers == 0 || !thread->leased.load(std::memory_order_relaxed) ||  // Relaxed: our own store.
-         (thread->slot->jobs[self.frame->priority].deque.size() >= enough_forks && seam.driver.load() == nullptr);
+  return outline.workers == 0 ||
+         !thread->leased.load(std::memory_order_relaxed) ||  // Relaxed: our own store.
+         (thread->slot->jobs[self.frame->priority].deque.size() >= enough_forks &&
+          seam.driver.load() == nullptr);
 }
 
 void fork_and_join(Arm& first, Arm& second) {

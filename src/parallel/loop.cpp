@@ -15,9 +15,9 @@ namespace weft {
 namespace detail {
 namespace {
 
-constexpr Nanoseconds worth_a_helper = 1'000;     // Less, and it is over before one could arrive.
-constexpr Nanoseconds short_loop = 20'000;        // Less, and no busy thread is likely to come free in time.
-constexpr Nanoseconds shortest_piece = 300;       // Taking a piece costs about 10 ns.
+constexpr Nanoseconds worth_a_helper = 1'000;  // Less, and it is over before one could arrive.
+constexpr Nanoseconds short_loop = 20'000;     // Less, and no busy thread is likely to come free in time.
+constexpr Nanoseconds shortest_piece = 300;    // Taking a piece costs about 10 ns.
 constexpr Nanoseconds longest_piece = 1'500;
 constexpr std::uint32_t pieces_of_unknown_loop = 4096;
 constexpr std::uint32_t fewest_pieces_per_thread = 8;  // In case the last call was a poor guide.
@@ -28,15 +28,19 @@ Sharing plan_sharing(Units all, Units left, Nanoseconds expected, Priority band)
   const std::uint32_t most_parts = std::min(threads, left.size());
   if (expected == 0) return {most_parts, left.size() / pieces_of_unknown_loop + 1, band};
 
-  const Nanoseconds piece_time = std::clamp(expected / static_cast<float>(64 * threads), shortest_piece, longest_piece);
-  const auto piece_size = static_cast<std::uint32_t>(static_cast<float>(all.size()) * std::min(piece_time / expected, 1.0F));
-  const auto parts = static_cast<std::uint32_t>(std::clamp(expected / worth_a_helper, 2.0F, static_cast<float>(most_parts)));
+  const Nanoseconds piece_time =
+      std::clamp(expected / static_cast<float>(64 * threads), shortest_piece, longest_piece);
+  const auto piece_size =
+      static_cast<std::uint32_t>(static_cast<float>(all.size()) * std::min(piece_time / expected, 1.0F));
+  const auto parts =
+      static_cast<std::uint32_t>(std::clamp(expected / worth_a_helper, 2.0F, static_cast<float>(most_parts)));
   return {parts, std::max(std::min(piece_size, all.size() / (fewest_pieces_per_thread * threads)), 1U), band};
 }
 
 // A short loop runs with no atomics at all while nobody could help, or help would come too late. It looks up
 // between quarters, in case either has changed. Returns what is left.
-Units run_alone_while_best(Fiber& self, const Pieces& pieces, Nanoseconds expected, const Stopwatch& stopwatch) {
+Units run_alone_while_best(Fiber& self, const Pieces& pieces, Nanoseconds expected,
+                           const Stopwatch& stopwatch) {
   Units left = pieces.all();
   if (expected == 0 || expected > short_loop) return left;
   const std::uint32_t quarter = (left.size() + 3) / 4;
@@ -63,13 +67,15 @@ void run_with_slot(Fiber& self, const Pieces& pieces, Priority band) {
     pieces.run(self, pieces.all());
     return;
   }
-  const Nanoseconds expected = is_simulated() ? 0 : *pieces.body().item_cost * static_cast<float>(pieces.item_count());
+  const Nanoseconds expected =
+      is_simulated() ? 0 : *pieces.body().item_cost * static_cast<float>(pieces.item_count());
   const Stopwatch stopwatch;
   const Units left = run_alone_while_best(self, pieces, expected, stopwatch);
   unsigned threads = 1;
   if (left.size() > 1) {
     const bool guessed_wrong = left.begin != 0 && expected <= worth_a_helper;
-    threads = run_shared(self, pieces, left, plan_sharing(pieces.all(), left, guessed_wrong ? 0 : expected, band));
+    threads =
+        run_shared(self, pieces, left, plan_sharing(pieces.all(), left, guessed_wrong ? 0 : expected, band));
   } else if (left.size() == 1) {
     pieces.run(self, left);
   }
@@ -82,7 +88,8 @@ void run_where_allowed(Fiber& self, const Pieces& pieces, Priority band) {
     run_with_slot(self, pieces, band);
     return;
   }
-  if (run_elsewhere(self, band, pieces.name(), [&](Fiber& helper) { run_with_slot(helper, pieces, band); })) return;
+  if (run_elsewhere(self, band, pieces.name(), [&](Fiber& helper) { run_with_slot(helper, pieces, band); }))
+    return;
   const Lease lease(self, Lease::Need::own_slot);
   lease.slot_or_abort("run a loop after shutdown");
   pieces.run(self, pieces.all());
@@ -90,26 +97,30 @@ void run_where_allowed(Fiber& self, const Pieces& pieces, Priority band) {
 
 }  // namespace
 
-WEFT_NOINLINE void run_loop(LoopBody& body, std::size_t count, std::size_t chunks, const LoopOptions& options) {
+WEFT_NOINLINE void run_loop(LoopBody& body, std::size_t count, std::size_t chunks,
+                            const LoopOptions& options) {
   if (count == 0) return;
   Fiber& self = this_fiber_on_entry();
   const Forked forked(self);
   const Priority band = options.priority.value_or(band_for_pieces(self));
-  const Priority own_priority = std::exchange(self.frame->priority, options.priority.value_or(self.frame->priority));
+  const Priority own_priority =
+      std::exchange(self.frame->priority, options.priority.value_or(self.frame->priority));
   run_where_allowed(self, Pieces(body, count, chunks, options), band);
   self.frame->priority = own_priority;
 }
 
 void abort_short_output(std::size_t input_size, std::size_t output_size) {
-  abort_with(Misuse::no_value, {describe(this_fiber().frame->job), " calls parallel_scan with ", std::to_string(input_size),
-                                " inputs and room for ", std::to_string(output_size), " outputs. Resize the output first."});
+  abort_with(Misuse::no_value,
+             {describe(this_fiber().frame->job), " calls parallel_scan with ", std::to_string(input_size),
+              " inputs and room for ", std::to_string(output_size), " outputs. Resize the output first."});
 }
 
 }  // namespace detail
 
 std::size_t chunk_count(std::size_t count, std::size_t grain) {
   constexpr std::size_t chunks_per_thread = 4;
-  return std::min(detail::reproducible_chunks(count, grain), chunks_per_thread * (detail::outline.workers + 1));
+  return std::min(detail::reproducible_chunks(count, grain),
+                  chunks_per_thread * (detail::outline.workers + 1));
 }
 
 }  // namespace weft

@@ -6,8 +6,8 @@
 
 namespace weft::detail {
 
-/// Lives on the caller's stack. The queue gets a separate ticket, because a withdrawn one may lie there, beneath
-/// newer work, long after the caller has gone.
+/// Lives on the caller's stack. The queue gets a separate ticket, because a withdrawn one may lie there,
+/// beneath newer work, long after the caller has gone.
 class Offer {
  public:
   Offer(Fiber& caller, Priority band, FunctionRef<void(Fiber&)> call)
@@ -33,7 +33,9 @@ class Offer {
   WaitQueue finished_;
 };
 
-/// For a caller that may not run `call` itself: has another thread do so, and waits. False if shutdown refuses.
-[[nodiscard]] bool run_elsewhere(Fiber& caller, Priority band, const char* name, FunctionRef<void(Fiber&)> call);
+/// For a caller that may not run `call` itself: has another thread do so, and waits. False if shutdown
+/// refuses.
+[[nodiscard]] bool run_elsewhere(Fiber& caller, Priority band, const char* name,
+                                 FunctionRef<void(Fiber&)> call);
 
 }  // namespace weft::detail

@@ -67,7 +67,8 @@ class Pieces {
     const ReportedUnit reported(fiber, [&] {
       const Job* const job = fiber.frame->job;
       const char* const name = name_ == nullptr && job != nullptr ? job->name : name_;
-      return Unit{Unit::Kind::loop_piece, body_, name, fiber.frame->priority, nullptr, range.end - range.begin, unit_size_};
+      return Unit{Unit::Kind::loop_piece,  body_,     name, fiber.frame->priority, nullptr,
+                  range.end - range.begin, unit_size_};
     });
     return body_->run(*body_, range, fiber.slot);
   }

@@ -134,7 +134,9 @@ WEFT_NOINLINE Outcome collect_trouble(ScopeState& scope) {
 }  // namespace
 
 WEFT_NOINLINE ScopeState::ScopeState(const char* scope_name, std::optional<Priority> job_priority)
-    : name(scope_name), priority(job_priority), owner(&this_fiber_on_entry()),
+    : name(scope_name),
+      priority(job_priority),
+      owner(&this_fiber_on_entry()),
       exceptions_in_flight(owner->context.uncaught_exceptions()) {
   const Job* const job = owner->frame->job;
   access = job != nullptr ? job->access : Access{.as_outside_code = true};
@@ -161,7 +163,8 @@ WEFT_NOINLINE Outcome ScopeState::finish() {
       own += -1;
       return nullptr;
     };
-    take_back(self, this, priority.value_or(self.frame->priority), [this] { return !has_unfinished_jobs(); }, run);
+    take_back(
+        self, this, priority.value_or(self.frame->priority), [this] { return !has_unfinished_jobs(); }, run);
   }
   if (has_unfinished_jobs()) wait_for_the_rest(*this, self);
   return troubled || last_fault ? collect_trouble(*this) : Outcome::done;

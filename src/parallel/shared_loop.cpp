@@ -17,8 +17,8 @@
 namespace weft::detail {
 namespace {
 
-/// Also serves as the ticket that invites one helper. All its atomics are relaxed: they only divide the units.
-/// The queue has published the loop, and its countdown publishes the results.
+/// Also serves as the ticket that invites one helper. All its atomics are relaxed: they only divide the
+/// units. The queue has published the loop, and its countdown publishes the results.
 struct alignas(platform::cache_line) Part : Work {
   Units peek() const { return std::bit_cast<Units>(units.load(std::memory_order_relaxed)); }
   void fill(Units with) { units.store(std::bit_cast<std::uint64_t>(with), std::memory_order_relaxed); }
@@ -30,12 +30,15 @@ struct alignas(platform::cache_line) Part : Work {
       auto rest = std::bit_cast<Units>(seen);
       if (rest.size() == 0) return {};
       const Units taken = cut(rest);
-      if (units.compare_exchange_weak(seen, std::bit_cast<std::uint64_t>(rest), std::memory_order_relaxed)) return taken;
+      if (units.compare_exchange_weak(seen, std::bit_cast<std::uint64_t>(rest), std::memory_order_relaxed))
+        return taken;
     }
   }
 
   // Acquire and release pair with each other, so that an owner's fill() comes after the last owner's.
-  bool adopt() { return !owned.load(std::memory_order_relaxed) && !owned.exchange(true, std::memory_order_acquire); }
+  bool adopt() {
+    return !owned.load(std::memory_order_relaxed) && !owned.exchange(true, std::memory_order_acquire);
+  }
   void disown() { owned.store(false, std::memory_order_release); }
 
   Atomic<std::uint64_t> units{0};
@@ -49,7 +52,8 @@ class alignas(platform::cache_line) SharedLoop {
  public:
   static SharedLoop& make(Fiber& caller, const Pieces& pieces, Units units, Sharing sharing) {
     Slot& own = *caller.thread->slot;
-    return *::new (own.heap.allocate(own.cache, size_for(sharing))) SharedLoop(caller, pieces, units, sharing);
+    return *::new (own.heap.allocate(own.cache, size_for(sharing)))
+        SharedLoop(caller, pieces, units, sharing);
   }
 
   unsigned lead(Fiber& caller) {
@@ -57,7 +61,8 @@ class alignas(platform::cache_line) SharedLoop {
     const std::uint32_t done = work(caller, &parts().front(), false).units;
     withdraw_invitations(caller);
     wait_for_helpers(caller, done);
-    const auto helpers = std::ranges::count_if(parts(), [](const Part& part) -> bool { return part.ticket_was_taken; });
+    const auto helpers =
+        std::ranges::count_if(parts(), [](const Part& part) -> bool { return part.ticket_was_taken; });
     release(caller);
     return static_cast<unsigned>(helpers) + 1;
   }
@@ -69,7 +74,10 @@ class alignas(platform::cache_line) SharedLoop {
   };
 
   SharedLoop(Fiber& caller, const Pieces& pieces, Units units, Sharing sharing)
-      : pieces_(pieces), sharing_(sharing), caller_(caller), caller_is_pinned_(caller.pins != 0),
+      : pieces_(pieces),
+        sharing_(sharing),
+        caller_(caller),
+        caller_is_pinned_(caller.pins != 0),
         unfinished_(countdown::value_for(units.size())) {
     std::uninitialized_default_construct(parts().begin(), parts().end());
     std::uint32_t parts_left = sharing.parts;
@@ -82,7 +90,9 @@ class alignas(platform::cache_line) SharedLoop {
     parts().front().owned.store(true, std::memory_order_relaxed);  // Relaxed: not yet shared.
   }
 
-  static SizeClass size_for(Sharing sharing) { return {sizeof(SharedLoop) + sharing.parts * sizeof(Part), alignof(Part)}; }
+  static SizeClass size_for(Sharing sharing) {
+    return {sizeof(SharedLoop) + sharing.parts * sizeof(Part), alignof(Part)};
+  }
 
   std::span<Part> parts() { return {reinterpret_cast<Part*>(this + 1), sharing_.parts}; }
 
@@ -156,7 +166,8 @@ class alignas(platform::cache_line) SharedLoop {
       if (other.peek().size() == 0) continue;
       if (other.adopt()) {
         std::exchange(own, &other)->disown();
-        if (const Units piece = own->take([&](Units& rest) { return rest.cut_front(piece_size); }); piece.size() != 0) {
+        if (const Units piece = own->take([&](Units& rest) { return rest.cut_front(piece_size); });
+            piece.size() != 0) {
           return piece;
         }
         continue;
@@ -177,7 +188,9 @@ class alignas(platform::cache_line) SharedLoop {
   void wait_for_helpers(Fiber& caller, std::uint32_t own_units) {
     // The helpers are in their last pieces, which as a rule take less time than parking would.
     constexpr Nanoseconds last_piece = 4'000;
-    if (spin_until(is_simulated() ? 0 : last_piece, [&] { return countdown::count_of(unfinished_) == own_units; })) return;
+    if (spin_until(is_simulated() ? 0 : last_piece,
+                   [&] { return countdown::count_of(unfinished_) == own_units; }))
+      return;
     countdown::add(unfinished_, -std::int64_t{own_units});
     wait(caller, {WaitReason::Kind::loop, &unfinished_, pieces_.name()},
          [this](Waiter& waiter) { return countdown::enlist(unfinished_, waiter); });

@@ -13,8 +13,8 @@ struct Sharing {
   Priority band = Priority::normal;
 };
 
-/// Runs `units` with whatever help comes, and says how many threads took part. Under a lease with a slot of the
-/// caller's own.
+/// Runs `units` with whatever help comes, and says how many threads took part. Under a lease with a slot of
+/// the caller's own.
 unsigned run_shared(Fiber& caller, const Pieces& pieces, Units units, Sharing sharing);
 
 }  // namespace weft::detail

@@ -24,7 +24,9 @@ struct Singleton {
   Core* core = nullptr;
 };
 
-unsigned slot_total(const Settings& settings) { return 1 + settings.worker_count + settings.external_threads; }
+unsigned slot_total(const Settings& settings) {
+  return 1 + settings.worker_count + settings.external_threads;
+}
 
 template <class T>
 std::span<T> allocate_array(Heap& heap, std::size_t size) {
@@ -33,7 +35,8 @@ std::span<T> allocate_array(Heap& heap, std::size_t size) {
 
 std::span<Slot> make_slots(Core& core, Heap& heap, unsigned count) {
   const std::span<Slot> slots = allocate_array<Slot>(heap, count);
-  for (unsigned position = 0; position < count; ++position) ::new (&slots[position]) Slot(core, heap, position);
+  for (unsigned position = 0; position < count; ++position)
+    ::new (&slots[position]) Slot(core, heap, position);
   return slots;
 }
 
@@ -51,7 +54,8 @@ void set_visited_core(Core* core) {
 
 void advance_to(Core& core, Phase phase) {
   if (core.phase < phase) core.phase = phase;
-  platform::heavy_fence();  // Pairs with the light one in is_accepted(): it sees the phase, or we see its work.
+  platform::heavy_fence();  // Pairs with the light one in is_accepted(): it sees the phase, or we see its
+                            // work.
 }
 
 }  // namespace

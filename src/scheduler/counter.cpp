@@ -14,10 +14,11 @@ namespace {
 using detail::countdown::max_count;
 
 [[noreturn]] void abort_out_of_range(const char* action, std::int64_t amount) {
-  detail::abort_with(detail::Misuse::counter_misuse,
-                     {describe(detail::this_fiber().frame->job), action, std::to_string(amount),
-                      ", which would take it below zero or above 2^59. Add to a counter before handing out ",
-                      "the work that decrements it, and do not decrement for jobs that jobs::run has counted."});
+  detail::abort_with(
+      detail::Misuse::counter_misuse,
+      {describe(detail::this_fiber().frame->job), action, std::to_string(amount),
+       ", which would take it below zero or above 2^59. Add to a counter before handing out ",
+       "the work that decrements it, and do not decrement for jobs that jobs::run has counted."});
 }
 
 bool try_add(detail::WaitQueue& queue, std::int64_t amount) {
@@ -32,7 +33,8 @@ void count_counters(std::int64_t change) {
 
 }  // namespace
 
-Counter::Counter(std::int64_t value) : queue_(value >= 0 && value <= max_count ? detail::countdown::value_for(value) : 0) {
+Counter::Counter(std::int64_t value)
+    : queue_(value >= 0 && value <= max_count ? detail::countdown::value_for(value) : 0) {
   if (value < 0 || value > max_count) abort_out_of_range(" starts a counter at ", value);
 }
 

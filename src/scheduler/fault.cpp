@@ -10,8 +10,9 @@ namespace {
 void destroy_fault(Counted& counted) {
   const auto* const fault = static_cast<Fault*>(&counted);
   if (!fault->seen) {
-    warn(Misuse::lost_failure, {fault->source, " failed, and nobody looked: ", fault->text,
-                                ". Wait for it, or for something that depends on it, or ask for its outcome."});
+    warn(Misuse::lost_failure,
+         {fault->source, " failed, and nobody looked: ", fault->text,
+          ". Wait for it, or for something that depends on it, or ask for its outcome."});
   }
   delete fault;
 }

@@ -20,18 +20,18 @@ struct Found {
 
 /// A stack and what belongs to the code on it: one from the pool, or a thread's own.
 ///
-/// A pooled fiber is held by exactly one of: the pool (free), a thread (running), the waiter that will wake it
-/// (parked), or a ready lane (ready). Only its holder touches the fields that are not atomic.
+/// A pooled fiber is held by exactly one of: the pool (free), a thread (running), the waiter that will wake
+/// it (parked), or a ready lane (ready). Only its holder touches the fields that are not atomic.
 struct alignas(platform::false_sharing_range) Fiber : Work {
   Thread* thread = nullptr;  // Where it runs, or last ran.
   Frame* frame = &outside_any_job;
-  unsigned slot = 0;                  // That thread's thread_slot().
-  Priority band = Priority::normal;   // Where it is queued when it is ready.
+  unsigned slot = 0;                 // That thread's thread_slot().
+  Priority band = Priority::normal;  // Where it is queued when it is ready.
   bool pooled = false;
-  unsigned pins = 0;                  // StayOnThread guards.
-  unsigned forks = 0;                 // Loops and joins under way.
-  const char* no_park = nullptr;      // The innermost NoParkGuard.
-  Atomic<Wait*> waiting{nullptr};     // For reports.
+  unsigned pins = 0;               // StayOnThread guards.
+  unsigned forks = 0;              // Loops and joins under way.
+  const char* no_park = nullptr;   // The innermost NoParkGuard.
+  Atomic<Wait*> waiting{nullptr};  // For reports.
   platform::Context context;
 
   Found first;                        // Handed to a free fiber, to run before it looks for work.
@@ -48,7 +48,8 @@ struct alignas(platform::false_sharing_range) Fiber : Work {
 /// Makes `job` the one that `this_job` means on a fiber.
 class EnteredFrame {
  public:
-  EnteredFrame(Fiber& fiber, Job* job, Priority priority) : fiber_(fiber), frame_{fiber.frame, job, priority} {
+  EnteredFrame(Fiber& fiber, Job* job, Priority priority)
+      : fiber_(fiber), frame_{fiber.frame, job, priority} {
     fiber.frame = &frame_;
   }
   EnteredFrame(const EnteredFrame&) = delete;

@@ -45,9 +45,9 @@ Fiber* FiberPool::grow() {
   auto* const fiber = ::new (heap_.allocate_lasting(sizeof(Fiber), alignof(Fiber))) Fiber();
   fiber->pooled = true;
   if (!fiber->context.create(settings_.stack_size, run_work_loop, fiber)) {
-    abort_with(Misuse::out_of_memory,
-               {"The OS refused the stack for fiber ", std::to_string(size + 1), ", of ",
-                std::to_string(settings_.stack_size), " bytes. Lower Config::stack_size or Config::max_fibers."});
+    abort_with(Misuse::out_of_memory, {"The OS refused the stack for fiber ", std::to_string(size + 1),
+                                       ", of ", std::to_string(settings_.stack_size),
+                                       " bytes. Lower Config::stack_size or Config::max_fibers."});
   }
   fiber->next_made = made_;
   while (!made_.compare_exchange_weak(fiber->next_made, fiber)) continue;

@@ -58,14 +58,10 @@ Work* take_own_ready(Slot& own, Priority band) {
 Work* take_from(Thread& thread, Wanted wanted, Priority band, Source source) {
   const bool jobs_too = (wanted.jobs & bit_of(band)) != 0;
   switch (source) {
-    case Source::own_ready:
-      return take_own_ready(*thread.slot, band);
-    case Source::own_jobs:
-      return jobs_too ? take_own_job(*thread.slot, band) : nullptr;
-    case Source::others_ready:
-      return steal_ready(thread, band);
-    case Source::others_jobs:
-      return jobs_too ? steal_job(thread, band, Pacing::yes) : nullptr;
+    case Source::own_ready: return take_own_ready(*thread.slot, band);
+    case Source::own_jobs: return jobs_too ? take_own_job(*thread.slot, band) : nullptr;
+    case Source::others_ready: return steal_ready(thread, band);
+    case Source::others_jobs: return jobs_too ? steal_job(thread, band, Pacing::yes) : nullptr;
   }
   return nullptr;
 }
@@ -81,7 +77,8 @@ Work* take_from_sources(Thread& thread, Wanted wanted, Priority band, unsigned f
 Work* take_background(Thread& thread, Wanted wanted, unsigned first_source) {
   constexpr Bands bit = bit_of(Priority::background);
   const bool had_turn = thread.holds_turn;
-  if (!had_turn && !(thread.slot->core.queues.has({bit, wanted.jobs & bit}) && take_turn(thread))) return nullptr;
+  if (!had_turn && !(thread.slot->core.queues.has({bit, wanted.jobs & bit}) && take_turn(thread)))
+    return nullptr;
   Work* const work = take_from_sources(thread, wanted, Priority::background, first_source);
   if (work == nullptr && !had_turn) give_up_turn(thread);
   return work;

@@ -14,8 +14,8 @@ enum class HasFiber : bool { no, yes };
 /// Whether a thread at home would find work. It takes nothing.
 bool sees_work(const Thread& thread);
 
-/// The most urgent work that the thread may run: within a band its own before others', and ready fibers before
-/// new jobs. If that is background work, the thread has a turn.
+/// The most urgent work that the thread may run: within a band its own before others', and ready fibers
+/// before new jobs. If that is background work, the thread has a turn.
 Found find_work(Thread& thread, HasFiber has_fiber);
 
 /// The same, but each call favours another kind of work, so that a loop of yields starves none.
@@ -39,8 +39,8 @@ WEFT_ALWAYS_INLINE Work* take_own_job(Slot& own, Priority band) {
   return nullptr;
 }
 
-/// Whether a fiber that has more work of `band` to hand should leave it in the queues, and free its thread for
-/// something that matters more. It fires due timers, as any return to the work loop would.
+/// Whether a fiber that has more work of `band` to hand should leave it in the queues, and free its thread
+/// for something that matters more. It fires due timers, as any return to the work loop would.
 WEFT_ALWAYS_INLINE bool should_step_aside(const Fiber& fiber, Priority band) {
   Thread& thread = *fiber.thread;
   timers::fire_due();

@@ -46,7 +46,8 @@ void sleep_until_roused(Thread& thread) {
   Doze doze(thread, should_watch_for_stalls(thread));
   const Stopwatch stopwatch;
   tell_listener([&](Listener& listener) { listener.fell_asleep(slot.index()); });
-  while (slot.core.idle.is_asleep(slot.position) && !thread.home->is_calling() && doze.until(watch.deadline())) {
+  while (slot.core.idle.is_asleep(slot.position) && !thread.home->is_calling() &&
+         doze.until(watch.deadline())) {
   }
   tell_listener([&](Listener& listener) { listener.woke_up(slot.index()); });
   slot.spin_budget.note_sleep(stopwatch.elapsed());

@@ -16,7 +16,8 @@ Work* reversed(Work* list) {
 
 void JobLane::spill() {
   Chain<Work> oldest;
-  if (deque.take_oldest(lane_batch, [&](Work& job) { oldest.push_front(job); })) send(oldest, lane_batch, *this);
+  if (deque.take_oldest(lane_batch, [&](Work& job) { oldest.push_front(job); }))
+    send(oldest, lane_batch, *this);
 }
 
 std::int64_t JobLane::refill_from(JobLane& source) {

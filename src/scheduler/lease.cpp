@@ -6,6 +6,7 @@
 #include "base/report.hpp"
 #include "base/spin_lock.hpp"
 #include "scheduler/core.hpp"
+#include "scheduler/seam.hpp"
 
 namespace weft::detail {
 namespace {
@@ -63,10 +64,12 @@ void Lease::leave_guest_slot() { immortal<Doorway>().mutex.unlock(); }
 
 void Lease::abort_for_lack_of_slot(State state, const char* action) {
   if (state == State::no_scheduler) {
-    abort_with(Misuse::no_scheduler, {"Cannot ", action, ": no weft::Scheduler is alive. Construct one first."});
+    abort_with(Misuse::no_scheduler,
+               {"Cannot ", action, ": no weft::Scheduler is alive. Construct one first."});
   }
-  abort_with(Misuse::no_thread_slot, {"Cannot ", action, ": this thread needs a slot, and all are taken. Raise ",
-                                      "Config::external_threads, or give slots back with ExternalThread."});
+  abort_with(Misuse::no_thread_slot,
+             {"Cannot ", action, ": this thread needs a slot, and all are taken. Raise ",
+              "Config::external_threads, or give slots back with ExternalThread."});
 }
 
 void give_back_slot(Thread& thread) {

@@ -8,8 +8,8 @@
 
 namespace weft::detail {
 
-/// A count that one thread raises and any thread reads. Release and acquire pair with each other: a reader who
-/// sees work end also sees it begin, on whichever slot that was, and sees what it wrote.
+/// A count that one thread raises and any thread reads. Release and acquire pair with each other: a reader
+/// who sees work end also sees it begin, on whichever slot that was, and sees what it wrote.
 class Tally {
  public:
   void add(std::uint64_t count = 1) {

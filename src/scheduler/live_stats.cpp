@@ -19,12 +19,14 @@ Result sum_over_slots(const Core& core, const Share& share_of) {
 LiveStats gather_stats(const Core& core) {
   LiveStats stats;
   stats.workers = core.settings.worker_count;
-  for (const Slot& slot : core.worker_slots()) stats.sleeping_workers += core.idle.is_asleep(slot.position) ? 1U : 0U;
+  for (const Slot& slot : core.worker_slots())
+    stats.sleeping_workers += core.idle.is_asleep(slot.position) ? 1U : 0U;
   stats.fibers = core.fibers.size();
   stats.free_fibers = static_cast<unsigned>(core.fibers.free_count());
   stats.parked_fibers =
       sum_over_slots<unsigned>(core, [](const Slot& slot) { return slot.stats.parks - slot.stats.resumes; });
-  stats.counters_in_use = sum_over_slots<unsigned>(core, [](const Slot& slot) { return +slot.stats.counters; });
+  stats.counters_in_use =
+      sum_over_slots<unsigned>(core, [](const Slot& slot) { return +slot.stats.counters; });
   for (Bands left = all_bands; left != 0;) {
     const Priority band = take_most_urgent(left);
     stats.ready_fibers +=

@@ -19,7 +19,8 @@ bool is_near_end_of(platform::AddressRange stack, const void* address) {
 
 std::size_t copy_text(Message pieces, std::span<char> message) {
   std::size_t size = 0;
-  for (const std::string_view piece : pieces) size += piece.copy(message.data() + size, message.size() - size);
+  for (const std::string_view piece : pieces)
+    size += piece.copy(message.data() + size, message.size() - size);
   return size;
 }
 

@@ -11,8 +11,8 @@
 
 namespace weft::detail {
 
-/// Jobs bound for it hold references, so it outlives its ThreadQueue. Such a job must check is_closed() when it
-/// is run, and skip itself if so.
+/// Jobs bound for it hold references, so it outlives its ThreadQueue. Such a job must check is_closed() when
+/// it is run, and skip itself if so.
 class OwnQueue : public Counted {
  public:
   static Ref<OwnQueue> open(const char* name, Thread& owner);

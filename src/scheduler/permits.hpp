@@ -9,9 +9,8 @@
 namespace weft::detail::permits {
 
 inline bool try_take(WaitQueue& queue) {
-  return try_change(queue, [](std::int64_t free, bool) {
-    return free > 0 ? std::optional(free - 1) : std::nullopt;
-  });
+  return try_change(
+      queue, [](std::int64_t free, bool) { return free > 0 ? std::optional(free - 1) : std::nullopt; });
 }
 
 /// Queues the waiter, unless it can take a permit now. A waiter that is released has been given one.

@@ -27,8 +27,8 @@ bool try_change(WaitQueue& queue, const Change& change) {
     const std::int64_t waiters = word & WaitQueue::has_waiters;
     const std::optional<std::int64_t> value = change(WaitQueue::value_of(word), waiters != 0);
     if (!value) return false;
-    if (queue.word.compare_exchange_weak(word, WaitQueue::word_of(*value) | waiters, std::memory_order_acq_rel,
-                                         std::memory_order_acquire)) {
+    if (queue.word.compare_exchange_weak(word, WaitQueue::word_of(*value) | waiters,
+                                         std::memory_order_acq_rel, std::memory_order_acquire)) {
       return true;
     }
   }
@@ -51,7 +51,8 @@ class QueueLock {
     std::int64_t word = queue.word.load(std::memory_order_relaxed) & ~WaitQueue::locked;
     for (Backoff backoff; !queue.word.compare_exchange_strong(
              word, word | WaitQueue::locked, std::memory_order_acquire, std::memory_order_relaxed);) {
-      for (; (word & WaitQueue::locked) != 0; word = queue.word.load(std::memory_order_relaxed)) backoff.pause();
+      for (; (word & WaitQueue::locked) != 0; word = queue.word.load(std::memory_order_relaxed))
+        backoff.pause();
     }
     value = WaitQueue::value_of(word);
   }

@@ -63,15 +63,23 @@ void wait_until_quiet(Fiber& self, FunctionRef<bool(bool any_held)> is_enough) {
     const bool at_rest = totals->under_way == 0;
     if (at_rest && is_enough(totals->held != 0)) return;
     const std::int64_t tag = at_rest ? static_cast<std::int64_t>(totals->progress) : never_looked;
-    wait(self, {WaitReason::Kind::all_jobs}, [&](Waiter& waiter) { return enlist_for_quiet(self, waiter, tag); });
+    wait(self, {WaitReason::Kind::all_jobs},
+         [&](Waiter& waiter) { return enlist_for_quiet(self, waiter, tag); });
   }
 }
 
 void require_outside_jobs(const Fiber& self, const char* call) {
   if (self.frame->job == nullptr && !self.pooled && self.forks == 0) return;
   abort_with(Misuse::wait_misuse,
-             {self.frame->job != nullptr ? describe(self.frame->job) : "A piece of a loop or join", " calls ", call,
-              ", and so would wait for itself. Wait for a Scope, a handle or a counter there."});
+             {self.frame->job != nullptr ? describe(self.frame->job) : "A piece of a loop or join", " calls ",
+              call, ", and so would wait for itself. Wait for a Scope, a handle or a counter there."});
 }
 
 }  // namespace weft::detail
+
+void weft::wait_all() {
+  detail::checkpoint();
+  detail::Fiber& self = detail::this_fiber();
+  detail::require_outside_jobs(self, "wait_all");
+  detail::wait_until_quiet(self, [](bool any_held) { return !any_held; });
+}

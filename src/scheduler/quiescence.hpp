@@ -1,5 +1,5 @@
-// Waiting for all work to end. The sums are taken only while somebody waits, and only by threads that have just
-// run out of work.
+// Waiting for all work to end. The sums are taken only while somebody waits, and only by threads that have
+// just run out of work.
 #pragma once
 
 #include <cstdint>

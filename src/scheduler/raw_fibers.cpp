@@ -24,9 +24,10 @@ void resume(Fiber fiber) {
   detail::Fiber* const parked = detail::RawAccess::unwrap(fiber);
   detail::Waiter* const waiter = parked != nullptr ? parked->raw_park.exchange(nullptr) : nullptr;
   if (waiter == nullptr) {
-    detail::abort_with(detail::Misuse::wait_misuse,
-                       {describe(detail::this_fiber().frame->job), " resumes a fiber that is not in jobs::park. ",
-                        "Resume it once for each park, and only after `publish` has been given it."});
+    detail::abort_with(
+        detail::Misuse::wait_misuse,
+        {describe(detail::this_fiber().frame->job), " resumes a fiber that is not in jobs::park. ",
+         "Resume it once for each park, and only after `publish` has been given it."});
   }
   waiter->wake(*waiter);
 }

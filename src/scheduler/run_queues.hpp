@@ -29,7 +29,8 @@ class alignas(platform::false_sharing_range) RunQueues {
   }
 
   /// The bands that may hold work. Most programs never change it once they are under way, so asking whether
-  /// anything more urgent is queued anywhere costs one cached load. Relaxed: fences order it where it matters.
+  /// anything more urgent is queued anywhere costs one cached load. Relaxed: fences order it where it
+  /// matters.
   Bands active_bands() const { return active_.load(std::memory_order_relaxed); }
 
   /// After pushing to a band, and passing the slot's fence.
@@ -40,7 +41,8 @@ class alignas(platform::false_sharing_range) RunQueues {
     }
   }
 
-  /// Marks a band as empty, unless it is not; false then, and the caller must announce it as if it had pushed.
+  /// Marks a band as empty, unless it is not; false then, and the caller must announce it as if it had
+  /// pushed.
   [[nodiscard]] bool deactivate(Priority band, const Slot& own);
 
   /// After this, the caller sees every push whose pusher missed what the caller stored before it.

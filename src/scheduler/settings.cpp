@@ -35,7 +35,8 @@ void override_from_environment(const char* variable, std::optional<Number>& sett
 template <class Number>
 void require(bool holds, const char* setting, Number value, std::string_view rule) {
   if (holds) return;
-  abort_with(Misuse::bad_config, {"Config::", setting, " is ", std::to_string(value), ". It must be ", rule, "."});
+  abort_with(Misuse::bad_config,
+             {"Config::", setting, " is ", std::to_string(value), ". It must be ", rule, "."});
 }
 
 }  // namespace

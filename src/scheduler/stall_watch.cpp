@@ -55,7 +55,8 @@ bool is_anything_waiting(const Core& core) {
 // Changes whenever anything has happened.
 std::uint64_t fingerprint_of(const Core& core) {
   std::uint64_t sum = read_totals(core).progress + long_sleeps_ended;
-  for (const Slot& slot : core.queues.slots()) sum += slot.stats.parks + slot.stats.resumes + slot.stats.jobs_run;
+  for (const Slot& slot : core.queues.slots())
+    sum += slot.stats.parks + slot.stats.resumes + slot.stats.jobs_run;
   return sum;
 }
 
@@ -82,14 +83,17 @@ void look_for_stall() {
     const bool stalled = timeout != 0ms && still_for >= timeout;
     if ((stalled || still_for >= time_to_exhaustion) && is_out_of_fibers(core)) {
       if (std::exchange(standstill.exhaustion_reported, true)) return;
-      exhaustion = join_text({"All ", std::to_string(core.fibers.size()), " fibers are parked, so the queued jobs ",
-                              "cannot start. Raise Config::max_fibers, or have fewer jobs wait at once.\n",
-                              core.hooks.describe_state(core)});
+      exhaustion =
+          join_text({"All ", std::to_string(core.fibers.size()), " fibers are parked, so the queued jobs ",
+                     "cannot start. Raise Config::max_fibers, or have fewer jobs wait at once.\n",
+                     core.hooks.describe_state(core)});
     } else if (stalled && !std::exchange(standstill.stall_reported, true)) {
       stall = join_text({"Nothing has run for ", std::to_string(timeout.count()),
-                         " ms (Config::stall_timeout), and something is waiting.\n", core.hooks.describe_state(core)});
+                         " ms (Config::stall_timeout), and something is waiting.\n",
+                         core.hooks.describe_state(core)});
     }
-    if (core.phase != Phase::open && still_for >= time_to_abandon) abandon_promises = core.hooks.abandon_promises;
+    if (core.phase != Phase::open && still_for >= time_to_abandon)
+      abandon_promises = core.hooks.abandon_promises;
   });
   if (!exhaustion.empty()) warn(Misuse::fibers_exhausted, {exhaustion});
   if (!stall.empty()) warn(Misuse::stall, {stall});

@@ -50,7 +50,8 @@ Work* steal_job(Thread& thread, Priority band, Pacing pacing) {
   return try_each_victim(own, [&](Slot& victim) -> Work* {
     JobLane& lane = victim.jobs[band];
     if (lane.looks_empty()) return nullptr;
-    const Nanoseconds delay = pacing == Pacing::yes && may_hold_off(thread) ? own.steal_pace.delay_for(lane) : 0;
+    const Nanoseconds delay =
+        pacing == Pacing::yes && may_hold_off(thread) ? own.steal_pace.delay_for(lane) : 0;
     if (delay > 0) hold_off(thread, delay);
 
     const bool wants_batch = !lane.inbox.is_empty() && (delay == 0 || lane.deque.size() <= 0);

@@ -43,7 +43,8 @@ inline void push_ready(Slot& own, Fiber& fiber) {
 /// Whether work that the caller has just entered in the ledger may go ahead, given that shutdown refuses it
 /// from `phase` on. If not, the caller enters it as over and calls note_quiet().
 WEFT_ALWAYS_INLINE bool is_accepted(const Fiber& submitter, const Core& core, Phase phase = Phase::closed) {
-  if (submitter.frame->job != nullptr || submitter.pooled) return true;  // Shutdown is waiting for the caller.
+  if (submitter.frame->job != nullptr || submitter.pooled)
+    return true;            // Shutdown is waiting for the caller.
   platform::light_fence();  // Pairs with the heavy one in advance_to().
   return core.phase < phase;
 }

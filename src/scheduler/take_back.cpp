@@ -23,7 +23,8 @@ Found take_member_elsewhere(Fiber& fiber, const void* group, Priority tried) {
   for (Bands left = core.queues.active_bands() & ~(must_dig ? 0 : bit_of(tried)); left != 0;) {
     const Priority band = take_most_urgent(left);
     if (!may_share_fiber(fiber, core, band)) continue;
-    Work* const job = must_dig ? dig_for_member(*fiber.thread, band, group) : take_own_member(own, band, group);
+    Work* const job =
+        must_dig ? dig_for_member(*fiber.thread, band, group) : take_own_member(own, band, group);
     if (job != nullptr) return {job, band};
   }
   return {};

@@ -80,8 +80,8 @@ class InPlace {
 
 /// Runs queued members of `group` through `run(work, band)` until `is_over()` or none is to hand.
 template <class IsOver, class Run>
-WEFT_ALWAYS_INLINE void take_back(Fiber& fiber, const void* group, Priority likely_band, const IsOver& is_over,
-                                  const Run& run) {
+WEFT_ALWAYS_INLINE void take_back(Fiber& fiber, const void* group, Priority likely_band,
+                                  const IsOver& is_over, const Run& run) {
   const Lease lease(fiber, Lease::Need::own_slot);
   if (!lease || !has_room_for_a_job(fiber)) return;
   InPlace in_place(fiber);

@@ -26,18 +26,18 @@ struct Thread {
   Thread() { own.thread = this; }
 
   // Only the thread itself writes these.
-  Fiber* fiber = &own;         // The running one.
-  Slot* slot = nullptr;        // Valid under a Lease.
+  Fiber* fiber = &own;   // The running one.
+  Slot* slot = nullptr;  // Valid under a Lease.
   Atomic<bool> leased{false};
   Atomic<bool> attached{false};  // It has a slot. The scheduler's destructor clears this one too.
-  Home* home = nullptr;        // Where it goes when it runs out of work.
+  Home* home = nullptr;          // Where it goes when it runs out of work.
   Handover handover;
   bool is_worker = false;
   bool simulated = false;
-  bool searching = false;      // It counts as such in IdleThreads.
-  bool holds_turn = false;     // To run background work.
+  bool searching = false;   // It counts as such in IdleThreads.
+  bool holds_turn = false;  // To run background work.
   Relaxed<bool> asleep;
-  Relaxed<bool> pumping;       // It is in a job of one of its ThreadQueues.
+  Relaxed<bool> pumping;  // It is in a job of one of its ThreadQueues.
   Fiber own;
 
   // Other threads write these.

@@ -57,7 +57,8 @@ void cut_sleeps_short();
 
 inline bool need_a_watcher() { return earliest() != never && summary.watcher.load() == nullptr; }
 
-/// Makes a thread that is going to sleep the watcher, if one is needed. It is unparked when the deadline moves.
+/// Makes a thread that is going to sleep the watcher, if one is needed. It is unparked when the deadline
+/// moves.
 class Watch {
  public:
   explicit Watch(Thread& thread);

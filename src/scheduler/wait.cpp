@@ -70,7 +70,8 @@ void block(Wait& wait, Deadline deadline, Pumping pumping) {
 
 bool help(Wait& wait, Pumping pumping) {
   const Lease lease(wait.fiber, Lease::Need::own_slot);
-  if (lease.found_all_slots_taken() && has_no_workers()) lease.slot_or_abort("wait, with no workers to do the work");
+  if (lease.found_all_slots_taken() && has_no_workers())
+    lease.slot_or_abort("wait, with no workers to do the work");
   if (!lease || !wait.thread->attached) return false;
   serve(*wait.thread, wait.over, pumping);
   return true;
@@ -177,7 +178,8 @@ void require_not_own_group(const Fiber& self, const void* object) {
 void warn_if_guarded(const Fiber& self, const WaitReason& reason) {
   if (self.no_park == nullptr || self.pins != 0) return;
   warn(Misuse::park_under_guard,
-       {describe(self.frame->job), " parks inside ", named("NoParkGuard", self.no_park), ", for ", describe(reason),
+       {describe(self.frame->job), " parks inside ", named("NoParkGuard", self.no_park), ", for ",
+        describe(reason),
         ", and may go on on another thread. Move the wait out of the guard, or use StayOnThread."});
 }
 

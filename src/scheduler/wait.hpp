@@ -30,7 +30,8 @@ struct Wait : Waiter {
 /// Waits until the waiter that `enlist` hands out is woken.
 void wait(Fiber& self, const WaitReason& reason, Enlist enlist);
 
-/// The same, where `enlist` puts the waiter on `queue`. False if `deadline`, which may be `never`, came first.
+/// The same, where `enlist` puts the waiter on `queue`. False if `deadline`, which may be `never`, came
+/// first.
 bool wait_until(Fiber& self, const WaitReason& reason, WaitQueue& queue, Deadline deadline, Enlist enlist);
 
 /// Aborts if `object` cannot end before the caller's own job has.

@@ -8,22 +8,22 @@ namespace weft::detail {
 struct WaitReason {
   enum class Kind {
     // A plain thread helps with queued jobs, and pumps its ThreadQueues.
-    counter,    // `object` is the WaitQueue, here and wherever nothing else is said.
-    job,        // `object` is the Completion.
-    scope,      // `object` is the ScopeState.
+    counter,  // `object` is the WaitQueue, here and wherever nothing else is said.
+    job,      // `object` is the Completion.
+    scope,    // `object` is the ScopeState.
     all_jobs,
     event,
     condition,
     // It only helps.
     loop,
-    park,       // No object.
+    park,  // No object.
     // It just blocks, unless there are no workers.
     mutex,
     shared_mutex,
     semaphore,
     background_turn,
     sleep,
-    yield,      // No object.
+    yield,  // No object.
   };
 
   Kind kind;

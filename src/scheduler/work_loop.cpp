@@ -25,7 +25,8 @@ void run_job(Fiber& self, Found found) {
     job = job->run(*job, self, found.band);
     Thread& thread = *self.thread;
     thread.slot->ledger.ended.add();
-    if (job != nullptr && (seam.in_use || thread.home->runs_one_job() || should_step_aside(self, found.band))) {
+    if (job != nullptr &&
+        (seam.in_use || thread.home->runs_one_job() || should_step_aside(self, found.band))) {
       push_job(*thread.slot, *std::exchange(job, nullptr), found.band);
     }
   }

@@ -13,8 +13,9 @@ inline void take_handover(Thread& thread) {
   if (handover.step != nullptr) handover.step(*handover.previous, thread, handover.argument);
 }
 
-/// Moves the thread from `self` to `next`, which first takes the handover's step: `self` may be shown to other
-/// threads only once this one has left its stack. Returns when `self` runs again, perhaps on another thread.
+/// Moves the thread from `self` to `next`, which first takes the handover's step: `self` may be shown to
+/// other threads only once this one has left its stack. Returns when `self` runs again, perhaps on another
+/// thread.
 WEFT_ALWAYS_INLINE void switch_fiber(Fiber& self, Fiber& next, Handover handover) {
   Thread& thread = *self.thread;
   thread.handover = {handover.step, handover.argument, &self};

@@ -40,8 +40,8 @@ void start_workers(Core& core) {
   core.workers = std::vector<platform::Thread>(core.settings.worker_count);
   for (Slot& slot : core.worker_slots()) {
     if (!core.workers[slot.index()].start(run_worker, &slot, slot.index())) {
-      abort_with(Misuse::out_of_memory,
-                 {"The OS refused to start worker ", std::to_string(slot.index()), ". Lower Config::workers."});
+      abort_with(Misuse::out_of_memory, {"The OS refused to start worker ", std::to_string(slot.index()),
+                                         ". Lower Config::workers."});
     }
   }
 }

@@ -24,8 +24,8 @@ std::cv_status ConditionVariable::await(std::unique_lock<Mutex>& lock, detail::D
   const ownership::Holder me = ownership::holder_for(self.frame);
   const WaitReason reason{WaitReason::Kind::condition, &queue_, name_};
   if (!lock.owns_lock() || lock.mutex()->queue_.value() != me) {
-    abort_with(Misuse::lock_misuse,
-               {describe(self.frame->job), " waits for ", describe(reason), " without holding the mutex. Lock it first."});
+    abort_with(Misuse::lock_misuse, {describe(self.frame->job), " waits for ", describe(reason),
+                                     " without holding the mutex. Lock it first."});
   }
 
   Mutex& mutex = *lock.mutex();

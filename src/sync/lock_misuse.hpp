@@ -12,9 +12,9 @@ namespace weft::detail {
 }
 
 [[noreturn]] inline void abort_not_held(const Fiber& self, const WaitReason& lock) {
-  abort_with(Misuse::lock_misuse, {describe(self.frame->job), " unlocks ", describe(lock),
-                                   ", which it does not hold. Unlock it in the job that locked it, and ",
-                                   "before any co_await."});
+  abort_with(Misuse::lock_misuse,
+             {describe(self.frame->job), " unlocks ", describe(lock),
+              ", which it does not hold. Unlock it in the job that locked it, and ", "before any co_await."});
 }
 
 }  // namespace weft::detail

@@ -17,9 +17,8 @@ inline Holder holder_for(const void* frame) {
 }
 
 inline bool try_take(WaitQueue& queue, Holder taker) {
-  return try_change(queue, [taker](Holder holder, bool) {
-    return holder == nobody ? std::optional(taker) : std::nullopt;
-  });
+  return try_change(
+      queue, [taker](Holder holder, bool) { return holder == nobody ? std::optional(taker) : std::nullopt; });
 }
 
 /// Queues the waiter, unless it can take the mutex now. A waiter that is released holds it.

@@ -11,9 +11,10 @@ namespace weft {
 namespace {
 
 [[noreturn]] void abort_bad_permits(const char* name, std::ptrdiff_t permits) {
-  detail::abort_with(detail::Misuse::counter_misuse,
-                     {describe(detail::this_fiber().frame->job), " gives ", detail::named("semaphore", name), " ",
-                      std::to_string(permits), " permits. Give 0 or more, and at most Semaphore::max() in all."});
+  detail::abort_with(
+      detail::Misuse::counter_misuse,
+      {describe(detail::this_fiber().frame->job), " gives ", detail::named("semaphore", name), " ",
+       std::to_string(permits), " permits. Give 0 or more, and at most Semaphore::max() in all."});
 }
 
 }  // namespace
@@ -33,8 +34,9 @@ bool Semaphore::try_acquire() {
 
 bool Semaphore::acquire_until(detail::Deadline deadline) {
   using namespace detail;
-  return try_acquire() || wait_until(this_fiber(), {WaitReason::Kind::semaphore, &queue_, name_}, queue_, deadline,
-                                     [this](Waiter& waiter) { return permits::enlist(queue_, waiter); });
+  return try_acquire() ||
+         wait_until(this_fiber(), {WaitReason::Kind::semaphore, &queue_, name_}, queue_, deadline,
+                    [this](Waiter& waiter) { return permits::enlist(queue_, waiter); });
 }
 
 }  // namespace weft

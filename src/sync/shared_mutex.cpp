@@ -1,5 +1,5 @@
-// The queue's value is the writer as a Holder, or minus the number of readers. A waiter's tag is the Holder of
-// a writer, or `reader`.
+// The queue's value is the writer as a Holder, or minus the number of readers. A waiter's tag is the Holder
+// of a writer, or `reader`.
 #include "scheduler/thread.hpp"
 #include "scheduler/wait.hpp"
 #include "sync/lock_misuse.hpp"

@@ -126,9 +126,9 @@ TEST_P(Algorithms, SortHandlesAwkwardInputs) {
   std::vector<int> organ_pipe = ascending;
   organ_pipe.insert(organ_pipe.end(), descending.begin(), descending.end());
 
-  for (std::vector<int> values : {random_numbers(0, 1), random_numbers(1, 9), random_numbers(count, 1),
-                                  random_numbers(count, 3), random_numbers(count, 1'000'000), ascending,
-                                  descending, organ_pipe}) {
+  for (std::vector<int> values :
+       {random_numbers(0, 1), random_numbers(1, 9), random_numbers(count, 1), random_numbers(count, 3),
+        random_numbers(count, 1'000'000), ascending, descending, organ_pipe}) {
     std::vector<int> expected = values;
     std::ranges::stable_sort(expected);
     parallel_sort(values);

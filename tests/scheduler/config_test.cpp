@@ -141,7 +141,9 @@ TEST(ConfigurationDeathTest, ASecondScheduler) {
 TEST(ConfigurationDeathTest, SubmittingWithNoScheduler) {
   expect_fatal(Kind::no_scheduler, {"Scheduler"}, [] { jobs::run(empty_job); });
   expect_fatal(Kind::no_scheduler, {"Scheduler"}, [] {
-    { const Scheduler gone(with_workers(1)); }
+    {
+      const Scheduler gone(with_workers(1));
+    }
     jobs::run(empty_job);
   });
 }

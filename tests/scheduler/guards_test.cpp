@@ -30,7 +30,9 @@ TEST_P(NoParking, GuardsNest) {
   RawJobs guarded;
   guarded.start([&] {
     const NoParkGuard outer("outer guard");
-    { const NoParkGuard inner("inner guard"); }
+    {
+      const NoParkGuard inner("inner guard");
+    }
     gate.wait();
   });
   until_parked(1);

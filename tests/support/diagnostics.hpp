@@ -95,7 +95,8 @@ inline void expect_death(const char* pattern, const std::function<void()>& actio
 inline void expect_fatal(Kind kind, Words words, const std::function<void()>& misuse) {
   expect_death("the expected diagnostic", [&] {
     set_diagnostic_handler([&](const Diagnostic& diagnostic) {
-      const bool expected = diagnostic.fatal && diagnostic.kind == kind && mentions(diagnostic.message, words);
+      const bool expected =
+          diagnostic.fatal && diagnostic.kind == kind && mentions(diagnostic.message, words);
       std::cerr << (expected ? "the expected diagnostic: " : "another one: ") << diagnostic.message << '\n';
     });
     misuse();

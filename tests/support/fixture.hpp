@@ -67,8 +67,8 @@ inline void expect_misuse(Kind kind, Words words, const Action& misuse) {
 }  // namespace weft::test
 
 /// Declares a `TEST_P` suite that runs with each of the given worker counts.
-#define WEFT_SUITE_WITH_WORKERS(Name, ...)                \
-  class Name : public ::weft::test::SchedulerFixture {};  \
+#define WEFT_SUITE_WITH_WORKERS(Name, ...)               \
+  class Name : public ::weft::test::SchedulerFixture {}; \
   INSTANTIATE_TEST_SUITE_P(, Name, testing::Values(__VA_ARGS__), testing::PrintToStringParamName())
 
 /// Declares a `TEST_P` suite that runs with no worker, one, and more than a small machine has cores.

@@ -26,7 +26,8 @@ inline constexpr jobs::Job empty_job{.function = [](void*) {}};
 
 /// A raw job that calls `body`, which must outlive it.
 inline jobs::Job as_job(Action& body, const char* name = nullptr) {
-  return {.function = [](void* action) { (*static_cast<Action*>(action))(); }, .argument = &body, .name = name};
+  return {
+      .function = [](void* action) { (*static_cast<Action*>(action))(); }, .argument = &body, .name = name};
 }
 
 /// The calling OS thread. The volatile pointer keeps the compiler from reusing an answer across a wait.

@@ -22,8 +22,11 @@ Iterator median_of_three(Iterator a, Iterator b, Iterator c, Less& less) {
 template <class Iterator, class Less>
 Iterator choose_pivot(Iterator first, Iterator last, Less& less) {
   const auto step = (last - first - 1) / 8;
-  const auto median_from = [&](Iterator start) { return median_of_three(start, start + step, start + 2 * step, less); };
-  return median_of_three(median_from(first), median_from(first + 3 * step), median_from(first + 6 * step), less);
+  const auto median_from = [&](Iterator start) {
+    return median_of_three(start, start + step, start + 2 * step, less);
+  };
+  return median_of_three(median_from(first), median_from(first + 3 * step), median_from(first + 6 * step),
+                         less);
 }
 
 /// As std::partition. For small plain values it swaps every time, which is cheaper than guessing wrong half
@@ -53,7 +56,8 @@ void quicksort(Iterator first, Iterator last, Less& less, std::size_t grain, int
     return;
   }
   std::iter_swap(first, choose_pivot(first, last, less));
-  const Iterator pivot = split_by(first + 1, last, [&](auto&& item) -> bool { return less(item, *first); }) - 1;
+  const Iterator pivot =
+      split_by(first + 1, last, [&](auto&& item) -> bool { return less(item, *first); }) - 1;
   if (pivot != first) std::iter_swap(first, pivot);
 
   Iterator greater = pivot + 1;

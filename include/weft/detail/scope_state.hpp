@@ -55,7 +55,7 @@ struct WEFT_API ScopeState {
 
   bool is_fresh() const { return !has_unfinished_jobs() && !troubled && !last_fault; }
 
-  WaitQueue shared;           // A countdown, which may be negative.
+  WaitQueue shared;  // A countdown, which may be negative.
   WaitQueue cancel_request;
   const char* name;
   std::optional<Priority> priority;
@@ -68,7 +68,7 @@ struct WEFT_API ScopeState {
   Relaxed<std::int64_t> own;  // Only the owner writes it.
   std::int64_t folded = 0;    // How much of `own` a waiter has added to `shared`.
   int exceptions_in_flight;
-  Relaxed<bool> troubled;     // It was cancelled, or a job did not end `done`.
+  Relaxed<bool> troubled;  // It was cancelled, or a job did not end `done`.
 };
 
 }  // namespace weft::detail
