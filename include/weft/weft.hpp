@@ -16,6 +16,7 @@
 #include "weft/per_thread.hpp"
 #include "weft/priority.hpp"
 #include "weft/profile.hpp"
+#include "weft/profiler.hpp"
 #include "weft/scheduler.hpp"
 #include "weft/scope.hpp"
 #include "weft/semaphore.hpp"

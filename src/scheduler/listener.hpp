@@ -13,7 +13,7 @@ struct Fiber;
 
 /// A stretch of a user's code that the scheduler runs.
 struct Unit {
-  enum class Kind { job, graph_node, loop_piece, join_arm };
+  enum class Kind { job, graph_node, loop_piece, join_arm, zone };
 
   Kind kind = Kind::job;
   const void* id = nullptr;    // Of the job, node, loop or arm. Unique from submitted() until it has ended.
