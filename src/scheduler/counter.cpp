@@ -22,7 +22,7 @@ using detail::countdown::max_count;
 }
 
 bool try_add(detail::WaitQueue& queue, std::int64_t amount) {
-  const detail::Checkpoints checkpoints;
+  const detail::Checkpoints checkpoints({"changes a counter"});
   return amount >= -max_count && amount <= max_count && detail::countdown::add(queue, amount, 0);
 }
 
@@ -39,7 +39,7 @@ Counter::Counter(std::int64_t value)
 }
 
 std::int64_t Counter::value() const {
-  detail::checkpoint();
+  detail::checkpoint({"reads a counter"});
   return detail::countdown::count_of(queue_);
 }
 
@@ -54,7 +54,7 @@ void Counter::decrement(std::int64_t n) {
 void Counter::wait(std::int64_t target) {
   if (target < 0) abort_out_of_range(" waits for a counter to reach ", target);
   const auto is_reached = [&] { return detail::countdown::count_of(queue_) <= target; };
-  detail::checkpoint();
+  detail::checkpoint({"checks a counter"});
   if (is_reached()) return;
 
   detail::Fiber& self = detail::this_fiber();

@@ -13,11 +13,17 @@ namespace weft::detail {
 class Listener;
 struct Thread;
 
+/// What the caller of checkpoint() is about to do, for a reader: `locks mutex`, `accounts`.
+struct Intent {
+  const char* action = nullptr;
+  const char* object = nullptr;
+};
+
 /// Makes the choices that the scheduler is free to make.
 class Driver {
  public:
   /// The calling thread holds no lock of weft's, and may be held up here for any time.
-  virtual void checkpoint() = 0;
+  virtual void checkpoint(Intent intent) = 0;
 
   /// A number below `options`. 0 is always what the scheduler would do by itself.
   virtual unsigned choose(unsigned options) = 0;
@@ -60,15 +66,15 @@ Driver& shuffler(std::uint64_t seed);
 
 inline bool is_simulated() { return seam.simulator.load() != nullptr; }
 
-inline void checkpoint() {
+inline void checkpoint(Intent intent = {}) {
   if (Driver* const driver = seam.driver) [[unlikely]] {
-    driver->checkpoint();
+    driver->checkpoint(intent);
   }
 }
 
 /// Puts a checkpoint on either side of a public call.
 struct Checkpoints {
-  Checkpoints() { checkpoint(); }
+  explicit Checkpoints(Intent intent = {}) { checkpoint(intent); }
   ~Checkpoints() { checkpoint(); }
 };
 

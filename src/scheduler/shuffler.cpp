@@ -14,7 +14,7 @@ class Shuffler final : public Driver {
  public:
   void seed(std::uint64_t seed) { state_ = seed; }
 
-  void checkpoint() override {
+  void checkpoint(Intent) override {
     constexpr unsigned odds_of_a_delay = 32;
     constexpr unsigned odds_of_a_yield = 512;
     if (choose(odds_of_a_delay) == 0) spin_until(static_cast<float>(choose(3'000)), [] { return false; });

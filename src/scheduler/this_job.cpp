@@ -53,7 +53,7 @@ const char* name() {
 }
 
 void yield() {
-  detail::checkpoint();
+  detail::checkpoint({"yields"});
   detail::yield(detail::this_fiber());
 }
 

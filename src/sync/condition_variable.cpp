@@ -8,12 +8,12 @@
 namespace weft {
 
 void ConditionVariable::notify_one() {
-  const detail::Checkpoints checkpoints;
+  const detail::Checkpoints checkpoints({"notifies condition variable", name_});
   detail::QueueLock(queue_).release_one();
 }
 
 void ConditionVariable::notify_all() {
-  const detail::Checkpoints checkpoints;
+  const detail::Checkpoints checkpoints({"notifies condition variable", name_});
   detail::QueueLock(queue_).release_all();
 }
 

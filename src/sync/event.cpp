@@ -7,17 +7,17 @@
 namespace weft {
 
 void Event::set() {
-  const detail::Checkpoints checkpoints;
+  const detail::Checkpoints checkpoints({"sets event", name_});
   detail::flag::raise(queue_);
 }
 
 void Event::reset() {
-  const detail::Checkpoints checkpoints;
+  const detail::Checkpoints checkpoints({"resets event", name_});
   detail::flag::lower(queue_);
 }
 
 bool Event::is_set() const {
-  detail::checkpoint();
+  detail::checkpoint({"checks event", name_});
   return queue_.value() != 0;
 }
 

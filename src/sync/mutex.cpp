@@ -12,7 +12,7 @@ void Mutex::lock() { lock_until(detail::never); }
 WEFT_NOINLINE bool Mutex::lock_until(detail::Deadline deadline) {
   using namespace detail;
   Fiber& self = this_fiber_on_entry();
-  checkpoint();
+  checkpoint({"locks mutex", name_});
   const ownership::Holder me = ownership::holder_for(self.frame);
   if (ownership::try_take(queue_, me)) return true;
   const WaitReason reason{WaitReason::Kind::mutex, &queue_, name_};
@@ -22,14 +22,14 @@ WEFT_NOINLINE bool Mutex::lock_until(detail::Deadline deadline) {
 }
 
 bool Mutex::try_lock() {
-  detail::checkpoint();
+  detail::checkpoint({"tries mutex", name_});
   return detail::ownership::try_take(queue_, detail::ownership::holder_for(detail::this_fiber().frame));
 }
 
 WEFT_NOINLINE void Mutex::unlock() {
   using namespace detail;
   const Fiber& self = this_fiber_on_entry();
-  const Checkpoints checkpoints;
+  const Checkpoints checkpoints({"unlocks mutex", name_});
   if (!ownership::give_up(queue_, ownership::holder_for(self.frame))) {
     abort_not_held(self, {WaitReason::Kind::mutex, &queue_, name_});
   }

@@ -22,13 +22,13 @@ namespace {
 Semaphore::Semaphore(std::ptrdiff_t permits, const char* name) : name_(name) { release(permits); }
 
 void Semaphore::release(std::ptrdiff_t permits) {
-  const detail::Checkpoints checkpoints;
+  const detail::Checkpoints checkpoints({"releases semaphore", name_});
   if (permits < 0 || permits > (max)() - queue_.value()) abort_bad_permits(name_, permits);
   detail::permits::give(queue_, permits);
 }
 
 bool Semaphore::try_acquire() {
-  detail::checkpoint();
+  detail::checkpoint({"tries semaphore", name_});
   return detail::permits::try_take(queue_);
 }
 

@@ -29,7 +29,7 @@ void admit_waiters(QueueLock& lock) {
 }
 
 bool enter(WaitQueue& queue, const char* name, std::int64_t who, Deadline deadline) {
-  checkpoint();
+  checkpoint({"locks shared mutex", name});
   if (try_enter(queue, who)) return true;
   Fiber& self = this_fiber();
   const WaitReason reason{WaitReason::Kind::shared_mutex, &queue, name};
@@ -61,7 +61,7 @@ bool try_leave(WaitQueue& queue, std::int64_t who) {
 }
 
 void leave(WaitQueue& queue, const char* name, std::int64_t who) {
-  const Checkpoints checkpoints;
+  const Checkpoints checkpoints({"unlocks shared mutex", name});
   if (!try_leave(queue, who)) abort_not_held(this_fiber(), {WaitReason::Kind::shared_mutex, &queue, name});
 }
 
@@ -79,12 +79,12 @@ bool SharedMutex::lock_shared_until(detail::Deadline deadline) {
 }
 
 bool SharedMutex::try_lock() {
-  detail::checkpoint();
+  detail::checkpoint({"tries shared mutex", name_});
   return detail::try_enter(queue_, detail::writer());
 }
 
 bool SharedMutex::try_lock_shared() {
-  detail::checkpoint();
+  detail::checkpoint({"tries shared mutex", name_});
   return detail::try_enter(queue_, detail::reader);
 }
 
