@@ -53,8 +53,11 @@ WEFT_ALWAYS_INLINE bool should_step_aside(const Fiber& fiber, Priority band) {
 /// not asked when fibers are short.
 inline bool is_perturbed(const Core& core, unsigned odds) {
   constexpr std::size_t plenty_of_fibers = 4;
-  return seam.driver.load() != nullptr && core.fibers.shared_count() >= plenty_of_fibers &&
-         choose(odds) == odds - 1;
+  constexpr unsigned simulated_fibers = 256;  // A simulation makes its fibers only as it needs them.
+  if (seam.driver.load() == nullptr) return false;
+  const bool has_fibers = core.fibers.shared_count() >= plenty_of_fibers ||
+                          (is_simulated() && core.fibers.size() < simulated_fibers);
+  return has_fibers && choose(odds) == odds - 1;
 }
 
 }  // namespace weft::detail

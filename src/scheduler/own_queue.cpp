@@ -138,6 +138,16 @@ void disown_queues(Thread& thread) {
   }
 }
 
+void forget_queues(const Thread& thread) {
+  auto& open = immortal<OpenQueues>();
+  const std::lock_guard lock(open.lock);
+  std::erase_if(open.queues, [&](OwnQueue* queue) {
+    if (queue->owner_ != &thread) return false;
+    queue->disown();
+    return true;
+  });
+}
+
 void for_each_own_queue(FunctionRef<void(const OwnQueue&)> visit) {
   auto& open = immortal<OpenQueues>();
   const std::lock_guard lock(open.lock);

@@ -33,6 +33,7 @@ class OwnQueue : public Counted {
  private:
   friend void pump_next_queue(Fiber& self);
   friend void disown_queues(Thread& thread);
+  friend void forget_queues(const Thread& thread);
   friend void for_each_own_queue(FunctionRef<void(const OwnQueue&)> visit);
 
   OwnQueue(const char* name, Thread& owner);
@@ -54,6 +55,9 @@ void pump_next_queue(Fiber& self);
 
 /// For a thread that exits. Its queues' jobs stay there until the queues are closed.
 void disown_queues(Thread& thread);
+
+/// For a simulated thread that is abandoned. Its queues are never closed, and leave the reports.
+void forget_queues(const Thread& thread);
 
 void for_each_own_queue(FunctionRef<void(const OwnQueue&)> visit);
 

@@ -68,6 +68,11 @@ void wait_until_quiet(Fiber& self, FunctionRef<bool(bool any_held)> is_enough) {
   }
 }
 
+void forget_quiet_waiters() {
+  QueueLock lock(quiet_waiters);
+  while (Waiter* const waiter = lock.front()) lock.remove(*waiter);
+}
+
 void require_outside_jobs(const Fiber& self, const char* call) {
   if (self.frame->job == nullptr && !self.pooled && self.forks == 0) return;
   abort_with(Misuse::wait_misuse,

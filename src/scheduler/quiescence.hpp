@@ -28,6 +28,9 @@ void note_quiet(const Core& core);
 /// Waits for a moment when nothing is under way and `is_enough(any_held)`.
 void wait_until_quiet(Fiber& self, FunctionRef<bool(bool any_held)> is_enough);
 
+/// For a simulation that is abandoned: those who wait for quiet are never woken.
+void forget_quiet_waiters();
+
 void require_outside_jobs(const Fiber& self, const char* call);
 
 }  // namespace weft::detail

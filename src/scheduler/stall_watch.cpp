@@ -33,7 +33,10 @@ constinit Standstill standstill;
 constinit Relaxed<Milliseconds::rep> look_interval;
 constinit Atomic<std::uint64_t> long_sleeps_ended{0};
 
-Deadline time_of_next_look() { return outline.slots != 0 ? now() + Milliseconds(look_interval) : never; }
+// A simulator knows for itself when nothing can move.
+Deadline time_of_next_look() {
+  return outline.slots != 0 && !is_simulated() ? now() + Milliseconds(look_interval) : never;
+}
 
 bool is_any_thread_running() {
   for (const Thread* thread = first_thread(); thread != nullptr; thread = thread->next_made) {

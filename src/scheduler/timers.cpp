@@ -127,6 +127,13 @@ void cut_sleeps_short() {
   for (Waiter* const waiter : sleepers) waiter->wake(*waiter);
 }
 
+void forget_all() {
+  auto& heap = immortal<TimerHeap>();
+  const std::lock_guard lock(heap.lock);
+  while (!heap.all().empty()) heap.remove(*heap.all().back());
+  summary.watcher = nullptr;
+}
+
 Watch::Watch(Thread& thread) {
   Thread* nobody = nullptr;
   watching_ = need_a_watcher() && summary.watcher.compare_exchange_strong(nobody, &thread);

@@ -55,6 +55,9 @@ inline void fire_due() {
 /// Times out every sleep of a job that can be cancelled.
 void cut_sleeps_short();
 
+/// For a simulation that is abandoned: no pending timer will fire.
+void forget_all();
+
 inline bool need_a_watcher() { return earliest() != never && summary.watcher.load() == nullptr; }
 
 /// Makes a thread that is going to sleep the watcher, if one is needed. It is unparked when the deadline
