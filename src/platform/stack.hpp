@@ -25,4 +25,8 @@ struct AddressRange {
 /// Only a thread's first call is slow.
 AddressRange find_thread_stack();
 
+/// While this is on, the stacks that the calling thread frees are kept for the next that it makes, where the
+/// OS allows that. Turning it off frees them.
+void recycle_stacks(bool on);
+
 }  // namespace weft::detail::platform

@@ -4,8 +4,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <optional>
+#include <utility>
+#include <vector>
 
 #include "platform/sanitizer.hpp"
 #include "platform/thread_local.hpp"
@@ -17,6 +20,29 @@ namespace {
 // MADV_POPULATE_READ (Linux 5.14) and MADV_GUARD_INSTALL (6.13), which older headers lack.
 constexpr int advice_populate_read = 22;
 constexpr int advice_guard_install = 102;
+
+struct Mapping {
+  AddressRange guard;
+  AddressRange usable;
+
+  void unmap() const { munmap(reinterpret_cast<void*>(guard.begin), guard.size + usable.size); }
+};
+
+// Null unless the thread recycles its stacks.
+WEFT_NOINLINE std::vector<Mapping>*& spare_stacks() {
+  static WEFT_THREAD_LOCAL std::vector<Mapping>* spares = nullptr;
+  return *opaque(&spares);
+}
+
+std::optional<Mapping> take_spare_stack(std::size_t usable_size) {
+  std::vector<Mapping>* const spares = spare_stacks();
+  if (spares == nullptr) return {};
+  const auto found = std::ranges::find(*spares, usable_size, [](Mapping spare) { return spare.usable.size; });
+  if (found == spares->end()) return {};
+  const Mapping spare = std::exchange(*found, spares->back());
+  spares->pop_back();
+  return spare;
+}
 
 std::size_t round_up_to_pages(std::size_t size) {
   const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
@@ -50,6 +76,11 @@ AddressRange ask_for_thread_stack() {
 bool GuardedStack::map(std::size_t size) {
   const std::size_t guard_size = round_up_to_pages(min_guard_size);
   const std::size_t usable_size = round_up_to_pages(size);
+  if (const std::optional<Mapping> spare = take_spare_stack(usable_size)) {
+    guard_ = spare->guard;
+    usable_ = spare->usable;
+    return true;
+  }
   const std::size_t total = guard_size + usable_size;
   void* const memory = mmap(nullptr, total, PROT_READ | PROT_WRITE,
                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
@@ -70,7 +101,19 @@ GuardedStack::~GuardedStack() {
   if (guard_.size == 0) return;
   // Abandoned frames leave their red zones behind, for the next user of these addresses to trip over.
   unpoison(reinterpret_cast<void*>(usable_.begin), usable_.size);
-  munmap(reinterpret_cast<void*>(guard_.begin), guard_.size + usable_.size);
+  const Mapping mapping{guard_, usable_};
+  if (std::vector<Mapping>* const spares = spare_stacks()) {
+    spares->push_back(mapping);
+  } else {
+    mapping.unmap();
+  }
+}
+
+void recycle_stacks(bool on) {
+  std::vector<Mapping>* const old = std::exchange(spare_stacks(), on ? new std::vector<Mapping>() : nullptr);
+  if (old == nullptr) return;
+  for (const Mapping& spare : *old) spare.unmap();
+  delete old;
 }
 
 WEFT_NOINLINE AddressRange find_thread_stack() {

@@ -64,6 +64,8 @@ AddressRange find_thread_stack() {
   return running_stack().without_lowest(guard_size);
 }
 
+void recycle_stacks(bool) {}  // A Win32 fiber cannot be started again.
+
 NativeFiber::~NativeFiber() {
   if (entry_ != nullptr) DeleteFiber(handle_);
 }
