@@ -5,6 +5,7 @@
 #include "weft/condition_variable.hpp"
 #include "weft/diagnostics.hpp"
 #include "weft/event.hpp"
+#include "weft/explore.hpp"
 #include "weft/guards.hpp"
 #include "weft/inspect.hpp"
 #include "weft/intern.hpp"

@@ -1,0 +1,132 @@
+// Puts one Run after another behind the scheduler's seam.
+#include "weft/explore.hpp"
+
+#include <string>
+
+#include "base/immortal.hpp"
+#include "base/report.hpp"
+#include "explore/run.hpp"
+#include "platform/overflow.hpp"
+#include "platform/stack.hpp"
+#include "scheduler/core.hpp"
+#include "scheduler/listener.hpp"
+#include "scheduler/overflow_message.hpp"
+
+namespace weft::detail {
+namespace {
+
+/// Passes the seam's calls to the current run. Real threads may be using weft's locks meanwhile, and are left
+/// to themselves.
+class Explorer final : public Simulator, public Listener {
+ public:
+  void checkpoint(Intent intent) override {
+    Run* const run = Run::current();
+    if (run == nullptr) return;
+    run->step();
+    if (intent.action != nullptr) run->note(this_fiber(), intent);
+  }
+
+  unsigned choose(unsigned options) override {
+    Run* const run = Run::current();
+    return run != nullptr ? run->choose(options) : 0;
+  }
+
+  Deadline now() override {
+    const Run* const run = Run::current();
+    return run != nullptr ? run->now() : Deadline::clock::now();
+  }
+
+  void start_worker(void (*entry)(void*), void* argument) override {
+    Run::current()->start_thread(entry, argument);
+  }
+  void join_workers() override { Run::current()->join_workers(); }
+  void park(Thread&, Deadline deadline) override { Run::current()->park(deadline); }
+  void unpark(Thread& thread) override { static_cast<SimulatedThread&>(thread).notified = true; }
+
+  // A user's code is about to run, so no lock of weft's is held, and this is a place to switch as well.
+  void began(Fiber& fiber, const Unit& unit) override {
+    Run* const run = Run::current();
+    if (run == nullptr) return;
+    run->step();
+    if (unit.kind == Unit::Kind::loop_piece) {
+      run->note(fiber, {"runs a piece of a loop", unit.name});
+    } else if (unit.kind == Unit::Kind::join_arm) {
+      run->note(fiber, {"runs an arm of a join"});
+    } else {
+      run->introduce(fiber);
+      run->note(fiber, {"starts"});
+    }
+  }
+
+  void ended(Fiber& fiber) override { note(fiber, {"returns"}); }
+
+  void waits(Fiber& fiber, const WaitReason& reason) override {
+    if (Run* const run = Run::current()) run->note_wait(fiber, reason);
+  }
+  void continues(Fiber& fiber) override { note(fiber, {"goes on"}); }
+
+  void submitted(Fiber&, const void*) override {}
+  void depends(const void*, const void*, const char*) override {}
+  void released(const void*) override {}
+  void wakes(Fiber&) override {}
+  void stole(unsigned, unsigned) override {}
+  void fell_asleep(unsigned) override {}
+  void woke_up(unsigned) override {}
+
+ private:
+  static void note(const Fiber& fiber, Intent intent) {
+    if (Run* const run = Run::current()) run->note(fiber, intent);
+  }
+};
+
+constinit Atomic<bool> is_exploring{false};
+
+/// What all the runs of one call share.
+class Exploration {
+ public:
+  Exploration() {
+    if (outline.slots != 0 || is_exploring.exchange(true)) {
+      abort_with(Misuse::bad_config,
+                 {"weft::explore was called while a Scheduler is alive, or inside another ",
+                  "explore. It makes its own for each run: destroy the other first."});
+    }
+    platform::install_overflow_reporter(describe_overflow);
+    platform::recycle_stacks(true);
+    install_simulator(&immortal<Explorer>());
+  }
+  Exploration(const Exploration&) = delete;
+  Exploration& operator=(const Exploration&) = delete;
+
+  ~Exploration() {
+    install_listener(outer_listener_);
+    install_simulator(nullptr);
+    platform::recycle_stacks(false);
+    platform::remove_overflow_reporter();
+    is_exploring = false;
+  }
+
+ private:
+  Listener* const outer_listener_ = seam.listener;
+  platform::OverflowStack overflow_stack_;
+};
+
+}  // namespace
+
+std::optional<Finding> explore(const ExploreOptions& options, ExploredTest run, void* test) {
+  constexpr unsigned max_workers = 4096;
+  if (options.workers > max_workers) {
+    abort_with(Misuse::bad_config, {"ExploreOptions::workers is ", std::to_string(options.workers),
+                                    ". It must be at most 4096."});
+  }
+  const Exploration exploration;
+  for (unsigned k = 0; k < options.runs; ++k) {
+    install_listener(&immortal<Explorer>());  // Each time, since a test's Profiler takes its place.
+    const std::uint64_t seed = options.seed + k;
+    if (std::optional<std::string> message = Run(options, seed, run, test).execute()) {
+      return Finding{seed, std::move(*message)};
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,51 @@
+// The last steps of a run, for a reader.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+#include "scheduler/fiber.hpp"
+#include "scheduler/seam.hpp"
+#include "scheduler/wait_reason.hpp"
+
+namespace weft::detail {
+
+/// Most runs pass, so steps become text only on demand. Names are copied: a graph node's ends with its graph.
+class StepLog {
+ public:
+  /// Numbers the job that has just begun on `fiber`, to tell it from others of its name.
+  void introduce(const Fiber& fiber);
+
+  /// `thread` is 0 for the test's own, and one more than its slot for a worker.
+  void add(unsigned thread, const Fiber& fiber, Intent intent);
+  void add_wait(unsigned thread, const Fiber& fiber, const WaitReason& reason);
+
+  /// One line for each step, oldest first.
+  std::string text() const;
+
+ private:
+  static constexpr std::size_t capacity = 40;
+  using Name = std::array<char, 64>;
+
+  struct Entry {
+    unsigned thread = 0;
+    unsigned job_number = 0;  // 0 outside any job.
+    Name job{};
+    const char* action = nullptr;
+    std::optional<WaitReason::Kind> wait;
+    Name object{};
+  };
+
+  Entry& append(unsigned thread, const Fiber& fiber, Intent intent);
+  static std::string line_for(const Entry& entry);
+
+  std::array<Entry, capacity> entries_;
+  std::size_t count_ = 0;
+  std::unordered_map<const Job*, unsigned> job_numbers_;
+  unsigned jobs_begun_ = 0;
+};
+
+}  // namespace weft::detail
