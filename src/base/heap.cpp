@@ -136,7 +136,7 @@ void Heap::reserve(SizeClass size, std::size_t count) {
 
 void Heap::grow(SizeClass size, std::size_t blocks) {
   // Slabs double up to this, which bounds what a large pool holds in vain.
-  constexpr std::size_t largest_slab = 8 * 1024 * 1024;
+  constexpr std::size_t largest_slab = SizeClass::largest_pooled;
   Pool& pool = pools_[size.index()];
   if (pool.total_blocks != 0) blocks = std::min(blocks, largest_slab / size.bytes());
   blocks = (blocks + size.batch() - 1) / size.batch() * size.batch();

@@ -9,12 +9,12 @@
 
 namespace weft::detail {
 
-/// The base of a shared object. It is born with one reference.
+/// The base of a shared object. Its maker owns the references that it is born with.
 class Counted {
  public:
   using Destroy = void (*)(Counted&);
 
-  explicit Counted(Destroy destroy) : destroy_(destroy) {}
+  explicit Counted(Destroy destroy, std::uint32_t references = 1) : destroy_(destroy), references_(references) {}
 
   // Relaxed: the caller already holds a reference, so there is nothing to publish.
   void retain() { references_.fetch_add(1, std::memory_order_relaxed); }
@@ -29,7 +29,7 @@ class Counted {
 
  private:
   Destroy destroy_;
-  Atomic<std::uint32_t> references_{1};
+  Atomic<std::uint32_t> references_;
 };
 
 /// Owns one reference to a `T`, which derives from Counted. Only looking at the `T` needs its definition.

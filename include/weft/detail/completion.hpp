@@ -1,0 +1,110 @@
+// The one state behind every handle and future: of a job, a promise, a graph run or a coroutine.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include "weft/detail/deadline.hpp"
+#include "weft/detail/fault.hpp"
+#include "weft/detail/memory.hpp"
+#include "weft/detail/relaxed.hpp"
+#include "weft/detail/wait_queue.hpp"
+#include "weft/detail/work.hpp"
+
+namespace weft {
+struct JobOptions;
+}
+
+namespace weft::detail {
+
+struct Claim;
+struct Completion;
+class OwnQueue;
+struct Strand;
+
+/// A dependent, in the wait queue of what it depends on.
+struct Edge : Waiter {
+  Completion* dependent = nullptr;
+};
+
+/// Born with two references: its maker's, and its own, which it drops when it finishes.
+struct Completion : Counted, Work {
+  enum class Kind : std::uint8_t {
+    job,      // Goes through a queue once its dependencies are met.
+    gather,   // Is finished on the spot by whoever meets the last: it runs no code that the user has written for it.
+    promise,  // Is finished by hand.
+  };
+
+  /// Calls the user's callable if asked to, and destroys it. If it returns another completion, the job is not
+  /// over: `body`, which has replaced itself, is called again once that one has finished.
+  using Body = Completion* (*)(Completion& self, bool call) noexcept;
+
+  explicit Completion(Destroy destroy) : Counted(destroy, 2) {}
+  WEFT_API ~Completion();
+
+  Outcome outcome() const { return static_cast<Outcome>(state.value() & outcome_mask); }
+  bool ran() const { return (state.value() & ran_bit) != 0; }
+
+  static constexpr std::int64_t outcome_mask = 3;
+  static constexpr std::int64_t ran_bit = 4;
+
+  Body body = nullptr;
+  WaitQueue state;  // Its value is 0 until it finishes.
+  WaitQueue cancel_request;
+  Atomic<std::uint32_t> unmet{0};
+  Priority priority = Priority::normal;
+  Atomic<Counted*> fault{nullptr};  // A dependency's, until it starts; then its own.
+  const char* name = nullptr;
+  Ref<OwnQueue> thread;
+  Ref<Claim> claim;  // Its declared data.
+  Strand* base_strand = nullptr;  // Of a coroutine.
+  Edge first_edge;   // Most have one dependency, and so need no further memory.
+  Kind kind = Kind::job;
+  bool always = false;
+  Relaxed<bool> cut_short;  // A dependency was cancelled; or, once it has started, it gave up.
+  Atomic<bool> started{false};
+};
+
+/// Submits a job. It also depends on `source`, if given.
+WEFT_API void submit(Completion& job, const JobOptions& options, Completion* source = nullptr);
+
+/// A gather is begun, given its inputs, and then closed.
+WEFT_API void begin_gather(Completion& gather);
+WEFT_API void gather_from(Completion& gather, Completion* input);
+WEFT_API void close_gather(Completion& gather);
+
+/// These count as looking at a failure.
+WEFT_API Outcome look_at(const Completion& completion);
+WEFT_API Outcome wait_for(Completion& completion, Deadline deadline);
+
+/// Null unless it has failed.
+WEFT_API const Fault* fault_of(const Completion& completion);
+
+/// Gives the calling job the outcome of `source`, which has none but `failed` or `cancelled` to give.
+WEFT_API void take_on_outcome_of(const Completion& source);
+
+/// What an empty future stands for.
+WEFT_API Completion& cancelled_completion();
+
+/// A job's record. `State` is a Completion, with room for a value if there is one; `callable(state)` fills that.
+template <class State, class Callable, bool Throws>
+struct JobRecord : State {
+  explicit JobRecord(Callable&& source) : State(destroy_pooled_as<JobRecord, Counted>), callable(std::move(source)) {
+    this->body = [](Completion& erased, bool call) noexcept -> Completion* {
+      auto& self = static_cast<JobRecord&>(erased);
+      if (call) run_job_body([&] { (*self.callable)(static_cast<State&>(self)); });
+      self.callable.reset();
+      return nullptr;
+    };
+  }
+
+  std::optional<Callable> callable;
+};
+
+template <class State, class Callable, bool Throws = exceptions_enabled>
+State& make_job(Callable callable) {
+  return make_pooled<JobRecord<State, Callable, Throws>>(std::move(callable));
+}
+
+}  // namespace weft::detail

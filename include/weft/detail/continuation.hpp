@@ -1,0 +1,89 @@
+// The job behind Future::then.
+#pragma once
+
+#include <optional>
+#include <type_traits>
+#include <utility>
+
+#include "weft/future.hpp"
+
+namespace weft::detail {
+inline namespace WEFT_EXCEPTION_MODE {
+
+/// A continuation's callable, together with the future that it is called for.
+template <bool TakesValue, class T, class Callable>
+struct BoundContinuation {
+  /// A job that runs `always` may find no value. It then ends as its source did.
+  bool can_be_called() const {
+    const Completion& state = FutureAccess::completion_of(source);
+    if (std::is_void_v<T> || state.outcome() == Outcome::done) return true;
+    take_on_outcome_of(state);
+    return false;
+  }
+
+  auto operator()() {
+    if constexpr (std::is_void_v<T>) {
+      return callable();
+    } else if constexpr (TakesValue) {
+      return callable(FutureAccess::state_of(source)->take());
+    } else {
+      return callable(FutureAccess::state_of(source)->read());
+    }
+  }
+
+  Future<T> source;
+  Callable callable;
+};
+
+/// For a continuation that returns a future: the job goes on until that has finished, and then takes its value.
+template <class U, class Bound>
+struct UnwrappingRecord : FutureState<U> {
+  explicit UnwrappingRecord(Bound&& source)
+      : FutureState<U>(destroy_pooled_as<UnwrappingRecord, Counted>), bound(std::move(source)) {
+    this->body = call_continuation;
+  }
+
+  static Completion* call_continuation(Completion& erased, bool call) noexcept {
+    auto& self = static_cast<UnwrappingRecord&>(erased);
+    call = call && self.bound->can_be_called();
+    if (call) run_job_body([&] { self.inner = (*self.bound)(); });
+    self.bound.reset();
+    self.body = take_inner_value;
+    return call ? &FutureAccess::completion_of(self.inner) : nullptr;
+  }
+
+  static Completion* take_inner_value(Completion& erased, bool call) noexcept {
+    auto& self = static_cast<UnwrappingRecord&>(erased);
+    if (call) run_job_body([&] { self.value.emplace(FutureAccess::state_of(self.inner)->take()); });
+    self.inner = {};
+    return nullptr;
+  }
+
+  std::optional<Bound> bound;
+  Future<U> inner;
+};
+
+template <class U, class Bound>
+FutureState<U>& make_continuation(std::type_identity<U>, Bound bound) {
+  return make_job<FutureState<U>>([bound = std::move(bound)](FutureState<U>& state) mutable {
+    if (bound.can_be_called()) state.fill(bound);
+  });
+}
+
+template <class U, class Bound>
+FutureState<U>& make_continuation(std::type_identity<Future<U>>, Bound bound) {
+  return make_pooled<UnwrappingRecord<U, Bound>>(std::move(bound));
+}
+
+template <bool TakesValue, class T, class Callable>
+auto continue_with(Future<T> source, const JobOptions& options, Callable&& next) {
+  using Bound = BoundContinuation<TakesValue, T, std::decay_t<Callable>>;
+  using Result = std::remove_cvref_t<std::invoke_result_t<Bound&>>;
+  Completion& input = FutureAccess::completion_of(source);
+  auto& job = make_continuation(std::type_identity<Result>(), Bound{std::move(source), std::forward<Callable>(next)});
+  submit(job, options, &input);
+  return FutureAccess::adopt(job);
+}
+
+}  // namespace WEFT_EXCEPTION_MODE
+}  // namespace weft::detail

@@ -1,0 +1,104 @@
+// A completion with a value.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+#include <variant>
+
+#include "weft/detail/completion.hpp"
+
+namespace weft::detail {
+
+/// How a value is kept, and how it appears in a tuple.
+template <class T>
+using Stored = std::conditional_t<std::is_void_v<T>, std::monostate, T>;
+
+/// Containers claim to be copyable whatever they hold, so this looks inside them.
+template <class T>
+struct IsCopyable : std::is_copy_constructible<T> {};
+
+template <class T>
+  requires(!std::is_same_v<typename T::value_type, T>) && requires(T container) { container.begin(); }
+struct IsCopyable<T> : std::conjunction<std::is_copy_constructible<T>, IsCopyable<typename T::value_type>> {};
+
+template <class T>
+struct IsCopyable<std::optional<T>> : IsCopyable<T> {};
+
+template <class... Ts>
+struct IsCopyable<std::tuple<Ts...>> : std::conjunction<IsCopyable<Ts>...> {};
+
+template <class First, class Second>
+struct IsCopyable<std::pair<First, Second>> : std::conjunction<IsCopyable<First>, IsCopyable<Second>> {};
+
+/// `state` is null if there is a value, but it has been moved out.
+[[noreturn]] WEFT_API void abort_no_value(const Completion* state);
+
+template <class T>
+struct FutureState : Completion {
+  using Completion::Completion;
+
+  /// Stores what `produce()` returns.
+  template <class Produce>
+  void fill(Produce&& produce) {
+    if constexpr (std::is_void_v<T>) {
+      produce();
+      value.emplace();
+    } else {
+      value.emplace(produce());
+    }
+  }
+
+  const Stored<T>& read() const {
+    if (moved) abort_no_value(nullptr);
+    return *value;
+  }
+
+  Stored<T> take() {
+    if constexpr (IsCopyable<Stored<T>>::value) {
+      if (std::is_void_v<T> || holders > 1) return read();
+    }
+    if (moved.exchange(true)) abort_no_value(nullptr);
+    return std::move(*value);
+  }
+
+  // The value goes with its last reader, and not whenever the job that made it gets round to letting go. A
+  // promise can make new readers.
+  void drop_holder() {
+    if ((kind != Kind::promise && holders == 1) || (--holders == 0 && kind != Kind::promise)) {
+      if (outcome() != Outcome::pending) value.reset();
+    }
+  }
+
+  Atomic<std::uint32_t> holders{1};  // Futures; handles do not count.
+  Atomic<bool> moved{false};
+  std::optional<Stored<T>> value;
+};
+
+/// A promise is opened; claimed by the one call that sets it; and finished by that call, or dropped.
+WEFT_API void open_promise(Completion& promise);
+WEFT_API void claim_promise(Completion* promise);
+WEFT_API void finish_promise(Completion& promise, Outcome outcome, std::string_view why = {}, std::exception_ptr exception = {});
+WEFT_API bool is_promise_cancelled(const Completion* promise);
+[[noreturn]] WEFT_API void abort_empty_promise();
+
+/// Finishes with the index of the first of `inputs` to do so.
+WEFT_API FutureState<std::size_t>& gather_first(Completion* const* inputs, std::size_t count);
+
+inline namespace WEFT_EXCEPTION_MODE {
+
+/// What asking for a value that is not there comes to, where exceptions are on.
+inline void throw_for([[maybe_unused]] Outcome outcome, [[maybe_unused]] const Fault* fault) {
+#if WEFT_EXCEPTIONS
+  if (outcome != Outcome::failed) throw Cancelled();
+  rethrow_if_any(exception_of(fault));
+  throw Failure(text_of(fault));
+#endif
+}
+
+}  // namespace WEFT_EXCEPTION_MODE
+}  // namespace weft::detail

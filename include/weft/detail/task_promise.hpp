@@ -1,0 +1,112 @@
+// The promise type of a Task.
+#pragma once
+
+#include <concepts>
+#include <coroutine>
+#include <cstddef>
+#include <exception>
+#include <new>
+#include <optional>
+#include <type_traits>
+#include <utility>
+
+#include "weft/detail/awaiters.hpp"
+
+namespace weft::detail {
+
+// g++ before 13 destroys parts of the temporaries in a co_await expression twice.
+#if defined(__GNUC__) && !defined(__clang__) && __GNUC__ < 13
+template <class T>
+inline constexpr bool can_await_temporary = false;
+#else
+template <class T>
+inline constexpr bool can_await_temporary = true;
+#endif
+
+inline namespace WEFT_EXCEPTION_MODE {
+
+struct TaskPromiseCore : TaskPromiseBase {
+  static void* operator new(std::size_t size) { return allocate(size, __STDCPP_DEFAULT_NEW_ALIGNMENT__); }
+  static void operator delete(void* frame, std::size_t size) { deallocate(frame, size, __STDCPP_DEFAULT_NEW_ALIGNMENT__); }
+
+  static std::suspend_always initial_suspend() noexcept { return {}; }
+  static std::suspend_never final_suspend() noexcept { return {}; }
+
+  void unhandled_exception() noexcept {
+    std::exception_ptr exception = std::current_exception();
+    const Thrown thrown = examine(exception);
+    fail_call(*call, thrown.outcome, thrown.text, std::move(exception));
+  }
+
+  // Nothing else can be awaited: a foreign awaiter would resume the coroutine behind the scheduler's back.
+  template <class T>
+  TaskAwaiter<T> await_transform(Task<T>& task) {
+    return {*call->strand, task};
+  }
+  template <class T>
+  TaskAwaiter<T> await_transform(Task<T>&& task) {
+    return {*call->strand, task};
+  }
+  template <class... Ts>
+  TupleAwaiter<Ts...> await_transform(TaskTuple<Ts...>& all) {
+    return {*call->strand, all};
+  }
+  template <class... Ts>
+  TupleAwaiter<Ts...> await_transform(TaskTuple<Ts...>&& all) {
+    return {*call->strand, all};
+  }
+  template <class T>
+  VectorAwaiter<T> await_transform(TaskVector<T>& all) {
+    return {*call->strand, all};
+  }
+  template <class T>
+  VectorAwaiter<T> await_transform(TaskVector<T>&& all) {
+    return {*call->strand, all};
+  }
+
+  HandleAwaiter await_transform(const JobHandle& handle) { return {*call->strand, HandleAccess::job_of(handle)}; }
+  template <std::same_as<JobHandle> Temporary>
+  HandleAwaiter await_transform(Temporary&& handle) {
+    static_assert(can_await_temporary<Temporary>,
+                  "weft: this g++ miscompiles temporaries in co_await; name the JobHandle first, then await the name");
+    return {*call->strand, HandleAccess::job_of(handle)};
+  }
+
+  template <class T>
+  FutureAwaiter<T, false> await_transform(const Future<T>& future) {
+    return {*call->strand, &FutureAccess::completion_of(future)};
+  }
+  template <class T>
+  FutureAwaiter<T, true> await_transform(Future<T>&& future) {
+    static_assert(can_await_temporary<T>,
+                  "weft: this g++ miscompiles temporaries in co_await; name the Future first, then await the name");
+    return {*call->strand, &FutureAccess::completion_of(future)};
+  }
+
+  CounterAwaiter await_transform(jobs::Counter& counter) { return {*call->strand, &counter}; }
+  DelayAwaiter await_transform(Delay delay) { return {*call->strand, delay.deadline}; }
+  MoveAwaiter await_transform(Move move) { return {*call, move}; }
+};
+
+template <class T>
+struct TaskResult : TaskPromiseCore {
+  template <std::convertible_to<T> Value = T>
+  void return_value(Value&& result) {
+    static_cast<std::optional<T>*>(value)->emplace(std::forward<Value>(result));
+  }
+};
+
+template <>
+struct TaskResult<void> : TaskPromiseCore {
+  void return_void() { static_cast<std::optional<Stored<void>>*>(value)->emplace(); }
+};
+
+template <class T>
+struct TaskPromise : TaskResult<T> {
+  Task<T> get_return_object() {
+    return Task<T>(std::coroutine_handle<TaskPromise>::from_promise(*this), *this, exceptions_enabled);
+  }
+};
+
+}  // namespace WEFT_EXCEPTION_MODE
+}  // namespace weft::detail

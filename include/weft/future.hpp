@@ -1,0 +1,235 @@
+// Values that arrive later. Promises, futures and continuations may end in any order, and outlive the scheduler.
+#pragma once
+
+#include <chrono>
+#include <concepts>
+#include <exception>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include "weft/detail/future_state.hpp"
+#include "weft/job_options.hpp"
+
+namespace weft {
+
+template <class T>
+class Future;
+
+namespace detail {
+
+struct FutureAccess {
+  /// Takes over the reference and the holder that a state is born with.
+  template <class T>
+  static Future<T> adopt(FutureState<T>& state) {
+    return Future<T>(state);
+  }
+  template <class T>
+  static FutureState<T>* state_of(const Future<T>& future) {
+    return future.state_.get();
+  }
+  template <class T>
+  static Completion& completion_of(const Future<T>& future) {
+    return future.state_ ? *future.state_ : cancelled_completion();
+  }
+};
+
+/// Whether `Callable` accepts a future's value, passed as `Value`.
+template <class Callable, class T, class Value>
+concept Continuation = (std::is_void_v<T> && std::invocable<std::decay_t<Callable>&>) ||
+                       (!std::is_void_v<T> && std::invocable<std::decay_t<Callable>&, Value>);
+
+inline namespace WEFT_EXCEPTION_MODE {
+template <bool TakesValue, class T, class Callable>
+auto continue_with(Future<T> source, const JobOptions& options, Callable&& next);
+}
+
+}  // namespace detail
+
+/// The outcome of a job or promise, and its value if that is `done`. Copies share them. An empty future is
+/// cancelled. Any thread may call the const members.
+template <class T>
+class Future {
+  static_assert(!std::is_reference_v<T>, "weft: a Future holds a value; use a pointer or std::reference_wrapper");
+  using Value = detail::Stored<T>;
+
+ public:
+  Future() = default;
+  Future(const Future& other) : state_(other.state_) {
+    if (state_) ++state_->holders;
+  }
+  Future(Future&& other) noexcept = default;
+  Future& operator=(Future other) noexcept {
+    std::swap(state_, other.state_);
+    return *this;
+  }
+  ~Future() {
+    if (state_) state_->drop_holder();
+  }
+
+  /// Whether it has finished, with a value or without.
+  [[nodiscard]] bool is_ready() const { return handle().is_finished(); }
+  /// `pending` until it has finished.
+  [[nodiscard]] Outcome outcome() const { return detail::look_at(completion()); }
+
+  /// As `JobHandle::wait`.
+  template <bool Throws = detail::exceptions_enabled>
+  Outcome wait() const {
+    return handle().template wait<Throws>();
+  }
+
+  /// As `JobHandle::wait_for`.
+  template <class Rep, class Period, bool Throws = detail::exceptions_enabled>
+  Outcome wait_for(std::chrono::duration<Rep, Period> time) const {
+    return handle().template wait_for<Rep, Period, Throws>(time);
+  }
+
+  /// Waits, and gives a `const T&`. If there is no value it rethrows the exception, or throws `Failure` or
+  /// `Cancelled`; in code without exceptions that is `no_value`.
+  template <bool Throws = detail::exceptions_enabled>
+  decltype(auto) get() const& {
+    require_value<Throws>();
+    if constexpr (!std::is_void_v<T>) return state_->read();
+  }
+
+  /// The same, giving a `T`: a copy if other futures hold the value and it can be copied. Otherwise it is moved
+  /// out, and reading it again is `no_value`.
+  template <bool Throws = detail::exceptions_enabled>
+  T get() && {
+    require_value<Throws>();
+    if constexpr (!std::is_void_v<T>) return state_->take();
+  }
+
+  /// Schedules `next(const T&)`, or `next()` for void, as a job that depends on this, and gives a future of its
+  /// result. If that is itself a future, it is unwrapped.
+  template <detail::Continuation<T, const Value&> Callable, bool Throws = detail::exceptions_enabled>
+  auto then(const JobOptions& options, Callable&& next) const& {
+    return detail::continue_with<false>(*this, options, std::forward<Callable>(next));
+  }
+  template <detail::Continuation<T, const Value&> Callable, bool Throws = detail::exceptions_enabled>
+  auto then(Callable&& next) const& {
+    return detail::continue_with<false>(*this, {}, std::forward<Callable>(next));
+  }
+
+  /// The same, passing a `T` as `get` on an rvalue gives it. This future is then empty.
+  template <detail::Continuation<T, Value> Callable, bool Throws = detail::exceptions_enabled>
+  auto then(const JobOptions& options, Callable&& next) && {
+    return detail::continue_with<true>(std::move(*this), options, std::forward<Callable>(next));
+  }
+  template <detail::Continuation<T, Value> Callable, bool Throws = detail::exceptions_enabled>
+  auto then(Callable&& next) && {
+    return detail::continue_with<true>(std::move(*this), {}, std::forward<Callable>(next));
+  }
+
+  /// For depending on it, cancelling it, or asking why it failed.
+  [[nodiscard]] JobHandle handle() const { return detail::HandleAccess::share(completion()); }
+
+ private:
+  friend detail::FutureAccess;
+
+  explicit Future(detail::FutureState<T>& state) : state_(detail::Ref<detail::FutureState<T>>::adopt(&state)) {}
+
+  detail::Completion& completion() const { return detail::FutureAccess::completion_of(*this); }
+
+  template <bool Throws>
+  void require_value() const {
+    const Outcome outcome = detail::wait_for(completion(), detail::never);
+    if (outcome == Outcome::done) return;
+    detail::throw_for(outcome, detail::fault_of(completion()));
+    detail::abort_no_value(&completion());
+  }
+
+  detail::Ref<detail::FutureState<T>> state_;
+};
+
+/// The sending end of a future, for results that come from outside any job. Setting it twice, or after moving
+/// from it, is `promise_misuse`. If it is dropped unset, its future ends `cancelled`.
+template <class T>
+class Promise {
+  using State = detail::FutureState<T>;
+
+ public:
+  Promise() : state_(detail::Ref<State>::adopt(&detail::make_pooled<State>(detail::destroy_pooled_as<State, detail::Counted>))) {
+    state_->holders = 0;
+    detail::open_promise(*state_);
+  }
+  Promise(Promise&& other) noexcept = default;
+  Promise& operator=(Promise&& other) noexcept {
+    Promise replaced(std::move(other));
+    std::swap(state_, replaced.state_);
+    return *this;
+  }
+  ~Promise() {
+    if (state_ && state_->outcome() == Outcome::pending) detail::finish_promise(*state_, Outcome::cancelled);
+  }
+
+  /// May be called any number of times.
+  [[nodiscard]] Future<T> get_future() const {
+    if (!state_) detail::abort_empty_promise();
+    state_->retain();
+    ++state_->holders;
+    return detail::FutureAccess::adopt(*state_);
+  }
+
+  /// Ends the future `done`. Its continuations are queued, and never run inside this call.
+  void set_value(detail::Stored<T> value)
+    requires(!std::is_void_v<T>)
+  {
+    keep(std::move(value));
+  }
+  void set_value()
+    requires std::is_void_v<T>
+  {
+    keep({});
+  }
+
+  /// Ends the future as a job that threw this would end.
+  template <bool Throws = detail::exceptions_enabled>
+  void set_exception(std::exception_ptr exception) {
+    detail::claim_promise(state_.get());
+    const detail::Thrown thrown = detail::examine(exception);
+    detail::finish_promise(*state_, thrown.outcome, thrown.text, std::move(exception));
+  }
+
+  /// Ends the future `failed`.
+  void fail(std::string_view why) {
+    detail::claim_promise(state_.get());
+    detail::finish_promise(*state_, Outcome::failed, why);
+  }
+
+  /// Whether its future has been cancelled. That future still ends only when this is set or dropped.
+  [[nodiscard]] bool cancelled() const { return detail::is_promise_cancelled(state_.get()); }
+
+ private:
+  void keep(detail::Stored<T>&& value) {
+    detail::claim_promise(state_.get());
+    state_->value.emplace(std::move(value));
+    detail::finish_promise(*state_, Outcome::done);
+  }
+
+  detail::Ref<State> state_;
+};
+
+inline namespace WEFT_EXCEPTION_MODE {
+
+/// As `schedule`, and gives a future of what `job()` returns.
+template <class Callable>
+  requires std::invocable<std::decay_t<Callable>&>
+auto async(const JobOptions& options, Callable&& job) {
+  using State = detail::FutureState<std::remove_cvref_t<std::invoke_result_t<std::decay_t<Callable>&>>>;
+  auto& record = detail::make_job<State>([job = std::forward<Callable>(job)](State& state) mutable { state.fill(job); });
+  detail::submit(record, options);
+  return detail::FutureAccess::adopt(record);
+}
+
+/// The same, with default options.
+template <class Callable>
+  requires std::invocable<std::decay_t<Callable>&>
+auto async(Callable&& job) {
+  return weft::async(JobOptions{}, std::forward<Callable>(job));
+}
+
+}  // namespace WEFT_EXCEPTION_MODE
+}  // namespace weft
+
+#include "weft/detail/continuation.hpp"

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <ranges>
+
+#include "weft/detail/compiler.hpp"
+#include "weft/outcome.hpp"
+#include "weft/priority.hpp"
+#include "weft/resource.hpp"
+#include "weft/thread_queue.hpp"
+
+namespace weft {
+
+class Node;
+class TaskGraph;
+
+namespace detail {
+
+struct Graph;
+struct NodeRecord;
+
+template <class T, class Item>
+concept OneOrRangeOf = std::convertible_to<T, Item> ||
+                       (std::ranges::input_range<T> && std::convertible_to<std::ranges::range_reference_t<T>, Item>);
+
+template <class Item, OneOrRangeOf<Item> Items, class Visit>
+void for_each_item(Items&& items, const Visit& visit) {
+  if constexpr (std::convertible_to<Items, Item>) {
+    visit(items);
+  } else {
+    for (auto&& item : items) visit(item);
+  }
+}
+
+}  // namespace detail
+
+/// Refers to a node of a `TaskGraph`, until the graph is cleared or destroyed. The setters chain and add up; those
+/// with several arguments take any mix of single items and ranges. Using one while the graph runs is
+/// `graph_in_use`.
+class WEFT_API Node {
+ public:
+  Node() = default;
+
+  /// It starts after these, and takes on their failure or cancellation.
+  template <detail::OneOrRangeOf<Node>... Nodes>
+  Node after(Nodes&&... nodes) const {
+    (detail::for_each_item<Node>(nodes, [this](const Node& node) { connect(*this, node, true); }), ...);
+    return *this;
+  }
+  Node after(std::initializer_list<Node> nodes) const { return after<decltype(nodes)&>(nodes); }
+
+  /// The reverse of `after`.
+  template <detail::OneOrRangeOf<Node>... Nodes>
+  Node before(Nodes&&... nodes) const {
+    (detail::for_each_item<Node>(nodes, [this](const Node& node) { connect(*this, node, false); }), ...);
+    return *this;
+  }
+  Node before(std::initializer_list<Node> nodes) const { return before<decltype(nodes)&>(nodes); }
+
+  /// Declares resources or regions that it reads.
+  template <detail::OneOrRangeOf<Region>... Items>
+  Node reads(Items&&... regions) const {
+    (detail::for_each_item<Region>(regions, [this](const Region& region) { declare(region, false); }), ...);
+    return *this;
+  }
+  Node reads(std::initializer_list<Region> regions) const { return reads<decltype(regions)&>(regions); }
+
+  /// Declares resources or regions that it writes, and may read.
+  template <detail::OneOrRangeOf<Region>... Items>
+  Node writes(Items&&... regions) const {
+    (detail::for_each_item<Region>(regions, [this](const Region& region) { declare(region, true); }), ...);
+    return *this;
+  }
+  Node writes(std::initializer_list<Region> regions) const { return writes<decltype(regions)&>(regions); }
+
+  /// Without this it has the run's priority.
+  Node priority(Priority priority) const;
+  /// It runs on that queue's thread.
+  Node thread(ThreadQueue& queue) const;
+  /// As `LoopOptions::grain`, for a node made by `add_parallel_for`.
+  Node grain(std::size_t grain) const;
+  /// It runs whatever its predecessors' outcome, in a cancelled run too, and has its own: for clean-up.
+  Node always() const;
+
+  /// How it ended in the last run; `pending` before the first.
+  [[nodiscard]] Outcome outcome() const;
+  /// Whether the last run called it.
+  [[nodiscard]] bool ran() const;
+
+  bool operator==(const Node&) const = default;
+
+ private:
+  friend TaskGraph;
+
+  static void connect(const Node& own, const Node& other, bool own_is_later);
+  void declare(const Region& region, bool writes) const;
+  bool is_live() const;
+  detail::NodeRecord* record_to_change() const;
+
+  detail::Graph* graph_ = nullptr;
+  detail::NodeRecord* record_ = nullptr;
+  std::uint64_t generation_ = 0;
+};
+
+}  // namespace weft

@@ -1,0 +1,113 @@
+// Coroutines. A suspended one holds no fiber and no thread.
+#pragma once
+
+#include <chrono>
+#include <coroutine>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "weft/detail/task_promise.hpp"
+
+namespace weft {
+
+/// A coroutine that starts when it is awaited or launched, which can be done once.
+///
+/// It may `co_await` a `Task` or `Future`, which gives the value; a `JobHandle`, which gives the outcome; or a
+/// `jobs::Counter`, until that is zero. Where there is no value it throws as `Future::get` does; without exceptions
+/// it ends with that outcome, and its locals are destroyed. It resumes at the place and priority of its own last
+/// `resume_on`, or else where it was started.
+template <class T = void>
+class [[nodiscard]] Task {
+  static_assert(!std::is_reference_v<T>, "weft: a Task gives a value; use a pointer or std::reference_wrapper");
+
+ public:
+  using promise_type = detail::TaskPromise<T>;
+
+  /// An empty task. Awaiting or launching one is `no_value`.
+  Task() = default;
+  Task(Task&& other) noexcept
+      : frame_(std::exchange(other.frame_, nullptr)), promise_(other.promise_), can_be_thrown_into_(other.can_be_thrown_into_) {}
+  Task& operator=(Task&& other) noexcept {
+    Task replaced(std::move(other));
+    std::swap(frame_, replaced.frame_);
+    std::swap(promise_, replaced.promise_);
+    can_be_thrown_into_ = replaced.can_be_thrown_into_;
+    return *this;
+  }
+  /// If it was never started, destroys its arguments.
+  ~Task() {
+    if (frame_) detail::drop_task(frame_, *promise_);
+  }
+
+ private:
+  friend promise_type;
+  friend detail::TaskAccess;
+
+  Task(std::coroutine_handle<> frame, detail::TaskPromiseBase& promise, bool can_be_thrown_into)
+      : frame_(frame), promise_(&promise), can_be_thrown_into_(can_be_thrown_into) {}
+
+  std::coroutine_handle<> frame_;
+  detail::TaskPromiseBase* promise_ = nullptr;
+  bool can_be_thrown_into_ = false;
+};
+
+namespace detail {
+
+template <class T>
+struct LaunchRecord : FutureState<T> {
+  LaunchRecord() : FutureState<T>(destroy_pooled_as<LaunchRecord, Counted>) {}
+
+  Launch launch;
+};
+
+}  // namespace detail
+
+/// Schedules the task as one job, which keeps its declarations until the task returns.
+template <class T>
+Future<T> launch(const JobOptions& options, Task<T> task) {
+  auto& record = detail::make_pooled<detail::LaunchRecord<T>>();
+  detail::TaskAccess::bind(task, record.launch.call, record.value);
+  detail::submit_coroutine(record, record.launch, options);
+  return detail::FutureAccess::adopt<T>(record);
+}
+
+/// The same, with default options.
+template <class T>
+Future<T> launch(Task<T> task) {
+  return weft::launch(JobOptions{}, std::move(task));
+}
+
+/// As `launch`, keeping no future. A failure is then a `lost_failure` warning.
+inline void launch_detached(const JobOptions& options, Task<> task) { weft::launch(options, std::move(task)); }
+
+/// The same, with default options.
+inline void launch_detached(Task<> task) { weft::launch(std::move(task)); }
+
+/// Awaitable: runs the tasks in parallel, and gives a tuple of their values, with `std::monostate` for void. All
+/// run to their end, whatever becomes of the others.
+template <class First, class... More>
+detail::TaskTuple<First, More...> when_all(Task<First> first, Task<More>... more) {
+  return {{std::move(first), std::move(more)...}};
+}
+
+/// The same, giving a vector; or nothing, for void.
+template <class T>
+detail::TaskVector<T> when_all(std::vector<Task<T>> tasks) {
+  return {std::move(tasks)};
+}
+
+/// Awaitable: goes on as a job of that queue. If the queue is destroyed first, the coroutine ends `cancelled`.
+inline detail::Move resume_on(ThreadQueue& queue) { return {&queue, {}}; }
+
+/// Awaitable: goes on as an ordinary job of that priority.
+inline detail::Move resume_on(Priority priority) { return {nullptr, priority}; }
+
+/// Awaitable: goes on once this long has passed since the call. Cancelling the job cuts it short.
+template <class Rep, class Period>
+detail::Delay delay(std::chrono::duration<Rep, Period> time) {
+  return {detail::deadline_after(time)};
+}
+
+}  // namespace weft

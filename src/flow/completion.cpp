@@ -1,0 +1,193 @@
+#include "flow/completion.hpp"
+
+#include <atomic>
+#include <utility>
+
+#include "flow/claims.hpp"
+#include "scheduler/listener.hpp"
+#include "scheduler/own_queue.hpp"
+#include "scheduler/queue_lock.hpp"
+#include "scheduler/submit.hpp"
+
+namespace weft::detail {
+namespace {
+
+void inherit(Completion& dependent, Outcome outcome, const Fault* fault) {
+  if (outcome == Outcome::done || dependent.always) return;
+  if (outcome != Outcome::failed) {
+    dependent.cut_short = true;
+  } else {
+    keep_first_fault(dependent.fault, FaultRef::share(const_cast<Fault*>(fault)));
+  }
+}
+
+void free_edge(Edge& edge) {
+  if (&edge != &edge.dependent->first_edge) destroy_pooled(edge);
+}
+
+// Says whether that was the dependent's last unmet dependency.
+bool meet(Edge& edge, Outcome outcome, const Fault* fault) {
+  const bool is_abandoned = outcome == Outcome::pending;
+  if (role_of(edge) == Waiting::for_first) return offer_as_first(edge, is_abandoned);
+  Completion& dependent = *edge.dependent;
+  if (role_of(edge) == Waiting::for_outcome) inherit(dependent, outcome, fault);
+  free_edge(edge);
+  return --dependent.unmet == 0;
+}
+
+}  // namespace
+
+Completion::~Completion() { take_fault(fault); }
+
+const Fault* fault_of(const Completion& completion) {
+  return completion.outcome() == Outcome::failed ? static_cast<const Fault*>(completion.fault.load()) : nullptr;
+}
+
+bool enlist(Completion& completion, Waiter& waiter, Waiting role) {
+  if (completion.outcome() != Outcome::pending) return false;
+  QueueLock lock(completion.state);
+  if (lock.value != 0) return false;
+  waiter.tag = static_cast<std::int64_t>(role);
+  lock.push_back(waiter);
+  return true;
+}
+
+bool link(Completion& earlier, Completion& dependent, Waiting role, Edge* edge, const char* resource) {
+  tell_listener([&](Listener& listener) { listener.depends(&earlier, &dependent, resource); });
+  if (earlier.outcome() == Outcome::pending) {
+    if (edge == nullptr) edge = &make_pooled<Edge>();
+    edge->dependent = &dependent;
+    if (enlist(earlier, *edge, role)) return true;
+    free_edge(*edge);
+  }
+  if (role == Waiting::for_outcome) inherit(dependent, earlier.outcome(), fault_of(earlier));
+  return false;
+}
+
+// Relaxed, here and in close(): no other thread sees the count before an edge's queue has published it.
+Linker::Linker(Completion& dependent) : dependent_(dependent) { dependent.unmet.store(guard, std::memory_order_relaxed); }
+
+void Linker::add(Completion* earlier, Waiting role, const char* resource) {
+  if (earlier != nullptr && link(*earlier, dependent_, role, edges_ == 0 ? &dependent_.first_edge : nullptr, resource)) {
+    ++edges_;
+  }
+}
+
+bool Linker::close() {
+  if (edges_ != 0) return dependent_.unmet.fetch_sub(guard - edges_) == guard - edges_;
+  dependent_.unmet.store(0, std::memory_order_relaxed);
+  return true;
+}
+
+Work* Releaser::finish(Completion& completion, Verdict verdict, bool ran) {
+  publish(completion, std::move(verdict), ran);
+  return finish_gathers();
+}
+
+Work* Releaser::release(Completion& ready) {
+  dispatch(ready);
+  return finish_gathers();
+}
+
+void Releaser::abandon(Chain<Waiter> waiters) {
+  notify(waiters, Outcome::pending, nullptr);
+  finish_gathers();
+}
+
+void Releaser::publish(Completion& completion, Verdict verdict, bool ran) {
+  const Fault* const fault = verdict.fault.get();
+  if (fault != nullptr) completion.fault = FaultRef(verdict.fault).disown();
+  Chain<Waiter> waiters;
+  const auto set_outcome = [&] {
+    QueueLock lock(completion.state);
+    lock.value = static_cast<std::int64_t>(verdict.outcome) | (ran ? Completion::ran_bit : 0);
+    lock.release_all();
+    waiters = lock.take_released();
+  };
+  if (completion.claim) {
+    retire_claim(completion, verdict, ran, set_outcome);
+  } else {
+    set_outcome();
+  }
+  notify(waiters, verdict.outcome, fault);
+  completion.release();
+}
+
+void Releaser::notify(Chain<Waiter> waiters, Outcome outcome, const Fault* fault) {
+  while (Waiter* const waiter = waiters.pop_front()) {
+    if (!is_edge(*waiter)) {
+      waiter->wake(*waiter);
+      continue;
+    }
+    auto& edge = static_cast<Edge&>(*waiter);
+    Completion& dependent = *edge.dependent;
+    if (meet(edge, outcome, fault)) dispatch(dependent);
+  }
+}
+
+void Releaser::dispatch(Completion& ready) {
+  tell_listener([&](Listener& listener) { listener.released(&ready); });
+  if (ready.kind == Completion::Kind::gather) {
+    gathers_.push_back(ready);
+    return;
+  }
+  // The ledger shows the job as held, so the scheduler is alive.
+  if (ready.thread && !ready.started) {
+    Lease(self_).slot().ledger.release_held();
+    ready.thread->push(self_, ready);
+    return;
+  }
+  const Lease lease(self_);
+  lease.slot().ledger.release_held();
+  if (kept_ == nullptr && ready.priority == band_) {
+    kept_ = &ready;
+  } else {
+    push_job(lease.slot(), ready, ready.priority);
+  }
+}
+
+Work* Releaser::finish_gathers() {
+  while (Work* const work = gathers_.pop_front()) {
+    auto& gather = static_cast<Completion&>(*work);
+    Verdict verdict = verdict_before_start(gather);
+    const bool ran = verdict.outcome == Outcome::done;
+    call_body(self_, gather, verdict);
+    publish(gather, std::move(verdict), ran);
+  }
+  return kept_;
+}
+
+Verdict verdict_before_start(Completion& completion) {
+  Verdict verdict;
+  if (FaultRef fault = take_fault(completion.fault)) {
+    verdict = {Outcome::failed, std::move(fault)};
+  } else if (completion.cut_short) {
+    verdict.outcome = Outcome::cancelled;
+  }
+  if (completion.started) return verdict;
+
+  if (completion.claim && !completion.always) take_on(verdict, consult_marks(completion));
+  const bool is_called_off = completion.kind == Completion::Kind::gather
+                                 ? completion.cancel_request.value() != 0
+                                 : is_cancel_requested(completion.cancel_request);
+  if (is_called_off || (completion.thread && completion.thread->is_closed())) take_on(verdict, {Outcome::cancelled});
+  return verdict;
+}
+
+Completion* call_body(Fiber& self, Completion& completion, Verdict& verdict) {
+  Job job = job_for(completion, completion.claim.get());
+  const EnteredFrame frame(self, &job, completion.priority);
+  const ReportedUnit reported(self, [&] {
+    return Unit{Unit::Kind::job, &completion, completion.name, completion.priority, &completion};
+  });
+  if (completion.body == nullptr) return nullptr;
+  const bool call = verdict.outcome == Outcome::done;
+  Completion* const next = completion.body(completion, call);
+  if (!call) return nullptr;
+  if (job.went_well()) return next;
+  verdict = job.take_verdict();
+  if (next != nullptr) completion.body(completion, false);
+  return nullptr;
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,115 @@
+// The state behind a TaskGraph: what the user has built, the plan compiled from that, and the run under way.
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "flow/arena.hpp"
+#include "flow/declarations.hpp"
+#include "flow/graph_ranking.hpp"
+#include "flow/graph_trouble.hpp"
+#include "weft/graph.hpp"
+
+namespace weft::detail {
+
+struct GraphRun;
+
+using NodeIndex = std::uint32_t;
+
+struct GraphEdge {
+  NodeIndex from;
+  NodeIndex to;
+};
+
+struct DerivedEdge : GraphEdge {
+  std::uint32_t use;  // The later node's, in the graph's declarations.
+};
+
+/// A graph in the flat form that runs use.
+struct Plan {
+  std::span<NodeRecord* const> successors_of(const NodeRecord& node) const {
+    return {successors.data() + node.first_successor, node.successor_count};
+  }
+
+  std::vector<Problem> problems;
+  PoolVector<NodeIndex> order;            // Serial. Empty if it is the order of adding.
+  PoolVector<DerivedEdge> derived_edges;
+  PoolVector<NodeRecord*> successors;     // Of each node in turn; first those of its explicit edges.
+  PoolVector<std::uint32_t> explicit_counts;  // For each node. Empty if there are no derived edges.
+  PoolVector<NodeRecord*> roots;
+  std::uint32_t sink_count = 0;
+  Declarations footprint;  // All the nodes' uses, as one job would declare them.
+};
+
+/// What the nodes of one run share. Runs do not overlap.
+struct Execution {
+  GraphRun* run = nullptr;
+  Priority priority = Priority::normal;
+  Access access;  // Of every node, but for its index.
+  Atomic<std::uint32_t> unfinished_sinks{0};
+};
+
+struct Graph {
+  explicit Graph(Edges edge_mode);
+  Graph(const Graph&) = delete;
+  Graph& operator=(const Graph&) = delete;
+  ~Graph();
+
+  void clear();
+
+  /// Aborts if it is running, and otherwise drops the plan.
+  void prepare_to_change() {
+    if (unfinished_runs != 0) [[unlikely]] {
+      abort_in_use();
+    }
+    is_compiled = false;
+  }
+
+  NodeIndex node_at(NodeIndex position) const { return plan.order.empty() ? position : plan.order[position]; }
+
+  std::span<NodeRecord* const> explicit_successors_of(const NodeRecord& node) const {
+    const auto all = plan.successors_of(node);
+    return plan.explicit_counts.empty() ? all : all.first(plan.explicit_counts[node.index]);
+  }
+
+  /// Its name, or else its number.
+  std::string label_of(NodeIndex node) const;
+
+  const Edges mode;
+  std::uint64_t generation;  // Tells its Nodes from those of other graphs, and of its own past.
+  Arena arena;
+  PoolVector<NodeRecord*> nodes;
+  PoolVector<GraphEdge> edges;
+  PoolVector<NodeIndex> with_unknown_edges;
+  Ref<Declarations> declarations;
+
+  bool is_compiled = false;
+  Plan plan;
+  Ranking ranking;
+  Trouble trouble;
+  Execution execution;
+
+  std::mutex runs_mutex;  // Guards the rest, and compiling.
+  Ref<GraphRun> last_run;
+  Atomic<unsigned> unfinished_runs{0};
+  FaultRef last_fault;
+
+ private:
+  [[noreturn]] void abort_in_use() const;
+};
+
+/// Brings the plan up to date. Under `runs_mutex`.
+void compile(Graph& graph);
+
+/// For Edges::manual, once the plan has the explicit edges: makes a problem of each conflict that they leave open.
+void find_missing_edges(Graph& graph, std::span<const DerivedEdge> conflicts);
+
+std::string to_dot(const Graph& graph);
+
+/// What a node's Work runs.
+Work* run_node(Work& work, Fiber& self, Priority band);
+
+}  // namespace weft::detail

@@ -1,0 +1,200 @@
+// From what the user has built to a Plan: the serial order, the edges that declared data implies, and flat arrays.
+#include <algorithm>
+#include <functional>
+#include <limits>
+#include <queue>
+#include <string>
+
+#include "flow/conflict_tracker.hpp"
+#include "flow/graph.hpp"
+#include "flow/resource_state.hpp"
+
+namespace weft::detail {
+namespace {
+
+constexpr NodeIndex no_node = std::numeric_limits<NodeIndex>::max();
+
+NodeIndex node_count(const Graph& graph) { return static_cast<NodeIndex>(graph.nodes.size()); }
+
+// Leaves out a node's repeated successors, closing the gaps, and counts predecessors.
+void drop_repeats(Graph& graph) {
+  Plan& plan = graph.plan;
+  PoolVector<NodeIndex> last_predecessor(graph.nodes.size(), no_node);
+  std::uint32_t kept = 0;
+  for (NodeRecord* const node : graph.nodes) {
+    const auto listed = plan.successors_of(*node);
+    const std::size_t listed_explicitly = graph.explicit_successors_of(*node).size();
+    node->first_successor = kept;
+    for (std::size_t i = 0; i < listed.size(); ++i) {
+      NodeRecord* const successor = listed[i];
+      if (std::exchange(last_predecessor[successor->index], node->index) != node->index) {
+        plan.successors[kept++] = successor;
+        ++successor->predecessors;
+      } else if (i < listed_explicitly && !plan.explicit_counts.empty()) {
+        --plan.explicit_counts[node->index];
+      }
+    }
+    node->successor_count = kept - node->first_successor;
+  }
+  plan.successors.resize(kept);
+}
+
+// A counting sort of the edges by their source.
+void list_successors(Graph& graph) {
+  Plan& plan = graph.plan;
+  for (NodeRecord* const node : graph.nodes) node->successor_count = node->predecessors = 0;
+  for (const GraphEdge& edge : graph.edges) ++graph.nodes[edge.from]->successor_count;
+  plan.explicit_counts.clear();
+  if (!plan.derived_edges.empty()) {
+    plan.explicit_counts.reserve(graph.nodes.size());
+    for (const NodeRecord* const node : graph.nodes) plan.explicit_counts.push_back(node->successor_count);
+  }
+  for (const GraphEdge& edge : plan.derived_edges) ++graph.nodes[edge.from]->successor_count;
+
+  std::uint32_t total = 0;
+  for (NodeRecord* const node : graph.nodes) {
+    node->first_successor = total;
+    total += std::exchange(node->successor_count, 0);
+  }
+  plan.successors.resize(total);
+  const auto list = [&](const GraphEdge& edge) {
+    NodeRecord& from = *graph.nodes[edge.from];
+    plan.successors[from.first_successor + from.successor_count++] = graph.nodes[edge.to];
+  };
+  std::ranges::for_each(graph.edges, list);
+  std::ranges::for_each(plan.derived_edges, list);
+  drop_repeats(graph);
+}
+
+// Every node that the serial order could not take has a predecessor that it could not take, so walking backwards
+// among them must come round.
+Problem describe_cycle(const Graph& graph) {
+  PoolVector<NodeIndex> stuck_behind(graph.nodes.size(), no_node);
+  NodeIndex node = 0;
+  for (const GraphEdge& edge : graph.edges) {
+    if (graph.nodes[edge.from]->predecessors == 0) continue;
+    stuck_behind[edge.to] = edge.from;
+    node = edge.to;
+  }
+  for (NodeIndex steps = node_count(graph); steps > 0; --steps) node = stuck_behind[node];
+
+  PoolVector<NodeIndex> loop{node};
+  while (stuck_behind[loop.back()] != node) loop.push_back(stuck_behind[loop.back()]);
+  std::ranges::reverse(loop);
+  std::ranges::rotate(loop, std::ranges::min_element(loop));
+
+  constexpr std::size_t most_named = 20;
+  Problem problem{.kind = Problem::Kind::cycle, .message = "These nodes wait for each other: "};
+  for (const NodeIndex member : loop) {
+    problem.nodes.push_back(graph.label_of(member));
+    if (problem.nodes.size() <= most_named) problem.message += '"' + problem.nodes.back() + "\" -> ";
+  }
+  problem.message += (loop.size() > most_named ? "... -> \"" : "\"") + problem.nodes.front() + "\". Remove one of those edges.";
+  return problem;
+}
+
+// False if the explicit edges have a cycle.
+bool find_serial_order(Graph& graph) {
+  Plan& plan = graph.plan;
+  if (std::ranges::all_of(graph.edges, [](const GraphEdge& edge) { return edge.from < edge.to; })) return true;
+
+  list_successors(graph);
+  std::priority_queue<NodeIndex, PoolVector<NodeIndex>, std::greater<>> takeable;
+  for (const NodeRecord* const node : graph.nodes) {
+    if (node->predecessors == 0) takeable.push(node->index);
+  }
+  plan.order.reserve(graph.nodes.size());
+  while (!takeable.empty()) {
+    plan.order.push_back(takeable.top());
+    takeable.pop();
+    for (NodeRecord* const successor : plan.successors_of(*graph.nodes[plan.order.back()])) {
+      if (--successor->predecessors == 0) takeable.push(successor->index);
+    }
+  }
+  if (plan.order.size() == graph.nodes.size()) return true;
+  plan.problems.push_back(describe_cycle(graph));
+  return false;
+}
+
+/// A node, as the conflict tracker sees it.
+struct NodeUser {
+  NodeIndex index = no_node;
+
+  explicit operator bool() const { return index != no_node; }
+  const NodeUser* operator->() const { return this; }
+  static bool is_over() { return false; }
+};
+
+void derive_edges(Graph& graph, PoolVector<DerivedEdge>& found) {
+  const Declarations& declarations = *graph.declarations;
+  PoolMap<const ResourceState*, ConflictTracker<NodeUser>> trackers;
+  for (NodeIndex position = 0; position < node_count(graph); ++position) {
+    const NodeIndex node = graph.node_at(position);
+    const auto uses = declarations.uses_of(node);
+    for (const Use& use : uses) {
+      trackers[use.resource.get()].find_conflicts(use.interval, use.writes != 0, [&](NodeUser earlier) {
+        found.push_back({{earlier.index, node}, static_cast<std::uint32_t>(&use - declarations.uses.data())});
+      });
+    }
+    for (const Use& use : uses) trackers[use.resource.get()].add(use.interval, use.writes != 0, {node});
+  }
+}
+
+void find_footprint(Graph& graph) {
+  Declarations& footprint = graph.plan.footprint;
+  std::size_t size_to_normalize = 1024;  // Most uses merge, so the list need never be as long as they are many.
+  for (const Use& use : graph.declarations->uses) {
+    footprint.uses.push_back({use.resource, use.interval, 0, use.writes});
+    if (footprint.uses.size() < size_to_normalize) continue;
+    footprint.normalize();
+    size_to_normalize = std::max(size_to_normalize, 2 * footprint.uses.size());
+  }
+  footprint.normalize();
+}
+
+void report_unknown_nodes(Graph& graph) {
+  for (const NodeIndex node : graph.with_unknown_edges) {
+    const std::string label = graph.label_of(node);
+    graph.plan.problems.push_back(
+        {.kind = Problem::Kind::unknown_node,
+         .nodes = {label},
+         .message = "Node \"" + label + "\" has an edge to a Node that is empty, or of another graph, or from before " +
+                    "clear(). Connect only what this graph's add() returned."});
+  }
+}
+
+void find_ends(Graph& graph) {
+  for (NodeRecord* const node : graph.nodes) {
+    node->unmet.store(node->predecessors, std::memory_order_relaxed);  // Relaxed: starting a run publishes it.
+    if (node->predecessors == 0) graph.plan.roots.push_back(node);
+    if (node->successor_count == 0) ++graph.plan.sink_count;
+  }
+}
+
+}  // namespace
+
+void compile(Graph& graph) {
+  if (std::exchange(graph.is_compiled, true)) return;
+  Plan& plan = graph.plan;
+  plan.problems.clear();
+  plan.order.clear();
+  plan.derived_edges.clear();
+  plan.roots.clear();
+  plan.footprint.uses.clear();
+  plan.sink_count = 0;
+  graph.ranking.forget();
+
+  report_unknown_nodes(graph);
+  if (!find_serial_order(graph)) return;
+  PoolVector<DerivedEdge> conflicts;
+  if (graph.declarations) {
+    graph.declarations->normalize();
+    derive_edges(graph, graph.mode == Edges::derived ? plan.derived_edges : conflicts);
+    find_footprint(graph);
+  }
+  list_successors(graph);
+  if (!conflicts.empty()) find_missing_edges(graph, conflicts);
+  find_ends(graph);
+}
+
+}  // namespace weft::detail

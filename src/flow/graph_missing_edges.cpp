@@ -1,0 +1,123 @@
+// Edges::manual: which conflicts do the explicit edges leave unordered?
+#include <algorithm>
+#include <set>
+#include <string>
+#include <tuple>
+
+#include "flow/graph.hpp"
+#include "flow/resource_state.hpp"
+
+namespace weft::detail {
+namespace {
+
+/// Answers whether one node leads to another. Each node is given one predecessor as its parent, and a subtree of that
+/// forest is numbered consecutively; so in chains and fans the answer takes a step or two, and not a search.
+class Reachability {
+ public:
+  explicit Reachability(const Graph& graph) : graph_(graph), marks_(graph.nodes.size()) {
+    const auto count = static_cast<NodeIndex>(marks_.size());
+    for (NodeIndex position = 0; position < count; ++position) {
+      const NodeIndex node = graph.node_at(position);
+      marks_[node].position = position;
+      for (const NodeRecord* const successor : successors_of(node)) marks_[successor->index].parent = node;
+    }
+    for (NodeIndex position = count; position-- > 0;) {
+      const Mark& mark = marks_[graph.node_at(position)];
+      if (mark.parent != none) marks_[mark.parent].tree_size += mark.tree_size;
+    }
+    NodeIndex next_root = 0;
+    for (NodeIndex position = 0; position < count; ++position) {
+      Mark& mark = marks_[graph.node_at(position)];
+      NodeIndex& next = mark.parent != none ? marks_[mark.parent].next_child : next_root;
+      mark.number = next;
+      mark.next_child = next + 1;
+      next += mark.tree_size;
+    }
+  }
+
+  NodeIndex position_of(NodeIndex node) const { return marks_[node].position; }
+
+  bool leads_to(NodeIndex from, NodeIndex to) {
+    const Mark& goal = marks_[to];
+    ++search_;
+    for (pending_ = {from}; !pending_.empty();) {
+      const NodeIndex node = pending_.back();
+      pending_.pop_back();
+      if (goal.number - marks_[node].number < marks_[node].tree_size) return true;
+      for (const NodeRecord* const successor : successors_of(node)) {
+        Mark& mark = marks_[successor->index];
+        if (&mark == &goal) return true;
+        if (mark.position < goal.position && std::exchange(mark.search, search_) != search_) pending_.push_back(successor->index);
+      }
+    }
+    return false;
+  }
+
+ private:
+  static constexpr NodeIndex none = ~NodeIndex{0};
+
+  struct Mark {
+    NodeIndex position = 0;  // In the serial order.
+    NodeIndex parent = none;
+    NodeIndex tree_size = 1;
+    NodeIndex number = 0;
+    NodeIndex next_child = 0;
+    std::uint32_t search = 0;  // The last to come by.
+  };
+
+  std::span<NodeRecord* const> successors_of(NodeIndex node) const { return graph_.plan.successors_of(*graph_.nodes[node]); }
+
+  const Graph& graph_;
+  PoolVector<Mark> marks_;
+  PoolVector<NodeIndex> pending_;
+  std::uint32_t search_ = 0;
+};
+
+bool conflict(const Use& a, const Use& b) {
+  return a.node != b.node && (a.writes != 0 || b.writes != 0) && a.interval.begin < b.interval.end &&
+         b.interval.begin < a.interval.end;
+}
+
+Problem describe_missing_edge(const Graph& graph, NodeIndex from, NodeIndex to, const ResourceState& resource) {
+  const std::string earlier = graph.label_of(from), later = graph.label_of(to);
+  return {Problem::Kind::missing_edge, {earlier, later}, resource.name,
+          "Nodes \"" + earlier + "\" and \"" + later + "\" both use \"" + resource.name +
+              "\", at least one writes it, and no path of edges orders them. Add one, or use Edges::derived."};
+}
+
+}  // namespace
+
+// `conflicts` are between neighbours only. If those are all ordered, so is every pair. If not, a resource with few
+// users has all its pairs listed; for one with many, that list could be the square of the graph's size.
+void find_missing_edges(Graph& graph, std::span<const DerivedEdge> conflicts) {
+  constexpr std::size_t few_uses = 256;
+  Reachability paths(graph);
+  const PoolVector<Use>& uses = graph.declarations->uses;
+  std::set<std::tuple<NodeIndex, NodeIndex, std::uint64_t>> reported;
+  const auto is_ordered = [&](NodeIndex from, NodeIndex to, const ResourceState& resource) {
+    if (paths.leads_to(from, to)) return true;
+    if (reported.emplace(from, to, resource.number).second) {
+      graph.plan.problems.push_back(describe_missing_edge(graph, from, to, resource));
+    }
+    return false;
+  };
+
+  PoolMap<std::uint64_t, PoolVector<const Use*>> suspects;
+  for (const DerivedEdge& edge : conflicts) {
+    const ResourceState& resource = *uses[edge.use].resource;
+    if (!is_ordered(edge.from, edge.to, resource)) suspects.try_emplace(resource.number);
+  }
+  for (const Use& use : uses) {
+    if (const auto suspect = suspects.find(use.resource->number); suspect != suspects.end()) suspect->second.push_back(&use);
+  }
+  for (const auto& [number, its_uses] : suspects) {
+    if (its_uses.size() > few_uses) continue;
+    for (const Use* const a : its_uses) {
+      for (const Use* const b : its_uses) {
+        if (conflict(*a, *b) && paths.position_of(a->node) < paths.position_of(b->node)) is_ordered(a->node, b->node, *a->resource);
+      }
+    }
+  }
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,176 @@
+// Running nodes. A node that ends runs one of the successors that it has made ready, and queues the others.
+#include <atomic>
+
+#include "flow/graph_run.hpp"
+#include "scheduler/find_work.hpp"
+#include "scheduler/listener.hpp"
+#include "scheduler/own_queue.hpp"
+
+namespace weft::detail {
+namespace {
+
+Priority priority_of(const Graph& graph, const NodeRecord& node) {
+  return node.priority == NodeRecord::no_priority ? graph.execution.priority : static_cast<Priority>(node.priority);
+}
+
+// Such a node is in the ranking's heap while it is ready, and its Work stands for whichever is best.
+bool is_ranked(const Graph& graph, const NodeRecord& node) {
+  return graph.ranking.orders_nodes() && !node.thread && priority_of(graph, node) == graph.execution.priority;
+}
+
+WEFT_NOINLINE void queue_node(Fiber& self, NodeRecord& node, Priority band) {
+  if (node.thread) {
+    Lease(self).slot().ledger.begun.add();
+    node.thread->push(self, node);
+    return;
+  }
+  const Lease lease(self);
+  lease.slot().ledger.begun.add();
+  push_job(lease.slot(), node, band);
+}
+
+/// Sends ready nodes on their way, but for one that the caller can run itself. Once the last has gone the run may
+/// end, and the graph with it, unless one is kept.
+class Dispatcher {
+ public:
+  Dispatcher(Fiber& self, Graph& graph, bool may_keep, Priority band) : self_(self), graph_(graph), may_keep_(may_keep), band_(band) {}
+
+  WEFT_ALWAYS_INLINE void send(NodeRecord& node) {
+    const Priority band = priority_of(graph_, node);
+    if (is_ranked(graph_, node)) [[unlikely]] {
+      graph_.ranking.add_ready(node);
+    }
+    if (kept == nullptr && may_keep_ && band == band_ && !node.thread) {
+      kept = &node;
+    } else {
+      queue_node(self_, node, band);
+    }
+  }
+
+  NodeRecord* kept = nullptr;
+
+ private:
+  Fiber& self_;
+  Graph& graph_;
+  const bool may_keep_;
+  const Priority band_;
+};
+
+// Says whether that was the node's last unmet predecessor. An only one needs no atomic.
+WEFT_ALWAYS_INLINE bool meet_predecessor(NodeRecord& node) {
+  if (node.predecessors == 1) return true;
+  // Acquire and release pair with each other, and carry what every predecessor wrote to the last. Whoever sees 1
+  // is that last one, and sets the count for the next run, which a later release publishes.
+  if (node.unmet.load(std::memory_order_acquire) != 1 && node.unmet.fetch_sub(1, std::memory_order_acq_rel) != 1) return false;
+  node.unmet.store(node.predecessors, std::memory_order_relaxed);
+  return true;
+}
+
+void record_result(Graph& graph, NodeRecord& node, const Verdict& verdict, bool ran) {
+  node.result = static_cast<std::uint8_t>(static_cast<int>(verdict.outcome) | (ran ? NodeRecord::ran_bit : 0));
+  if (verdict.outcome != Outcome::done) graph.trouble.note(graph, node, verdict);
+}
+
+Verdict verdict_before_node(Graph& graph, const NodeRecord& node, const Job& job) {
+  Verdict verdict;
+  if (!node.always && graph.trouble.has_begun()) verdict = graph.trouble.verdict_for(graph, node);
+  const bool called_off = node.always ? bool{cancelling_everything} : is_cancel_requested(*job.cancel);
+  if (called_off || (node.thread && node.thread->is_closed())) take_on(verdict, {Outcome::cancelled});
+  return verdict;
+}
+
+WEFT_NOINLINE void call_with_care(Fiber& self, Graph& graph, NodeRecord& node, Job& job) {
+  checkpoint();
+  const ReportedUnit reported(self, [&] {
+    return Unit{Unit::Kind::graph_node, &node, node.name, self.frame->priority, graph.execution.run};
+  });
+  const Verdict verdict = verdict_before_node(graph, node, job);
+  if (verdict.outcome != Outcome::done) {
+    record_result(graph, node, verdict, false);
+    return;
+  }
+  Lease(self).slot().stats.jobs_run += 1;
+  const Stopwatch stopwatch;
+  node.type->call(node);
+  if (graph.ranking.times_nodes()) graph.ranking.note_time(node, stopwatch.elapsed());
+  record_result(graph, node, job.take_verdict(), true);
+  job.saw_cancel = false;
+}
+
+WEFT_NOINLINE void record_bad_end(Graph& graph, NodeRecord& node, Job& job) {
+  record_result(graph, node, job.take_verdict(), true);
+  job.saw_cancel = false;
+}
+
+WEFT_ALWAYS_INLINE void call_node(Fiber& self, Graph& graph, NodeRecord& node, Job& job, bool needs_care) {
+  job.name = node.name;
+  job.access.node = job.access.declarations == graph.declarations.get() ? node.index : job.access.node;
+  if (needs_care || seam.in_use || graph.trouble.has_begun() || is_cancel_requested(*job.cancel)) [[unlikely]] {
+    call_with_care(self, graph, node, job);
+    return;
+  }
+  node.type->call(node);
+  node.result = static_cast<std::uint8_t>(Outcome::done) | NodeRecord::ran_bit;
+  self.thread->slot->stats.jobs_run += 1;
+  if (!job.went_well()) [[unlikely]] {
+    record_bad_end(graph, node, job);
+  }
+}
+
+// Runs nodes for as long as each releases another. Says whether the last of them has ended the run.
+bool run_chain(Fiber& self, Graph& graph, NodeRecord& first, Priority band) {
+  const bool on_own_queue = static_cast<bool>(first.thread);
+  const bool may_go_on = !on_own_queue && !(self.pooled && self.thread->home->runs_one_job());
+  const bool needs_care = on_own_queue || graph.ranking.times_nodes();
+  Job job{nullptr, &graph, &graph.execution.run->cancel_request, graph.execution.access};
+  const EnteredFrame frame(self, &job, priority_of(graph, first));
+  for (NodeRecord* next = &first;;) {
+    NodeRecord& node = is_ranked(graph, *next) ? graph.ranking.take_best() : *next;
+    call_node(self, graph, node, job, needs_care);
+    if (node.successor_count == 0) return --graph.execution.unfinished_sinks == 0;
+
+    Dispatcher dispatcher(self, graph, may_go_on, band);
+    for (NodeRecord* const successor : graph.plan.successors_of(node)) {
+      if (meet_predecessor(*successor)) dispatcher.send(*successor);
+    }
+    next = dispatcher.kept;
+    if (next == nullptr) return false;
+    if (should_step_aside(self, band) || (seam.in_use && choose(2) == 1)) [[unlikely]] {
+      queue_node(self, *next, band);
+      return false;
+    }
+  }
+}
+
+}  // namespace
+
+NodeRecord* release_roots(Fiber& self, Graph& graph, Priority band) {
+  const bool may_keep = !graph.execution.run->thread;
+  const std::span<NodeRecord* const> roots = graph.plan.roots;
+  // All go into the heap before any is queued, or a thief might start a short one ahead of the longest.
+  for (NodeRecord* const root : roots) {
+    if (is_ranked(graph, *root)) graph.ranking.add_ready(*root);
+  }
+  NodeRecord* kept = nullptr;
+  for (NodeRecord* const root : roots) {
+    const Priority its_band = priority_of(graph, *root);
+    if (kept == nullptr && may_keep && its_band == band && !root->thread) {
+      kept = root;
+    } else {
+      queue_node(self, *root, its_band);
+    }
+  }
+  if (kept == nullptr || !should_step_aside(self, band)) return kept;
+  queue_node(self, *kept, band);
+  return nullptr;
+}
+
+Work* run_nodes_from(Fiber& self, Graph& graph, NodeRecord& first, Priority band) {
+  return run_chain(self, graph, first, band) ? finish_run(self, graph, band) : nullptr;
+}
+
+Work* run_node(Work& work, Fiber& self, Priority band) {
+  return run_nodes_from(self, *static_cast<Graph*>(const_cast<void*>(work.group)), static_cast<NodeRecord&>(work), band);
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,83 @@
+#include "flow/graph_ranking.hpp"
+
+#include <algorithm>
+#include <mutex>
+
+#include "flow/graph.hpp"
+#include "scheduler/core.hpp"
+#include "scheduler/seam.hpp"
+
+namespace weft::detail {
+namespace {
+
+// Timing and ordering a node cost up to some 100 ns, which is what it has to be worth many times over.
+constexpr Nanoseconds node_worth_ordering = 2'000;
+
+// Up to this size, a first run is timed on spec. A larger graph must first show that it is slow.
+constexpr std::size_t small_graph = 1024;
+
+}  // namespace
+
+void Ranking::forget() {
+  times_nodes_ = orders_nodes_ = has_run_ = false;
+  last_timed_run_ = 0;
+  timings_.clear();
+}
+
+void Ranking::begin_run(const Graph& graph) {
+  if (!std::exchange(has_run_, true)) times_nodes_ = graph.nodes.size() <= small_graph;
+  if (is_simulated()) times_nodes_ = orders_nodes_ = false;
+  if (times_nodes_) timings_.resize(graph.nodes.size());
+  run_time_ = {};
+}
+
+void Ranking::end_run(const Graph& graph, bool went_well) {
+  if (!went_well) return;
+  const Nanoseconds elapsed = run_time_.elapsed();
+  const Nanoseconds enough_work = node_worth_ordering * static_cast<float>(graph.nodes.size());
+  if (times_nodes_) {
+    last_timed_run_ = elapsed;
+    // Reserved whatever the answer, so that a warm graph does not allocate when its times change.
+    ready_.reserve(graph.nodes.size());
+    times_nodes_ = orders_nodes_ = rank(graph) >= enough_work;
+  } else {
+    last_timed_run_ = std::min(last_timed_run_, elapsed);
+    times_nodes_ = elapsed * static_cast<float>(outline.workers + 1) >= enough_work && elapsed > 2 * last_timed_run_;
+  }
+}
+
+void Ranking::note_time(const NodeRecord& node, Nanoseconds time) {
+  Nanoseconds& known = timings_[node.index].own;
+  // A node is often held up, and never hurried; so a shorter time is believed at once.
+  known = orders_nodes_ && time > known ? (known + time) / 2 : time;
+}
+
+// Gives the total time of the nodes.
+Nanoseconds Ranking::rank(const Graph& graph) {
+  double total = 0;
+  for (auto position = static_cast<NodeIndex>(graph.nodes.size()); position-- > 0;) {
+    const NodeRecord& node = *graph.nodes[graph.node_at(position)];
+    Nanoseconds rest = 0;
+    for (const NodeRecord* const next : graph.plan.successors_of(node)) rest = std::max(rest, timings_[next->index].longest_path);
+    Timing& timing = timings_[node.index];
+    timing.longest_path = timing.own + rest;
+    total += timing.own;
+  }
+  return static_cast<Nanoseconds>(total);
+}
+
+void Ranking::add_ready(NodeRecord& node) {
+  const std::lock_guard lock(lock_);
+  ready_.push_back({timings_[node.index].longest_path, &node});
+  std::push_heap(ready_.begin(), ready_.end());
+}
+
+NodeRecord& Ranking::take_best() {
+  const std::lock_guard lock(lock_);
+  std::pop_heap(ready_.begin(), ready_.end());
+  NodeRecord& best = *ready_.back().node;
+  ready_.pop_back();
+  return best;
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,124 @@
+#include "weft/handle.hpp"
+
+#include <mutex>
+
+#include "base/immortal.hpp"
+#include "base/report.hpp"
+#include "flow/claims.hpp"
+#include "flow/completion.hpp"
+#include "flow/dependents.hpp"
+#include "scheduler/flag.hpp"
+#include "scheduler/take_back.hpp"
+#include "scheduler/wait.hpp"
+#include "weft/detail/future_state.hpp"
+
+namespace weft {
+namespace detail {
+namespace {
+
+struct AlwaysCancelled : Completion {
+  AlwaysCancelled() : Completion([](Counted&) {}) {
+    QueueLock lock(state);
+    lock.value = static_cast<std::int64_t>(Outcome::cancelled);
+  }
+};
+
+// Only these calls can close a cycle, since every other edge leads to a job that is new.
+constinit SpinLock late_links_lock;
+
+// Keeps a job that is still waiting from starting, and so also everything that depends on it.
+bool hold(Completion& job) {
+  std::uint32_t unmet = job.unmet;
+  while (unmet != 0 && !job.unmet.compare_exchange_weak(unmet, unmet + 1)) continue;
+  return unmet != 0;
+}
+
+bool leads_to(Completion& held, const Completion& target) {
+  bool found = false;
+  walk_dependents(held, [&](const Completion& reached) { return !(found = &reached == &target); });
+  return found;
+}
+
+Link link_held(Completion& job, Completion* earlier) {
+  if (job.started) return Link::too_late;
+  if (earlier == nullptr) return Link::added;
+  const std::lock_guard lock(late_links_lock);
+  if (earlier == &job || (earlier->outcome() == Outcome::pending && leads_to(job, *earlier))) return Link::would_cycle;
+  ++job.unmet;
+  if (!link(*earlier, job, Waiting::for_outcome, nullptr)) --job.unmet;
+  return Link::added;
+}
+
+}  // namespace
+
+Completion& cancelled_completion() { return immortal<AlwaysCancelled>(); }
+
+Outcome look_at(const Completion& completion) {
+  checkpoint();
+  const Outcome outcome = completion.outcome();
+  if (outcome == Outcome::failed) mark_seen(fault_of(completion));
+  return outcome;
+}
+
+bool await(Completion& completion, Deadline deadline) {
+  const auto is_finished = [&] { return completion.outcome() != Outcome::pending; };
+  if (is_finished()) return true;
+  Fiber& self = this_fiber();
+  if (deadline == never && completion.kind == Completion::Kind::job) {
+    require_not_own_group(self, completion.group);
+    take_back(self, completion.group, completion.priority, is_finished);
+  }
+  return is_finished() ||
+                     wait_until(self, {WaitReason::Kind::job, &completion, completion.name}, completion.state, deadline,
+                                [&](Waiter& waiter) { return enlist(completion, waiter, Waiting::fiber); });
+}
+
+Outcome wait_for(Completion& completion, Deadline deadline) {
+  checkpoint();
+  const bool woken = await(completion, deadline);
+  const Outcome outcome = look_at(completion);
+  // Woken with nothing to show for it: shutdown has given up on a promise.
+  return woken && outcome == Outcome::pending ? Outcome::cancelled : outcome;
+}
+
+void abort_no_value(const Completion* state) {
+  const std::string reader = describe(this_fiber().frame->job);
+  if (state == nullptr) {
+    abort_with(Misuse::no_value, {reader, " reads a future whose value has been moved out. Read it once, or ",
+                                  "through an lvalue, which leaves it there."});
+  }
+  const Fault* const fault = fault_of(*state);
+  abort_with(Misuse::no_value, {reader, " asks for the value of ", named("future", state->name),
+                                fault != nullptr ? ", which failed: " : ", which was cancelled", text_of(fault),
+                                ". Without exceptions, check what wait() returns before calling get()."});
+}
+
+}  // namespace detail
+
+bool JobHandle::is_finished() const {
+  detail::checkpoint();
+  return !job_ || job_->outcome() != Outcome::pending;
+}
+
+bool JobHandle::ran() const { return job_ && job_->ran(); }
+
+void JobHandle::cancel() const {
+  const detail::Checkpoints checkpoints;
+  if (job_) detail::cancel(*job_);
+}
+
+void detail::cancel(Completion& completion) {
+  if (completion.outcome() != Outcome::pending) return;
+  if (completion.claim) note_cancel(*completion.claim);
+  flag::raise(completion.cancel_request);
+}
+
+Link JobHandle::add_dependency(const JobHandle& other) const {
+  const detail::Checkpoints checkpoints;
+  if (!job_ || !detail::hold(*job_)) return Link::too_late;
+  const Link result = detail::link_held(*job_, other.job_.get());
+  if (--job_->unmet == 0) detail::Releaser(detail::this_fiber()).release(*job_);
+  return result;
+}
+
+}  // namespace weft

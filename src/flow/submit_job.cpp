@@ -1,0 +1,96 @@
+#include "flow/submit_job.hpp"
+
+#include <utility>
+
+#include "flow/claims.hpp"
+#include "scheduler/listener.hpp"
+#include "scheduler/own_queue.hpp"
+#include "scheduler/quiescence.hpp"
+#include "scheduler/submit.hpp"
+
+namespace weft::detail {
+namespace {
+
+// The job goes back to being held, until the future that its body returned has finished.
+Work* continue_after(Fiber& self, Completion& job, Completion& awaited, Priority band) {
+  job.started = true;
+  job.always = false;
+  Lease(self).slot().ledger.held.add();
+  Linker linker(job);
+  linker.add(&awaited, Waiting::for_outcome);
+  return linker.close() ? Releaser(self, band).release(job) : nullptr;
+}
+
+Work* run_scheduled_job(Work& work, Fiber& self, Priority band) {
+  auto& job = static_cast<Completion&>(work);
+  Verdict verdict = verdict_before_start(job);
+  const bool starts = !job.started && verdict.outcome == Outcome::done;
+  const bool ran = starts || job.started;
+  if (starts) Lease(self).slot().stats.jobs_run += 1;
+  if (Completion* const awaited = call_body(self, job, verdict)) return continue_after(self, job, *awaited, band);
+  return Releaser(self, band).finish(job, std::move(verdict), ran);
+}
+
+bool enter_as_held(Fiber& self) {
+  const Lease lease(self);
+  Slot& own = lease.slot_or_abort("schedule a job");
+  own.ledger.held.add();
+  if (is_accepted(self, own.core)) return true;
+  own.ledger.released.add();
+  note_quiet(own.core);
+  return false;
+}
+
+}  // namespace
+
+bool admit_job(Fiber& self, Completion& job, const JobOptions& options) {
+  job.name = options.name;
+  job.priority = options.priority.value_or(self.frame->priority);
+  job.always = options.always;
+  if (options.thread != nullptr) job.thread = QueueAccess::state_of(*options.thread);
+  if (enter_as_held(self)) {
+    tell_listener([&](Listener& listener) { listener.submitted(self, &job); });
+    return true;
+  }
+  Verdict refused{Outcome::cancelled};
+  call_body(self, job, refused);
+  Releaser(self).finish(job, refused, false);
+  return false;
+}
+
+void link_job(Linker& linker, Completion& job, const JobOptions& options) {
+  for (const JobHandle& earlier : options.after) linker.add(HandleAccess::job_of(earlier), Waiting::for_outcome);
+  if (!options.reads.empty() || !options.writes.empty()) {
+    if (!job.claim) job.claim = Ref<Claim>::adopt(&make_pooled<Claim>());
+    job.claim->add(options);
+  }
+  if (!job.claim) return;
+  enter_claim(job, [&](Completion& earlier, const char* resource) { linker.add(&earlier, Waiting::for_order, resource); });
+}
+
+void submit_job(Completion& job, const JobOptions& options, Completion* source) {
+  const Checkpoints checkpoints;
+  Fiber& self = this_fiber();
+  job.group = &job;
+  if (!admit_job(self, job, options)) return;
+  Linker linker(job);
+  linker.add(source, Waiting::for_outcome);
+  link_job(linker, job, options);
+  if (linker.close()) Releaser(self).release(job);
+}
+
+void submit(Completion& job, const JobOptions& options, Completion* source) {
+  job.run = run_scheduled_job;
+  submit_job(job, options, source);
+}
+
+void take_on_outcome_of(const Completion& source) {
+  Job& job = *this_fiber().frame->job;
+  if (const Fault* const fault = fault_of(source)) {
+    keep_first_fault(job.fault, FaultRef::share(const_cast<Fault*>(fault)));
+  } else {
+    job.saw_cancel = true;
+  }
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,19 @@
+// The steps of scheduling a job, for those who need to do something between them.
+#pragma once
+
+#include "flow/completion.hpp"
+#include "weft/job_options.hpp"
+
+namespace weft::detail {
+
+/// Applies the options, and enters the job in the ledger as held. If shutdown refuses it, it ends `cancelled`
+/// at once, and this says false. `job.run` and `job.group` must be set.
+[[nodiscard]] bool admit_job(Fiber& self, Completion& job, const JobOptions& options);
+
+/// Adds the dependencies that come from the options and from `job.claim`, which may already list some uses.
+void link_job(Linker& linker, Completion& job, const JobOptions& options);
+
+/// All of it.
+void submit_job(Completion& job, const JobOptions& options, Completion* source);
+
+}  // namespace weft::detail
