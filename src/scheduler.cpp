@@ -3,13 +3,14 @@
 
 #include <utility>
 
+#include "flow/promises.hpp"
 #include "inspect/state_report.hpp"
 #include "scheduler/core.hpp"
 
 namespace weft {
 
 Scheduler::Scheduler(Config config) {
-  detail::start_scheduler(std::move(config), {detail::describe_state, [](bool) {}});
+  detail::start_scheduler(std::move(config), {detail::describe_state, detail::abandon_promises});
 }
 
 Scheduler::~Scheduler() {

@@ -1,4 +1,5 @@
-// Values that arrive later. Promises, futures and continuations may end in any order, and outlive the scheduler.
+// Values that arrive later. Promises, futures and continuations may end in any order, and outlive the
+// scheduler.
 #pragma once
 
 #include <chrono>
@@ -50,7 +51,8 @@ auto continue_with(Future<T> source, const JobOptions& options, Callable&& next)
 /// cancelled. Any thread may call the const members.
 template <class T>
 class Future {
-  static_assert(!std::is_reference_v<T>, "weft: a Future holds a value; use a pointer or std::reference_wrapper");
+  static_assert(!std::is_reference_v<T>,
+                "weft: a Future holds a value; use a pointer or std::reference_wrapper");
   using Value = detail::Stored<T>;
 
  public:
@@ -92,16 +94,16 @@ class Future {
     if constexpr (!std::is_void_v<T>) return state_->read();
   }
 
-  /// The same, giving a `T`: a copy if other futures hold the value and it can be copied. Otherwise it is moved
-  /// out, and reading it again is `no_value`.
+  /// The same, giving a `T`: a copy if other futures hold the value and it can be copied. Otherwise it is
+  /// moved out, and reading it again is `no_value`.
   template <bool Throws = detail::exceptions_enabled>
   T get() && {
     require_value<Throws>();
     if constexpr (!std::is_void_v<T>) return state_->take();
   }
 
-  /// Schedules `next(const T&)`, or `next()` for void, as a job that depends on this, and gives a future of its
-  /// result. If that is itself a future, it is unwrapped.
+  /// Schedules `next(const T&)`, or `next()` for void, as a job that depends on this, and gives a future of
+  /// its result. If that is itself a future, it is unwrapped.
   template <detail::Continuation<T, const Value&> Callable, bool Throws = detail::exceptions_enabled>
   auto then(const JobOptions& options, Callable&& next) const& {
     return detail::continue_with<false>(*this, options, std::forward<Callable>(next));
@@ -127,7 +129,8 @@ class Future {
  private:
   friend detail::FutureAccess;
 
-  explicit Future(detail::FutureState<T>& state) : state_(detail::Ref<detail::FutureState<T>>::adopt(&state)) {}
+  explicit Future(detail::FutureState<T>& state)
+      : state_(detail::Ref<detail::FutureState<T>>::adopt(&state)) {}
 
   detail::Completion& completion() const { return detail::FutureAccess::completion_of(*this); }
 
@@ -149,7 +152,9 @@ class Promise {
   using State = detail::FutureState<T>;
 
  public:
-  Promise() : state_(detail::Ref<State>::adopt(&detail::make_pooled<State>(detail::destroy_pooled_as<State, detail::Counted>))) {
+  Promise()
+      : state_(detail::Ref<State>::adopt(
+            &detail::make_pooled<State>(detail::destroy_pooled_as<State, detail::Counted>))) {
     state_->holders = 0;
     detail::open_promise(*state_);
   }
@@ -217,7 +222,8 @@ template <class Callable>
   requires std::invocable<std::decay_t<Callable>&>
 auto async(const JobOptions& options, Callable&& job) {
   using State = detail::FutureState<std::remove_cvref_t<std::invoke_result_t<std::decay_t<Callable>&>>>;
-  auto& record = detail::make_job<State>([job = std::forward<Callable>(job)](State& state) mutable { state.fill(job); });
+  auto& record =
+      detail::make_job<State>([job = std::forward<Callable>(job)](State& state) mutable { state.fill(job); });
   detail::submit(record, options);
   return detail::FutureAccess::adopt(record);
 }

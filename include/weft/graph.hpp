@@ -18,7 +18,8 @@ namespace weft {
 
 /// What orders the nodes of a graph.
 enum class Edges {
-  /// Explicit edges and declared data. Conflicting nodes run in the graph's serial order, which again and again
+  /// Explicit edges and declared data. Conflicting nodes run in the graph's serial order, which again and
+  /// again
   /// takes the earliest-added node whose explicit predecessors have all been taken.
   derived,
   /// Explicit edges alone. Each conflict that they leave unordered is a `Problem`.
@@ -39,8 +40,9 @@ struct Problem {
   std::string message = {};
 };
 
-/// A set of jobs and the order among them. One thread at a time may change it, and only while it does not run;
-/// otherwise that is `graph_in_use`. Run repeatedly, it times its nodes and starts the longest path first.
+/// A set of jobs and the order among them. One thread at a time may change it, and only while it does not
+/// run; otherwise that is `graph_in_use`. Run repeatedly, it times its nodes and starts the longest path
+/// first.
 class WEFT_API TaskGraph {
  public:
   explicit TaskGraph(Edges edges = Edges::derived);
@@ -54,7 +56,8 @@ class WEFT_API TaskGraph {
   template <class Callable, bool Throws = detail::exceptions_enabled>
     requires std::invocable<std::decay_t<Callable>&>
   Node add(std::string_view name, Callable&& job) {
-    return add_node<Throws>(name, [job = std::forward<Callable>(job)](std::size_t) mutable { static_cast<void>(job()); });
+    return add_node<Throws>(
+        name, [job = std::forward<Callable>(job)](std::size_t) mutable { static_cast<void>(job()); });
   }
   template <class Callable, bool Throws = detail::exceptions_enabled>
     requires std::invocable<std::decay_t<Callable>&>
@@ -62,12 +65,14 @@ class WEFT_API TaskGraph {
     return add<Callable, Throws>({}, std::forward<Callable>(job));
   }
 
-  /// Adds a node that is a `parallel_for`. `count` may be a callable, which is asked each time the node starts.
+  /// Adds a node that is a `parallel_for`. `count` may be a callable, which is asked each time the node
+  /// starts.
   template <detail::LateCount Count, class Body, bool Throws = detail::exceptions_enabled>
   Node add_parallel_for(std::string_view name, Count count, Body&& body) {
-    return add_node<Throws>(name, [count = std::move(count), body = std::forward<Body>(body)](std::size_t grain) mutable {
-      parallel_for(detail::ask_count(count), {.grain = grain}, body);
-    });
+    return add_node<Throws>(
+        name, [count = std::move(count), body = std::forward<Body>(body)](std::size_t grain) mutable {
+          parallel_for(detail::ask_count(count), {.grain = grain}, body);
+        });
   }
   template <detail::LateCount Count, class Body, bool Throws = detail::exceptions_enabled>
   Node add_parallel_for(Count count, Body&& body) {
@@ -77,16 +82,16 @@ class WEFT_API TaskGraph {
   /// Its problems; none if it can run.
   [[nodiscard]] std::vector<Problem> check();
 
-  /// Runs every node, and waits. Rethrows the first exception, and otherwise gives the worst outcome. In a job,
-  /// the nodes may also use what that job has declared; elsewhere this is `launch().wait()`. A graph with a problem
-  /// runs nothing: that is an `invalid_graph` warning, and `failed`.
+  /// Runs every node, and waits. Rethrows the first exception, and otherwise gives the worst outcome. In a
+  /// job, the nodes may also use what that job has declared; elsewhere this is `launch().wait()`. A graph
+  /// with a problem runs nothing: that is an `invalid_graph` warning, and `failed`.
   template <bool Throws = detail::exceptions_enabled>
   Outcome run() {
     return run_here().wait<Throws>();
   }
 
-  /// Schedules a run, as one job that declares the regions of all the nodes. Any thread may call it; runs queue
-  /// in order. A run leaves nothing spoiled.
+  /// Schedules a run, as one job that declares the regions of all the nodes. Any thread may call it; runs
+  /// queue in order. A run leaves nothing spoiled.
   JobHandle launch(const JobOptions& options = {});
 
   /// Cancels the unfinished runs.
@@ -105,7 +110,8 @@ class WEFT_API TaskGraph {
   template <bool Throws, class Callable>
   Node add_node(std::string_view name, Callable&& callable) {
     using Record = detail::TypedNode<Callable, Throws>;
-    return enter(*::new (make_room(sizeof(Record), alignof(Record))) Record(std::forward<Callable>(callable)), name);
+    return enter(*::new (make_room(sizeof(Record), alignof(Record))) Record(std::forward<Callable>(callable)),
+                 name);
   }
 
   void* make_room(std::size_t size, std::size_t alignment);

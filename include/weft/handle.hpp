@@ -34,7 +34,9 @@ class WEFT_API JobHandle {
   /// Whether it has finished, and was not skipped.
   [[nodiscard]] bool ran() const;
   /// Why it failed; empty if it has not.
-  [[nodiscard]] std::string error() const { return job_ ? detail::text_of(detail::fault_of(*job_)) : std::string(); }
+  [[nodiscard]] std::string error() const {
+    return job_ ? detail::text_of(detail::fault_of(*job_)) : std::string();
+  }
 
   /// Waits until it has finished and its callable is destroyed. Rethrows its exception, if it has one.
   template <bool Throws = detail::exceptions_enabled>
@@ -52,7 +54,8 @@ class WEFT_API JobHandle {
   /// depends on, which is not affected.
   void cancel() const;
 
-  /// Makes the job depend on `other` too, and take on its outcome. Takes a lock, and walks the job's dependents.
+  /// Makes the job depend on `other` too, and take on its outcome. Takes a lock, and walks the job's
+  /// dependents.
   Link add_dependency(const JobHandle& other) const;
 
  private:

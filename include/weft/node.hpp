@@ -23,8 +23,9 @@ struct Graph;
 struct NodeRecord;
 
 template <class T, class Item>
-concept OneOrRangeOf = std::convertible_to<T, Item> ||
-                       (std::ranges::input_range<T> && std::convertible_to<std::ranges::range_reference_t<T>, Item>);
+concept OneOrRangeOf =
+    std::convertible_to<T, Item> ||
+    (std::ranges::input_range<T> && std::convertible_to<std::ranges::range_reference_t<T>, Item>);
 
 template <class Item, OneOrRangeOf<Item> Items, class Visit>
 void for_each_item(Items&& items, const Visit& visit) {
@@ -37,8 +38,8 @@ void for_each_item(Items&& items, const Visit& visit) {
 
 }  // namespace detail
 
-/// Refers to a node of a `TaskGraph`, until the graph is cleared or destroyed. The setters chain and add up; those
-/// with several arguments take any mix of single items and ranges. Using one while the graph runs is
+/// Refers to a node of a `TaskGraph`, until the graph is cleared or destroyed. The setters chain and add up;
+/// those with several arguments take any mix of single items and ranges. Using one while the graph runs is
 /// `graph_in_use`.
 class WEFT_API Node {
  public:

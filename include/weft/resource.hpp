@@ -71,9 +71,9 @@ class WEFT_API Resource {
   detail::Ref<detail::ResourceState> state_;
 };
 
-/// A resource that holds its data. Unless `Config::check_access` is off, it gives an `undeclared_access` warning
-/// when a job uses what it has not declared, or code outside any job uses what an unfinished job has declared
-/// in conflict.
+/// A resource that holds its data. Unless `Config::check_access` is off, it gives an `undeclared_access`
+/// warning when a job uses what it has not declared, or code outside any job uses what an unfinished job has
+/// declared in conflict.
 template <class T>
 class Tracked : public Resource {
  public:

@@ -50,9 +50,10 @@ JobHandle schedule(Callable&& job) {
 /// Submits a job that is a `parallel_for`. `count` may be a callable, which is asked when the job starts.
 template <detail::LateCount Count, class Body>
 JobHandle schedule_parallel(Count count, const JobOptions& options, Body&& body) {
-  return weft::schedule(options, [count = std::move(count), body = std::forward<Body>(body), grain = options.grain]() mutable {
-    parallel_for(detail::ask_count(count), {.grain = grain}, body);
-  });
+  return weft::schedule(
+      options, [count = std::move(count), body = std::forward<Body>(body), grain = options.grain]() mutable {
+        parallel_for(detail::ask_count(count), {.grain = grain}, body);
+      });
 }
 
 /// The same, with default options.

@@ -14,13 +14,14 @@ namespace weft {
 
 /// A coroutine that starts when it is awaited or launched, which can be done once.
 ///
-/// It may `co_await` a `Task` or `Future`, which gives the value; a `JobHandle`, which gives the outcome; or a
-/// `jobs::Counter`, until that is zero. Where there is no value it throws as `Future::get` does; without exceptions
-/// it ends with that outcome, and its locals are destroyed. It resumes at the place and priority of its own last
-/// `resume_on`, or else where it was started.
+/// It may `co_await` a `Task` or `Future`, which gives the value; a `JobHandle`, which gives the outcome; or
+/// a `jobs::Counter`, until that is zero. Where there is no value it throws as `Future::get` does; without
+/// exceptions it ends with that outcome, and its locals are destroyed. It resumes at the place and priority
+/// of its own last `resume_on`, or else where it was started.
 template <class T = void>
 class [[nodiscard]] Task {
-  static_assert(!std::is_reference_v<T>, "weft: a Task gives a value; use a pointer or std::reference_wrapper");
+  static_assert(!std::is_reference_v<T>,
+                "weft: a Task gives a value; use a pointer or std::reference_wrapper");
 
  public:
   using promise_type = detail::TaskPromise<T>;
@@ -28,7 +29,9 @@ class [[nodiscard]] Task {
   /// An empty task. Awaiting or launching one is `no_value`.
   Task() = default;
   Task(Task&& other) noexcept
-      : frame_(std::exchange(other.frame_, nullptr)), promise_(other.promise_), can_be_thrown_into_(other.can_be_thrown_into_) {}
+      : frame_(std::exchange(other.frame_, nullptr)),
+        promise_(other.promise_),
+        can_be_thrown_into_(other.can_be_thrown_into_) {}
   Task& operator=(Task&& other) noexcept {
     Task replaced(std::move(other));
     std::swap(frame_, replaced.frame_);
@@ -80,13 +83,15 @@ Future<T> launch(Task<T> task) {
 }
 
 /// As `launch`, keeping no future. A failure is then a `lost_failure` warning.
-inline void launch_detached(const JobOptions& options, Task<> task) { weft::launch(options, std::move(task)); }
+inline void launch_detached(const JobOptions& options, Task<> task) {
+  weft::launch(options, std::move(task));
+}
 
 /// The same, with default options.
 inline void launch_detached(Task<> task) { weft::launch(std::move(task)); }
 
-/// Awaitable: runs the tasks in parallel, and gives a tuple of their values, with `std::monostate` for void. All
-/// run to their end, whatever becomes of the others.
+/// Awaitable: runs the tasks in parallel, and gives a tuple of their values, with `std::monostate` for void.
+/// All run to their end, whatever becomes of the others.
 template <class First, class... More>
 detail::TaskTuple<First, More...> when_all(Task<First> first, Task<More>... more) {
   return {{std::move(first), std::move(more)...}};
@@ -98,7 +103,8 @@ detail::TaskVector<T> when_all(std::vector<Task<T>> tasks) {
   return {std::move(tasks)};
 }
 
-/// Awaitable: goes on as a job of that queue. If the queue is destroyed first, the coroutine ends `cancelled`.
+/// Awaitable: goes on as a job of that queue. If the queue is destroyed first, the coroutine ends
+/// `cancelled`.
 inline detail::Move resume_on(ThreadQueue& queue) { return {&queue, {}}; }
 
 /// Awaitable: goes on as an ordinary job of that priority.

@@ -12,9 +12,10 @@ class OwnQueue;
 struct QueueAccess;
 }  // namespace detail
 
-/// Jobs for the thread that made it, such as the main or the render thread. They run on that thread's own stack,
-/// one at a time, in the order in which they became ready: in `pump`, and in the thread's untimed waits, but
-/// never inside a loop, a `join`, a lock wait or another queue job. Their children are ordinary jobs.
+/// Jobs for the thread that made it, such as the main or the render thread. They run on that thread's own
+/// stack, one at a time, in the order in which they became ready: in `pump`, and in the thread's untimed
+/// waits, but never inside a loop, a `join`, a lock wait or another queue job. Their children are ordinary
+/// jobs.
 class WEFT_API ThreadQueue {
  public:
   explicit ThreadQueue(const char* name);

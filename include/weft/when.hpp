@@ -39,15 +39,16 @@ Future<Result> gather_all(const Inputs& inputs, Collect collect) {
 
 inline namespace WEFT_EXCEPTION_MODE {
 
-/// Finishes when all have, with their values, or else takes on their outcome. Each value is taken as `get` on an
-/// rvalue takes it; a void one appears as `std::monostate`.
+/// Finishes when all have, with their values, or else takes on their outcome. Each value is taken as `get` on
+/// an rvalue takes it; a void one appears as `std::monostate`.
 template <class First, class... More>
 [[nodiscard]] auto when_all(Future<First> first, Future<More>... more) {
   using Result = std::tuple<detail::Stored<First>, detail::Stored<More>...>;
   using Access = detail::FutureAccess;
   const auto inputs = {&Access::completion_of(first), &Access::completion_of(more)...};
   return detail::gather_all<Result>(inputs, [futures = std::tuple(std::move(first), std::move(more)...)] {
-    return std::apply([](const auto&... future) { return Result{Access::state_of(future)->take()...}; }, futures);
+    return std::apply([](const auto&... future) { return Result{Access::state_of(future)->take()...}; },
+                      futures);
   });
 }
 
@@ -59,7 +60,8 @@ template <class T>
     if constexpr (!std::is_void_v<T>) {
       std::vector<T> values;
       values.reserve(futures.size());
-      for (const Future<T>& future : futures) values.push_back(detail::FutureAccess::state_of(future)->take());
+      for (const Future<T>& future : futures)
+        values.push_back(detail::FutureAccess::state_of(future)->take());
       return values;
     }
   });

@@ -13,15 +13,16 @@ namespace {
 constinit Sequence last_sequence = 0;
 
 bool affects(const Spoil& spoil, const Claim& claim, const Use& use) {
-  return spoil.verdict.outcome != Outcome::done && spoil.resets == use.resets && claim.sequence <= spoil.horizon &&
-         (spoil.graph == nullptr || spoil.graph != claim.graph);
+  return spoil.verdict.outcome != Outcome::done && spoil.resets == use.resets &&
+         claim.sequence <= spoil.horizon && (spoil.graph == nullptr || spoil.graph != claim.graph);
 }
 
 std::string spoiled_message(const Completion& job, const ResourceState& resource, const Spoil& spoil) {
   const Fault* const fault = spoil.verdict.fault.get();
   return join_text({named("job", job.name), " is skipped, because ", named("resource", resource.name.c_str()),
                     " is spoiled: its writer, ", named("job", spoil.writer),
-                    fault != nullptr ? ", failed: " : ", was cancelled midway", fault != nullptr ? fault->text : "",
+                    fault != nullptr ? ", failed: " : ", was cancelled midway",
+                    fault != nullptr ? fault->text : "",
                     ". Make the data whole again, and call reset() on the resource."});
 }
 
@@ -32,7 +33,8 @@ Sequence horizon_of(const Claim& claim, const Verdict& verdict, bool ran) {
 }
 
 void mark_written(const Claim& claim, const Verdict& verdict, bool ran) {
-  Spoil spoil{verdict, horizon_of(claim, verdict, ran), last_sequence, 0, false, claim.job->name, claim.graph};
+  Spoil spoil{verdict,    horizon_of(claim, verdict, ran), last_sequence, 0, false, claim.job->name,
+              claim.graph};
   for (const Use& use : claim.uses) {
     if (use.writes == 0) continue;
     ResourceState& resource = *use.resource;
@@ -73,7 +75,8 @@ void note_cancel(Claim& claim) {
 Verdict consult_marks(Completion& job) {
   Claim& claim = *job.claim;
   Verdict verdict;
-  if (std::ranges::none_of(claim.uses, [](const Use& use) { return use.resource->has_marks.load(); })) return verdict;
+  if (std::ranges::none_of(claim.uses, [](const Use& use) { return use.resource->has_marks.load(); }))
+    return verdict;
 
   std::string warning;
   std::unique_lock lock(claims_lock);
@@ -100,7 +103,8 @@ void retire_claim(Completion& job, const Verdict& verdict, bool ran, FunctionRef
   publish();
   for (const Use& use : claim.uses) {
     if (--use.resource->unfinished_uses != 0) continue;
-    if (Spoilage marks = use.resource->forget_the_past(); marks.size() != 0) stale_marks.push_back(std::move(marks));
+    if (Spoilage marks = use.resource->forget_the_past(); marks.size() != 0)
+      stale_marks.push_back(std::move(marks));
   }
 }
 

@@ -1,5 +1,5 @@
-// The life of a scheduled job's declarations: entered when it is scheduled, consulted when it starts, and taken
-// out when it finishes.
+// The life of a scheduled job's declarations: entered when it is scheduled, consulted when it starts, and
+// taken out when it finishes.
 #pragma once
 
 #include "base/function_ref.hpp"
@@ -7,7 +7,8 @@
 
 namespace weft::detail {
 
-/// Enters `job.claim`, and under the lock calls `order_after(earlier, resource)` for each job it must wait for.
+/// Enters `job.claim`, and under the lock calls `order_after(earlier, resource)` for each job it must wait
+/// for.
 void enter_claim(Completion& job, FunctionRef<void(Completion& earlier, const char* resource)> order_after);
 
 /// Notes that the job has been cancelled, so that it will take along only those already behind it.
@@ -16,8 +17,8 @@ void note_cancel(Claim& claim);
 /// What the earlier writers of the job's data mean for it.
 Verdict consult_marks(Completion& job);
 
-/// Marks what the job has spoiled, and calls `publish` under the same lock. So a later job either waits for this
-/// one, or is scheduled after everyone can see that it has finished.
+/// Marks what the job has spoiled, and calls `publish` under the same lock. So a later job either waits for
+/// this one, or is scheduled after everyone can see that it has finished.
 void retire_claim(Completion& job, const Verdict& verdict, bool ran, FunctionRef<void()> publish);
 
 }  // namespace weft::detail

@@ -40,7 +40,8 @@ bool meet(Edge& edge, Outcome outcome, const Fault* fault) {
 Completion::~Completion() { take_fault(fault); }
 
 const Fault* fault_of(const Completion& completion) {
-  return completion.outcome() == Outcome::failed ? static_cast<const Fault*>(completion.fault.load()) : nullptr;
+  return completion.outcome() == Outcome::failed ? static_cast<const Fault*>(completion.fault.load())
+                                                 : nullptr;
 }
 
 bool enlist(Completion& completion, Waiter& waiter, Waiting role) {
@@ -65,10 +66,13 @@ bool link(Completion& earlier, Completion& dependent, Waiting role, Edge* edge, 
 }
 
 // Relaxed, here and in close(): no other thread sees the count before an edge's queue has published it.
-Linker::Linker(Completion& dependent) : dependent_(dependent) { dependent.unmet.store(guard, std::memory_order_relaxed); }
+Linker::Linker(Completion& dependent) : dependent_(dependent) {
+  dependent.unmet.store(guard, std::memory_order_relaxed);
+}
 
 void Linker::add(Completion* earlier, Waiting role, const char* resource) {
-  if (earlier != nullptr && link(*earlier, dependent_, role, edges_ == 0 ? &dependent_.first_edge : nullptr, resource)) {
+  if (earlier != nullptr &&
+      link(*earlier, dependent_, role, edges_ == 0 ? &dependent_.first_edge : nullptr, resource)) {
     ++edges_;
   }
 }
@@ -170,7 +174,8 @@ Verdict verdict_before_start(Completion& completion) {
   const bool is_called_off = completion.kind == Completion::Kind::gather
                                  ? completion.cancel_request.value() != 0
                                  : is_cancel_requested(completion.cancel_request);
-  if (is_called_off || (completion.thread && completion.thread->is_closed())) take_on(verdict, {Outcome::cancelled});
+  if (is_called_off || (completion.thread && completion.thread->is_closed()))
+    take_on(verdict, {Outcome::cancelled});
   return verdict;
 }
 

@@ -25,9 +25,10 @@ inline bool is_edge(const Waiter& waiter) { return role_of(waiter) >= Waiting::f
 /// Queues the waiter, unless the completion has finished.
 bool enlist(Completion& completion, Waiter& waiter, Waiting role);
 
-/// Makes `dependent` wait for `earlier`, using `edge` or else a new one. If `earlier` has finished, it only passes
-/// on its outcome, and says false. The caller has already counted the edge as unmet.
-bool link(Completion& earlier, Completion& dependent, Waiting role, Edge* edge, const char* resource = nullptr);
+/// Makes `dependent` wait for `earlier`, using `edge` or else a new one. If `earlier` has finished, it only
+/// passes on its outcome, and says false. The caller has already counted the edge as unmet.
+bool link(Completion& earlier, Completion& dependent, Waiting role, Edge* edge,
+          const char* resource = nullptr);
 
 /// Keeps a completion from starting while its dependencies are added, without an atomic update for each.
 class Linker {
@@ -77,8 +78,8 @@ class Releaser {
 /// For a completion that is about to start: `done` if it may, or else how it ends.
 Verdict verdict_before_start(Completion& completion);
 
-/// Runs the completion's body as a job, unless `verdict` is against that, and updates `verdict`. Gives what the
-/// body returns.
+/// Runs the completion's body as a job, unless `verdict` is against that, and updates `verdict`. Gives what
+/// the body returns.
 Completion* call_body(Fiber& self, Completion& completion, Verdict& verdict);
 
 /// The Job for code that runs as part of `completion`.
@@ -92,7 +93,8 @@ bool await(Completion& completion, Deadline deadline);
 /// As JobHandle::cancel().
 void cancel(Completion& completion);
 
-/// For an input of when_any that has finished, or that shutdown has given up on. Says whether that made it ready.
+/// For an input of when_any that has finished, or that shutdown has given up on. Says whether that made it
+/// ready.
 bool offer_as_first(Edge& edge, bool is_abandoned = false);
 
 }  // namespace weft::detail

@@ -64,7 +64,9 @@ class ConflictTracker {
 
   void sweep() {
     const auto is_over = [](const User& user) { return !user || user->is_over(); };
-    segments_.join_blanks([&](const Users& users) { return is_over(users.writer) && std::ranges::all_of(users.readers, is_over); });
+    segments_.join_blanks([&](const Users& users) {
+      return is_over(users.writer) && std::ranges::all_of(users.readers, is_over);
+    });
     size_to_sweep_ = std::max(2 * segments_.size(), smallest_sweep);
   }
 

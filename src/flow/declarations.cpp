@@ -10,12 +10,16 @@ namespace weft::detail {
 namespace {
 
 // Resources go by their number, so that nothing depends on where they happen to lie in memory.
-auto list_of(const Use& use) { return std::tuple(std::uint32_t{use.node}, use.resource->number, use.writes != 0); }
+auto list_of(const Use& use) {
+  return std::tuple(std::uint32_t{use.node}, use.resource->number, use.writes != 0);
+}
 
 // How far from `position` one list covers, if it covers that at all. Its intervals are sorted and apart.
-std::size_t reach_of(std::span<const Use> uses, const decltype(list_of(uses[0]))& list, std::size_t position) {
-  const auto next = std::ranges::upper_bound(uses, std::pair(list, position), {},
-                                             [](const Use& use) { return std::pair(list_of(use), use.interval.begin); });
+std::size_t reach_of(std::span<const Use> uses, const decltype(list_of(uses[0]))& list,
+                     std::size_t position) {
+  const auto next = std::ranges::upper_bound(uses, std::pair(list, position), {}, [](const Use& use) {
+    return std::pair(list_of(use), use.interval.begin);
+  });
   if (next == uses.begin() || list_of(next[-1]) != list) return position;
   return std::max(position, next[-1].interval.end);
 }
@@ -51,11 +55,13 @@ void Declarations::normalize() {
 }
 
 std::span<const Use> Declarations::uses_of(std::uint32_t node) const {
-  const auto found = std::ranges::equal_range(uses, node, {}, [](const Use& use) -> std::uint32_t { return use.node; });
+  const auto found =
+      std::ranges::equal_range(uses, node, {}, [](const Use& use) -> std::uint32_t { return use.node; });
   return {found.begin(), found.end()};
 }
 
-bool Declarations::allows(std::uint32_t node, const ResourceState& resource, Interval interval, bool writes) const {
+bool Declarations::allows(std::uint32_t node, const ResourceState& resource, Interval interval,
+                          bool writes) const {
   for (std::size_t covered = interval.begin; covered < interval.end;) {
     std::size_t reach = reach_of(uses, {node, resource.number, true}, covered);
     if (!writes) reach = reach_of(uses, {node, resource.number, false}, reach);

@@ -21,7 +21,7 @@ struct Use {
   Interval interval;
   std::uint32_t node : 31 = 0;  // In a graph.
   std::uint32_t writes : 1 = 0;
-  std::uint32_t resets = 0;     // Of the resource, when the job was scheduled.
+  std::uint32_t resets = 0;  // Of the resource, when the job was scheduled.
 };
 
 /// What an Access points to.

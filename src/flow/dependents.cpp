@@ -19,7 +19,8 @@ void walk_dependents(Completion& source, FunctionRef<bool(const Completion& depe
     const QueueLock lock(completion.state);
     for (const Waiter* waiter = lock.front(); waiter != nullptr; waiter = lock.after(*waiter)) {
       Completion* const dependent = is_edge(*waiter) ? static_cast<const Edge*>(waiter)->dependent : nullptr;
-      if (dependent != nullptr && seen.insert(dependent).second) reached.push_back(Ref<Completion>::share(dependent));
+      if (dependent != nullptr && seen.insert(dependent).second)
+        reached.push_back(Ref<Completion>::share(dependent));
     }
   }
 }

@@ -40,16 +40,18 @@ std::string Graph::label_of(NodeIndex node) const {
 }
 
 void Graph::abort_in_use() const {
-  abort_with(Misuse::graph_in_use,
-             {describe(this_fiber().frame->job), " changes a TaskGraph while it runs",
-              nodes.empty() ? "" : "; its first node is \"" + label_of(0) + "\"", ". Wait for its runs first."});
+  abort_with(Misuse::graph_in_use, {describe(this_fiber().frame->job), " changes a TaskGraph while it runs",
+                                    nodes.empty() ? "" : "; its first node is \"" + label_of(0) + "\"",
+                                    ". Wait for its runs first."});
 }
 
 }  // namespace detail
 
 TaskGraph::TaskGraph(Edges edges) : graph_(&detail::make_pooled<detail::Graph>(edges)) {}
 
-TaskGraph::TaskGraph(TaskGraph&& other) noexcept : TaskGraph(other.graph_->mode) { std::swap(graph_, other.graph_); }
+TaskGraph::TaskGraph(TaskGraph&& other) noexcept : TaskGraph(other.graph_->mode) {
+  std::swap(graph_, other.graph_);
+}
 
 TaskGraph& TaskGraph::operator=(TaskGraph&& other) noexcept {
   TaskGraph replaced(std::move(other));
@@ -106,8 +108,9 @@ bool Node::is_live() const { return graph_ != nullptr && graph_->generation == g
 
 detail::NodeRecord* Node::record_to_change() const {
   if (!is_live()) {
-    detail::warn(detail::Misuse::invalid_graph, {"A setter of a Node that is empty, or whose graph has been cleared, ",
-                                                 "does nothing. Use the Node that TaskGraph::add returned."});
+    detail::warn(detail::Misuse::invalid_graph,
+                 {"A setter of a Node that is empty, or whose graph has been cleared, ",
+                  "does nothing. Use the Node that TaskGraph::add returned."});
     return nullptr;
   }
   graph_->prepare_to_change();
@@ -135,7 +138,8 @@ void Node::declare(const Region& region, bool writes) const {
   const detail::NodeRecord* const record = record_to_change();
   if (record == nullptr) return;
   auto& declarations = graph_->declarations;
-  if (!declarations) declarations = detail::Ref<detail::Declarations>::adopt(&detail::make_pooled<detail::Declarations>());
+  if (!declarations)
+    declarations = detail::Ref<detail::Declarations>::adopt(&detail::make_pooled<detail::Declarations>());
   declarations->add(region, writes, record->index);
 }
 

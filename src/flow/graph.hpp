@@ -35,9 +35,9 @@ struct Plan {
   }
 
   std::vector<Problem> problems;
-  PoolVector<NodeIndex> order;            // Serial. Empty if it is the order of adding.
+  PoolVector<NodeIndex> order;  // Serial. Empty if it is the order of adding.
   PoolVector<DerivedEdge> derived_edges;
-  PoolVector<NodeRecord*> successors;     // Of each node in turn; first those of its explicit edges.
+  PoolVector<NodeRecord*> successors;         // Of each node in turn; first those of its explicit edges.
   PoolVector<std::uint32_t> explicit_counts;  // For each node. Empty if there are no derived edges.
   PoolVector<NodeRecord*> roots;
   std::uint32_t sink_count = 0;
@@ -104,7 +104,8 @@ struct Graph {
 /// Brings the plan up to date. Under `runs_mutex`.
 void compile(Graph& graph);
 
-/// For Edges::manual, once the plan has the explicit edges: makes a problem of each conflict that they leave open.
+/// For Edges::manual, once the plan has the explicit edges: makes a problem of each conflict that they leave
+/// open.
 void find_missing_edges(Graph& graph, std::span<const DerivedEdge> conflicts);
 
 std::string to_dot(const Graph& graph);

@@ -1,4 +1,5 @@
-// From what the user has built to a Plan: the serial order, the edges that declared data implies, and flat arrays.
+// From what the user has built to a Plan: the serial order, the edges that declared data implies, and flat
+// arrays.
 #include <algorithm>
 #include <functional>
 #include <limits>
@@ -66,8 +67,8 @@ void list_successors(Graph& graph) {
   drop_repeats(graph);
 }
 
-// Every node that the serial order could not take has a predecessor that it could not take, so walking backwards
-// among them must come round.
+// Every node that the serial order could not take has a predecessor that it could not take, so walking
+// backwards among them must come round.
 Problem describe_cycle(const Graph& graph) {
   PoolVector<NodeIndex> stuck_behind(graph.nodes.size(), no_node);
   NodeIndex node = 0;
@@ -89,14 +90,16 @@ Problem describe_cycle(const Graph& graph) {
     problem.nodes.push_back(graph.label_of(member));
     if (problem.nodes.size() <= most_named) problem.message += '"' + problem.nodes.back() + "\" -> ";
   }
-  problem.message += (loop.size() > most_named ? "... -> \"" : "\"") + problem.nodes.front() + "\". Remove one of those edges.";
+  problem.message += (loop.size() > most_named ? "... -> \"" : "\"") + problem.nodes.front() +
+                     "\". Remove one of those edges.";
   return problem;
 }
 
 // False if the explicit edges have a cycle.
 bool find_serial_order(Graph& graph) {
   Plan& plan = graph.plan;
-  if (std::ranges::all_of(graph.edges, [](const GraphEdge& edge) { return edge.from < edge.to; })) return true;
+  if (std::ranges::all_of(graph.edges, [](const GraphEdge& edge) { return edge.from < edge.to; }))
+    return true;
 
   list_successors(graph);
   std::priority_queue<NodeIndex, PoolVector<NodeIndex>, std::greater<>> takeable;
@@ -142,7 +145,8 @@ void derive_edges(Graph& graph, PoolVector<DerivedEdge>& found) {
 
 void find_footprint(Graph& graph) {
   Declarations& footprint = graph.plan.footprint;
-  std::size_t size_to_normalize = 1024;  // Most uses merge, so the list need never be as long as they are many.
+  std::size_t size_to_normalize =
+      1024;  // Most uses merge, so the list need never be as long as they are many.
   for (const Use& use : graph.declarations->uses) {
     footprint.uses.push_back({use.resource, use.interval, 0, use.writes});
     if (footprint.uses.size() < size_to_normalize) continue;
@@ -158,14 +162,16 @@ void report_unknown_nodes(Graph& graph) {
     graph.plan.problems.push_back(
         {.kind = Problem::Kind::unknown_node,
          .nodes = {label},
-         .message = "Node \"" + label + "\" has an edge to a Node that is empty, or of another graph, or from before " +
+         .message = "Node \"" + label +
+                    "\" has an edge to a Node that is empty, or of another graph, or from before " +
                     "clear(). Connect only what this graph's add() returned."});
   }
 }
 
 void find_ends(Graph& graph) {
   for (NodeRecord* const node : graph.nodes) {
-    node->unmet.store(node->predecessors, std::memory_order_relaxed);  // Relaxed: starting a run publishes it.
+    node->unmet.store(node->predecessors,
+                      std::memory_order_relaxed);  // Relaxed: starting a run publishes it.
     if (node->predecessors == 0) graph.plan.roots.push_back(node);
     if (node->successor_count == 0) ++graph.plan.sink_count;
   }

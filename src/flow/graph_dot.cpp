@@ -31,7 +31,8 @@ std::string dot_string(std::string_view text) {
 std::string to_dot(const Graph& graph) {
   std::string text = "digraph weft {\n  node [shape=box];\n";
   for (const NodeRecord* const node : graph.nodes) {
-    text += "  n" + std::to_string(node->index) + " [label=" + dot_string(graph.label_of(node->index)) + "];\n";
+    text +=
+        "  n" + std::to_string(node->index) + " [label=" + dot_string(graph.label_of(node->index)) + "];\n";
   }
   std::set<std::pair<NodeIndex, NodeIndex>> drawn;
   const auto draw = [&](const GraphEdge& edge, const std::string& attributes) {
@@ -40,7 +41,8 @@ std::string to_dot(const Graph& graph) {
   };
   for (const GraphEdge& edge : graph.edges) draw(edge, "");
   for (const DerivedEdge& edge : graph.plan.derived_edges) {
-    draw(edge, " [style=dashed, label=" + dot_string(graph.declarations->uses[edge.use].resource->name) + "]");
+    draw(edge,
+         " [style=dashed, label=" + dot_string(graph.declarations->uses[edge.use].resource->name) + "]");
   }
   return text + "}\n";
 }

@@ -10,8 +10,9 @@
 namespace weft::detail {
 namespace {
 
-/// Answers whether one node leads to another. Each node is given one predecessor as its parent, and a subtree of that
-/// forest is numbered consecutively; so in chains and fans the answer takes a step or two, and not a search.
+/// Answers whether one node leads to another. Each node is given one predecessor as its parent, and a subtree
+/// of that forest is numbered consecutively; so in chains and fans the answer takes a step or two, and not a
+/// search.
 class Reachability {
  public:
   explicit Reachability(const Graph& graph) : graph_(graph), marks_(graph.nodes.size()) {
@@ -47,7 +48,8 @@ class Reachability {
       for (const NodeRecord* const successor : successors_of(node)) {
         Mark& mark = marks_[successor->index];
         if (&mark == &goal) return true;
-        if (mark.position < goal.position && std::exchange(mark.search, search_) != search_) pending_.push_back(successor->index);
+        if (mark.position < goal.position && std::exchange(mark.search, search_) != search_)
+          pending_.push_back(successor->index);
       }
     }
     return false;
@@ -65,7 +67,9 @@ class Reachability {
     std::uint32_t search = 0;  // The last to come by.
   };
 
-  std::span<NodeRecord* const> successors_of(NodeIndex node) const { return graph_.plan.successors_of(*graph_.nodes[node]); }
+  std::span<NodeRecord* const> successors_of(NodeIndex node) const {
+    return graph_.plan.successors_of(*graph_.nodes[node]);
+  }
 
   const Graph& graph_;
   PoolVector<Mark> marks_;
@@ -78,17 +82,22 @@ bool conflict(const Use& a, const Use& b) {
          b.interval.begin < a.interval.end;
 }
 
-Problem describe_missing_edge(const Graph& graph, NodeIndex from, NodeIndex to, const ResourceState& resource) {
+Problem describe_missing_edge(const Graph& graph, NodeIndex from, NodeIndex to,
+                              const ResourceState& resource) {
   const std::string earlier = graph.label_of(from), later = graph.label_of(to);
-  return {Problem::Kind::missing_edge, {earlier, later}, resource.name,
-          "Nodes \"" + earlier + "\" and \"" + later + "\" both use \"" + resource.name +
-              "\", at least one writes it, and no path of edges orders them. Add one, or use Edges::derived."};
+  return {
+      Problem::Kind::missing_edge,
+      {earlier, later},
+      resource.name,
+      "Nodes \"" + earlier + "\" and \"" + later + "\" both use \"" + resource.name +
+          "\", at least one writes it, and no path of edges orders them. Add one, or use Edges::derived."};
 }
 
 }  // namespace
 
-// `conflicts` are between neighbours only. If those are all ordered, so is every pair. If not, a resource with few
-// users has all its pairs listed; for one with many, that list could be the square of the graph's size.
+// `conflicts` are between neighbours only. If those are all ordered, so is every pair. If not, a resource
+// with few users has all its pairs listed; for one with many, that list could be the square of the graph's
+// size.
 void find_missing_edges(Graph& graph, std::span<const DerivedEdge> conflicts) {
   constexpr std::size_t few_uses = 256;
   Reachability paths(graph);
@@ -108,13 +117,15 @@ void find_missing_edges(Graph& graph, std::span<const DerivedEdge> conflicts) {
     if (!is_ordered(edge.from, edge.to, resource)) suspects.try_emplace(resource.number);
   }
   for (const Use& use : uses) {
-    if (const auto suspect = suspects.find(use.resource->number); suspect != suspects.end()) suspect->second.push_back(&use);
+    if (const auto suspect = suspects.find(use.resource->number); suspect != suspects.end())
+      suspect->second.push_back(&use);
   }
   for (const auto& [number, its_uses] : suspects) {
     if (its_uses.size() > few_uses) continue;
     for (const Use* const a : its_uses) {
       for (const Use* const b : its_uses) {
-        if (conflict(*a, *b) && paths.position_of(a->node) < paths.position_of(b->node)) is_ordered(a->node, b->node, *a->resource);
+        if (conflict(*a, *b) && paths.position_of(a->node) < paths.position_of(b->node))
+          is_ordered(a->node, b->node, *a->resource);
       }
     }
   }

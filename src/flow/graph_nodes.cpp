@@ -10,7 +10,8 @@ namespace weft::detail {
 namespace {
 
 Priority priority_of(const Graph& graph, const NodeRecord& node) {
-  return node.priority == NodeRecord::no_priority ? graph.execution.priority : static_cast<Priority>(node.priority);
+  return node.priority == NodeRecord::no_priority ? graph.execution.priority
+                                                  : static_cast<Priority>(node.priority);
 }
 
 // Such a node is in the ranking's heap while it is ready, and its Work stands for whichever is best.
@@ -29,11 +30,12 @@ WEFT_NOINLINE void queue_node(Fiber& self, NodeRecord& node, Priority band) {
   push_job(lease.slot(), node, band);
 }
 
-/// Sends ready nodes on their way, but for one that the caller can run itself. Once the last has gone the run may
-/// end, and the graph with it, unless one is kept.
+/// Sends ready nodes on their way, but for one that the caller can run itself. Once the last has gone the run
+/// may end, and the graph with it, unless one is kept.
 class Dispatcher {
  public:
-  Dispatcher(Fiber& self, Graph& graph, bool may_keep, Priority band) : self_(self), graph_(graph), may_keep_(may_keep), band_(band) {}
+  Dispatcher(Fiber& self, Graph& graph, bool may_keep, Priority band)
+      : self_(self), graph_(graph), may_keep_(may_keep), band_(band) {}
 
   WEFT_ALWAYS_INLINE void send(NodeRecord& node) {
     const Priority band = priority_of(graph_, node);
@@ -59,15 +61,18 @@ class Dispatcher {
 // Says whether that was the node's last unmet predecessor. An only one needs no atomic.
 WEFT_ALWAYS_INLINE bool meet_predecessor(NodeRecord& node) {
   if (node.predecessors == 1) return true;
-  // Acquire and release pair with each other, and carry what every predecessor wrote to the last. Whoever sees 1
-  // is that last one, and sets the count for the next run, which a later release publishes.
-  if (node.unmet.load(std::memory_order_acquire) != 1 && node.unmet.fetch_sub(1, std::memory_order_acq_rel) != 1) return false;
+  // Acquire and release pair with each other, and carry what every predecessor wrote to the last. Whoever
+  // sees 1 is that last one, and sets the count for the next run, which a later release publishes.
+  if (node.unmet.load(std::memory_order_acquire) != 1 &&
+      node.unmet.fetch_sub(1, std::memory_order_acq_rel) != 1)
+    return false;
   node.unmet.store(node.predecessors, std::memory_order_relaxed);
   return true;
 }
 
 void record_result(Graph& graph, NodeRecord& node, const Verdict& verdict, bool ran) {
-  node.result = static_cast<std::uint8_t>(static_cast<int>(verdict.outcome) | (ran ? NodeRecord::ran_bit : 0));
+  node.result =
+      static_cast<std::uint8_t>(static_cast<int>(verdict.outcome) | (ran ? NodeRecord::ran_bit : 0));
   if (verdict.outcome != Outcome::done) graph.trouble.note(graph, node, verdict);
 }
 
@@ -105,7 +110,8 @@ WEFT_NOINLINE void record_bad_end(Graph& graph, NodeRecord& node, Job& job) {
 WEFT_ALWAYS_INLINE void call_node(Fiber& self, Graph& graph, NodeRecord& node, Job& job, bool needs_care) {
   job.name = node.name;
   job.access.node = job.access.declarations == graph.declarations.get() ? node.index : job.access.node;
-  if (needs_care || seam.in_use || graph.trouble.has_begun() || is_cancel_requested(*job.cancel)) [[unlikely]] {
+  if (needs_care || seam.in_use || graph.trouble.has_begun() || is_cancel_requested(*job.cancel))
+      [[unlikely]] {
     call_with_care(self, graph, node, job);
     return;
   }
@@ -170,7 +176,8 @@ Work* run_nodes_from(Fiber& self, Graph& graph, NodeRecord& first, Priority band
 }
 
 Work* run_node(Work& work, Fiber& self, Priority band) {
-  return run_nodes_from(self, *static_cast<Graph*>(const_cast<void*>(work.group)), static_cast<NodeRecord&>(work), band);
+  return run_nodes_from(self, *static_cast<Graph*>(const_cast<void*>(work.group)),
+                        static_cast<NodeRecord&>(work), band);
 }
 
 }  // namespace weft::detail

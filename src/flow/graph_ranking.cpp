@@ -42,7 +42,8 @@ void Ranking::end_run(const Graph& graph, bool went_well) {
     times_nodes_ = orders_nodes_ = rank(graph) >= enough_work;
   } else {
     last_timed_run_ = std::min(last_timed_run_, elapsed);
-    times_nodes_ = elapsed * static_cast<float>(outline.workers + 1) >= enough_work && elapsed > 2 * last_timed_run_;
+    times_nodes_ =
+        elapsed * static_cast<float>(outline.workers + 1) >= enough_work && elapsed > 2 * last_timed_run_;
   }
 }
 
@@ -58,7 +59,8 @@ Nanoseconds Ranking::rank(const Graph& graph) {
   for (auto position = static_cast<NodeIndex>(graph.nodes.size()); position-- > 0;) {
     const NodeRecord& node = *graph.nodes[graph.node_at(position)];
     Nanoseconds rest = 0;
-    for (const NodeRecord* const next : graph.plan.successors_of(node)) rest = std::max(rest, timings_[next->index].longest_path);
+    for (const NodeRecord* const next : graph.plan.successors_of(node))
+      rest = std::max(rest, timings_[next->index].longest_path);
     Timing& timing = timings_[node.index];
     timing.longest_path = timing.own + rest;
     total += timing.own;

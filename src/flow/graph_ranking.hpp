@@ -1,8 +1,9 @@
 // Longest path first.
 //
-// A graph whose nodes take microseconds is timed node by node, and each node is ranked by the longest path that
-// starts with it. Ready nodes then go into one heap, and what the queues hold only stands for "the best ready
-// node". A graph of tiny nodes could not pay for that, and is timed only as a whole, to notice if they grow.
+// A graph whose nodes take microseconds is timed node by node, and each node is ranked by the longest path
+// that starts with it. Ready nodes then go into one heap, and what the queues hold only stands for "the best
+// ready node". A graph of tiny nodes could not pay for that, and is timed only as a whole, to notice if they
+// grow.
 #pragma once
 
 #include <cstdint>

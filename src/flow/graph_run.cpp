@@ -32,22 +32,26 @@ Work* conclude(Fiber& self, GraphRun& run, Verdict verdict, bool ran, Priority b
 void report_structure(Listener& listener, Fiber& self, const GraphRun& run) {
   const Graph& graph = run.graph;
   for (const NodeRecord* const node : graph.nodes) listener.submitted(self, node);
-  for (const GraphEdge& edge : graph.edges) listener.depends(graph.nodes[edge.from], graph.nodes[edge.to], nullptr);
+  for (const GraphEdge& edge : graph.edges)
+    listener.depends(graph.nodes[edge.from], graph.nodes[edge.to], nullptr);
   for (const DerivedEdge& edge : graph.plan.derived_edges) {
-    listener.depends(graph.nodes[edge.from], graph.nodes[edge.to], graph.declarations->uses[edge.use].resource->name.c_str());
+    listener.depends(graph.nodes[edge.from], graph.nodes[edge.to],
+                     graph.declarations->uses[edge.use].resource->name.c_str());
   }
 }
 
 NodeRecord* begin_run(Fiber& self, GraphRun& run, Priority band) {
   Graph& graph = run.graph;
-  const ReportedUnit reported(self, [&] { return Unit{Unit::Kind::job, &run, run.name, run.priority, &run}; });
+  const ReportedUnit reported(self,
+                              [&] { return Unit{Unit::Kind::job, &run, run.name, run.priority, &run}; });
   tell_listener([&](Listener& listener) { report_structure(listener, self, run); });
   Execution& execution = graph.execution;
   execution.run = &run;
   execution.priority = run.priority;
   execution.access = graph.declarations ? Access{graph.declarations.get()} : run.lender;
   if (graph.declarations) graph.declarations->lender = run.lender;
-  execution.unfinished_sinks.store(graph.plan.sink_count, std::memory_order_relaxed);  // The queues publish it.
+  execution.unfinished_sinks.store(graph.plan.sink_count,
+                                   std::memory_order_relaxed);  // The queues publish it.
   graph.ranking.begin_run(graph);
   return release_roots(self, graph, band);
 }
@@ -68,8 +72,10 @@ Work* start_run(Work& work, Fiber& self, Priority band) {
 std::string describe_problems(const Plan& plan) {
   constexpr std::size_t most_listed = 5;
   std::string text = "A TaskGraph cannot run.";
-  for (std::size_t i = 0; i < plan.problems.size() && i < most_listed; ++i) text += " " + plan.problems[i].message;
-  if (plan.problems.size() > most_listed) text += " check() lists all " + std::to_string(plan.problems.size()) + " problems.";
+  for (std::size_t i = 0; i < plan.problems.size() && i < most_listed; ++i)
+    text += " " + plan.problems[i].message;
+  if (plan.problems.size() > most_listed)
+    text += " check() lists all " + std::to_string(plan.problems.size()) + " problems.";
   return text;
 }
 
@@ -88,8 +94,8 @@ void declare_footprint(GraphRun& run, const JobOptions& options) {
   run.lender = {&lent};
 }
 
-// Says whether the run is ready. Runs are linked under the lock, so that they declare their data in the order in
-// which they queue. A `borrower` declares nothing: its nodes use what it has.
+// Says whether the run is ready. Runs are linked under the lock, so that they declare their data in the order
+// in which they queue. A `borrower` declares nothing: its nodes use what it has.
 bool queue_run(GraphRun& run, const JobOptions& options, const Job* borrower) {
   Graph& graph = run.graph;
   Linker linker(run);
@@ -124,9 +130,11 @@ GraphRun& make_run(Graph& graph) {
 // Spares a run that its caller is about to wait for the trip through a queue, and the risk of being stolen.
 bool try_start_in_place(Fiber& self, GraphRun& run) {
   const Lease lease(self, Lease::Need::own_slot);
-  if (!lease || !has_room_for_a_job(self) || !may_share_fiber(self, lease.slot().core, run.priority)) return false;
+  if (!lease || !has_room_for_a_job(self) || !may_share_fiber(self, lease.slot().core, run.priority))
+    return false;
   lease.slot().ledger.release_held();
-  InPlace(self).run({&run, run.priority}, [&](Work& work, Priority band) { return start_run(work, self, band); });
+  InPlace(self).run({&run, run.priority},
+                    [&](Work& work, Priority band) { return start_run(work, self, band); });
   return true;
 }
 
@@ -160,7 +168,8 @@ JobHandle TaskGraph::run_here() {
   Fiber& self = this_fiber();
   GraphRun& run = make_run(*graph_);
   const JobOptions options{.name = "graph"};
-  if (admit_job(self, run, options) && queue_run(run, options, self.frame->job) && !try_start_in_place(self, run)) {
+  if (admit_job(self, run, options) && queue_run(run, options, self.frame->job) &&
+      !try_start_in_place(self, run)) {
     Releaser(self).release(run);
   }
   return HandleAccess::adopt(run);
@@ -169,7 +178,8 @@ JobHandle TaskGraph::run_here() {
 void TaskGraph::cancel() {
   const detail::Checkpoints checkpoints;
   const std::lock_guard lock(graph_->runs_mutex);
-  for (detail::GraphRun* run = graph_->last_run.get(); run != nullptr; run = run->previous.get()) detail::cancel(*run);
+  for (detail::GraphRun* run = graph_->last_run.get(); run != nullptr; run = run->previous.get())
+    detail::cancel(*run);
 }
 
 std::string TaskGraph::error() const {

@@ -10,9 +10,9 @@ struct GraphRun : Completion {
   explicit GraphRun(Graph& of_graph) : Completion(destroy_pooled_as<GraphRun, Counted>), graph(of_graph) {}
 
   Graph& graph;
-  Ref<GraphRun> previous;   // Until this one finishes.
-  Access lender;            // What its nodes may use besides their own declarations.
-  Ref<Counted> lent;        // Keeps that valid.
+  Ref<GraphRun> previous;  // Until this one finishes.
+  Access lender;           // What its nodes may use besides their own declarations.
+  Ref<Counted> lent;       // Keeps that valid.
 };
 
 /// Queues the graph's first nodes. It may keep one back, of `band`, for the caller to run.

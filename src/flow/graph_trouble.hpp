@@ -1,4 +1,5 @@
-// Failure and cancellation within one run of a graph. A run in which all goes well only ever reads one flag here.
+// Failure and cancellation within one run of a graph. A run in which all goes well only ever reads one flag
+// here.
 #pragma once
 
 #include "base/spin_lock.hpp"

@@ -43,7 +43,8 @@ Link link_held(Completion& job, Completion* earlier) {
   if (job.started) return Link::too_late;
   if (earlier == nullptr) return Link::added;
   const std::lock_guard lock(late_links_lock);
-  if (earlier == &job || (earlier->outcome() == Outcome::pending && leads_to(job, *earlier))) return Link::would_cycle;
+  if (earlier == &job || (earlier->outcome() == Outcome::pending && leads_to(job, *earlier)))
+    return Link::would_cycle;
   ++job.unmet;
   if (!link(*earlier, job, Waiting::for_outcome, nullptr)) --job.unmet;
   return Link::added;
@@ -69,8 +70,8 @@ bool await(Completion& completion, Deadline deadline) {
     take_back(self, completion.group, completion.priority, is_finished);
   }
   return is_finished() ||
-                     wait_until(self, {WaitReason::Kind::job, &completion, completion.name}, completion.state, deadline,
-                                [&](Waiter& waiter) { return enlist(completion, waiter, Waiting::fiber); });
+         wait_until(self, {WaitReason::Kind::job, &completion, completion.name}, completion.state, deadline,
+                    [&](Waiter& waiter) { return enlist(completion, waiter, Waiting::fiber); });
 }
 
 Outcome wait_for(Completion& completion, Deadline deadline) {
@@ -88,9 +89,10 @@ void abort_no_value(const Completion* state) {
                                   "through an lvalue, which leaves it there."});
   }
   const Fault* const fault = fault_of(*state);
-  abort_with(Misuse::no_value, {reader, " asks for the value of ", named("future", state->name),
-                                fault != nullptr ? ", which failed: " : ", which was cancelled", text_of(fault),
-                                ". Without exceptions, check what wait() returns before calling get()."});
+  abort_with(Misuse::no_value,
+             {reader, " asks for the value of ", named("future", state->name),
+              fault != nullptr ? ", which failed: " : ", which was cancelled", text_of(fault),
+              ". Without exceptions, check what wait() returns before calling get()."});
 }
 
 }  // namespace detail

@@ -59,7 +59,8 @@ class IntervalMap {
     if (position == Interval().end) return segments_.end();
     const auto next = segments_.lower_bound(position);
     if (next != segments_.end() && next->first == position) return next;
-    return segments_.emplace_hint(next, position, next != segments_.begin() ? std::prev(next)->second : Value());
+    return segments_.emplace_hint(next, position,
+                                  next != segments_.begin() ? std::prev(next)->second : Value());
   }
 
   PoolMap<std::size_t, Value> segments_;  // Each runs up to the next.

@@ -36,19 +36,22 @@ void open_promise(Completion& promise) {
 }
 
 void abort_empty_promise() {
-  abort_with(Misuse::promise_misuse, {describe(this_fiber().frame->job),
-                                      " uses a promise that has been moved from. Use the one that it was moved to."});
+  abort_with(Misuse::promise_misuse,
+             {describe(this_fiber().frame->job),
+              " uses a promise that has been moved from. Use the one that it was moved to."});
 }
 
 void claim_promise(Completion* promise) {
   checkpoint();
   if (promise == nullptr) abort_empty_promise();
   if (!promise->started.exchange(true)) return;
-  abort_with(Misuse::promise_misuse, {describe(this_fiber().frame->job), " sets a promise that is already set. ",
-                                      "Call one of set_value, set_exception and fail, once."});
+  abort_with(Misuse::promise_misuse,
+             {describe(this_fiber().frame->job), " sets a promise that is already set. ",
+              "Call one of set_value, set_exception and fail, once."});
 }
 
-void finish_promise(Completion& promise, Outcome outcome, std::string_view why, std::exception_ptr exception) {
+void finish_promise(Completion& promise, Outcome outcome, std::string_view why,
+                    std::exception_ptr exception) {
   const Checkpoints checkpoints;
   QueueLock(unset_promises).remove(promise.first_edge);
   Verdict verdict{outcome};

@@ -55,7 +55,8 @@ void warn_of_access(ResourceState& resource, const std::string& text) {
     resource.access_warnings = most_warnings;
     return;
   }
-  warn(Misuse::undeclared_access, {text, count == most_warnings ? " This is the last such warning for it." : ""});
+  warn(Misuse::undeclared_access,
+       {text, count == most_warnings ? " This is the last such warning for it." : ""});
 }
 
 void retire(ResourceState& resource) {
@@ -72,7 +73,9 @@ void retire(ResourceState& resource) {
 }  // namespace
 
 ResourceState::ResourceState(std::string_view text)
-    : Counted([](Counted& state) { delete static_cast<ResourceState*>(&state); }), name(text), number(++resources_made) {}
+    : Counted([](Counted& state) { delete static_cast<ResourceState*>(&state); }),
+      name(text),
+      number(++resources_made) {}
 
 Spoilage ResourceState::forget_the_past() {
   users.clear();
@@ -103,8 +106,9 @@ Region Resource::range(std::size_t begin, std::size_t end) const {
   if (begin <= end) {
     region.interval_ = {begin, end};
   } else if (state_) {
-    detail::warn_of_access(*state_, "The range " + detail::describe_part(*state_, {begin, end}) +
-                                        " ends before it begins, so it stands for the whole. Pass (begin, end).");
+    detail::warn_of_access(*state_,
+                           "The range " + detail::describe_part(*state_, {begin, end}) +
+                               " ends before it begins, so it stands for the whole. Pass (begin, end).");
   }
   return region;
 }
@@ -115,7 +119,8 @@ void Resource::reset() {
   std::unique_lock lock(detail::claims_lock);
   ++state_->resets;
   state_->has_lasting_marks = false;
-  const detail::Spoilage marks = state_->unfinished_uses == 0 ? state_->forget_the_past() : detail::Spoilage();
+  const detail::Spoilage marks =
+      state_->unfinished_uses == 0 ? state_->forget_the_past() : detail::Spoilage();
   lock.unlock();
 }
 
@@ -126,21 +131,24 @@ void Resource::check_use(detail::Interval interval, bool writes) const {
   const Job* const job = this_fiber().frame->job;
   const Standing standing = standing_of(job, *state_, interval, writes);
   if (standing == Standing::declared) return;
-  const auto rival = standing == Standing::outside_any_job ? find_rival(*state_, interval, writes) : std::nullopt;
+  const auto rival =
+      standing == Standing::outside_any_job ? find_rival(*state_, interval, writes) : std::nullopt;
   if (standing == Standing::outside_any_job && !rival) return;
 
   const char* const verb = writes ? "writes" : "reads";
   const std::string use = join_text({describe(job), " ", verb, " ", describe_part(*state_, interval)});
-  warn_of_access(*state_, rival ? join_text({use, " while ", *rival, ", which has declared it, is unfinished. Wait for that first."})
-                                : join_text({use, " without having declared it. Add it to the job's `", verb, "`."}));
+  warn_of_access(*state_,
+                 rival ? join_text({use, " while ", *rival,
+                                    ", which has declared it, is unfinished. Wait for that first."})
+                       : join_text({use, " without having declared it. Add it to the job's `", verb, "`."}));
 }
 
 void Resource::check_bounds(detail::Interval interval, std::size_t size) const {
   if (interval.begin <= interval.end && interval.end <= size) return;
   detail::abort_with(detail::Misuse::no_value,
                      {describe(detail::this_fiber().frame->job), " asks for ",
-                      state_ ? detail::describe_part(*state_, interval) : "a part of a moved-from resource", ", which has ",
-                      std::to_string(size), " elements. Keep begin <= end <= size."});
+                      state_ ? detail::describe_part(*state_, interval) : "a part of a moved-from resource",
+                      ", which has ", std::to_string(size), " elements. Keep begin <= end <= size."});
 }
 
 }  // namespace weft

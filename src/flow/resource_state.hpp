@@ -17,14 +17,14 @@ namespace weft::detail {
 /// come first on one of them. Jobs that declare nothing never take it.
 inline constinit SpinLock claims_lock;
 
-/// A scheduled job's declarations. Resources remember these and not the job, so that a job's callable, value and
-/// failure are not kept alive by the data that it once used.
+/// A scheduled job's declarations. Resources remember these and not the job, so that a job's callable, value
+/// and failure are not kept alive by the data that it once used.
 struct Claim : Declarations {
   Claim() : Declarations(destroy_pooled_as<Claim, Counted>) {}
 
   bool is_over() const { return job == nullptr; }
 
-  Completion* job = nullptr;  // Until it finishes.
+  Completion* job = nullptr;    // Until it finishes.
   const void* graph = nullptr;  // If the job is one of its runs.
   Sequence sequence = 0;
   Sequence cancelled_at = 0;   // The horizon of its marks if it never starts; 0 for "when it is skipped".
@@ -44,8 +44,8 @@ struct ResourceState : Counted {
   Atomic<bool> has_marks{false};
   Atomic<unsigned> access_warnings{0};
 
-  /// Under the lock, once nothing unfinished has declared it. Returns the marks, to be destroyed outside the lock:
-  /// that may report a lost failure.
+  /// Under the lock, once nothing unfinished has declared it. Returns the marks, to be destroyed outside the
+  /// lock: that may report a lost failure.
   [[nodiscard]] Spoilage forget_the_past();
 };
 

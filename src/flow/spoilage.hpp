@@ -36,7 +36,8 @@ class Spoilage : public IntervalMap<Spoil> {
  public:
   void mark(Interval interval, const Spoil& spoil) {
     update(interval, [&](Spoil& old) {
-      if (old.verdict.outcome == Outcome::done || old.resets != spoil.resets || spoil.is_worse_than(old)) old = spoil;
+      if (old.verdict.outcome == Outcome::done || old.resets != spoil.resets || spoil.is_worse_than(old))
+        old = spoil;
     });
   }
 };

@@ -23,8 +23,11 @@ Work* run_strand(Work& work, Fiber& self, Priority band);
 class Driving {
  public:
   Driving(Fiber& self, Strand& strand)
-      : self_(self), record_(job_of(strand)), job_(job_for(record_, record_.claim.get())),
-        queue_(strand.innermost->place.queue.get()), priority_(strand.innermost->place.priority),
+      : self_(self),
+        record_(job_of(strand)),
+        job_(job_for(record_, record_.claim.get())),
+        queue_(strand.innermost->place.queue.get()),
+        priority_(strand.innermost->place.priority),
         frame_(self, &job_, priority_) {}
 
   /// Gives the strand at the job's base if that has ended.
@@ -68,7 +71,8 @@ class Driving {
     return true;
   }
 
-  // The job may end on another thread, so what this_job has noted here goes to its record before any hand-over.
+  // The job may end on another thread, so what this_job has noted here goes to its record before any
+  // hand-over.
   void keep_verdict() {
     if (FaultRef fault = take_fault(job_.fault)) keep_first_fault(record_.fault, std::move(fault));
     if (job_.saw_cancel) record_.cut_short = true;
@@ -77,17 +81,12 @@ class Driving {
 
   Strand* take_step(Strand& strand) {
     switch (strand.step) {
-      case Step::leave_call:
-        return leave_call(strand);
+      case Step::leave_call: return leave_call(strand);
       case Step::enter_call:
         return enter_call(strand, *static_cast<Call*>(std::exchange(strand.subject, nullptr)));
-      case Step::fork:
-        return fork(*static_cast<Fork*>(strand.subject));
-      case Step::move:
-        queue_strand(self_, strand);
-        return nullptr;
-      default:
-        return suspend_strand(self_, strand) ? nullptr : &strand;
+      case Step::fork: return fork(*static_cast<Fork*>(strand.subject));
+      case Step::move: queue_strand(self_, strand); return nullptr;
+      default: return suspend_strand(self_, strand) ? nullptr : &strand;
     }
   }
 
@@ -142,7 +141,8 @@ class Driving {
     return go_on_with(branches.front());
   }
 
-  // While branches run one after another on one thread, they are counted off together; if all do, with no atomic.
+  // While branches run one after another on one thread, they are counted off together; if all do, with no
+  // atomic.
   Strand* leave_branch(Strand& branch) {
     Fork& fork = *branch.fork;
     if (branch.innermost->outcome != Outcome::done) fork.went_wrong = true;
@@ -192,7 +192,8 @@ class Driving {
 
 Strand* drive_reported(Fiber& self, Strand& strand) {
   const Completion& job = job_of(strand);
-  const ReportedUnit reported(self, [&] { return Unit{Unit::Kind::job, &job, job.name, strand.innermost->place.priority, &job}; });
+  const ReportedUnit reported(
+      self, [&] { return Unit{Unit::Kind::job, &job, job.name, strand.innermost->place.priority, &job}; });
   return Driving(self, strand).drive(strand);
 }
 
@@ -253,7 +254,8 @@ const Call& worst_of(const Fork& fork) {
 
 void fail_call(Call& call, Outcome outcome, std::string_view why, std::exception_ptr exception) {
   call.outcome = outcome;
-  if (outcome == Outcome::failed) call.fault = make_fault(describe(this_fiber().frame->job), why, std::move(exception));
+  if (outcome == Outcome::failed)
+    call.fault = make_fault(describe(this_fiber().frame->job), why, std::move(exception));
 }
 
 void drop_task(std::coroutine_handle<> frame, TaskPromiseBase& promise) noexcept {
@@ -274,8 +276,9 @@ void drop_task(std::coroutine_handle<> frame, TaskPromiseBase& promise) noexcept
 }
 
 void abort_empty_task() {
-  abort_with(Misuse::no_value, {describe(this_fiber().frame->job), " awaits or launches a Task that is empty, or has ",
-                                "been started before. Call the coroutine again for another."});
+  abort_with(Misuse::no_value,
+             {describe(this_fiber().frame->job), " awaits or launches a Task that is empty, or has ",
+              "been started before. Call the coroutine again for another."});
 }
 
 }  // namespace weft::detail

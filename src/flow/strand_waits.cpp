@@ -1,5 +1,5 @@
-// Suspending a strand. In the ledger, one that awaits a completion is held, as a job behind a dependency is; one that
-// awaits a counter or a time is under way, as a parked job is.
+// Suspending a strand. In the ledger, one that awaits a completion is held, as a job behind a dependency is;
+// one that awaits a counter or a time is under way, as a parked job is.
 #include "flow/completion.hpp"
 #include "flow/strand.hpp"
 #include "scheduler/countdown.hpp"
@@ -45,7 +45,8 @@ void wake_delayed(Waiter& waiter) {
 bool await_completion(Fiber& self, Suspension& suspension) {
   auto& awaited = *static_cast<Completion*>(suspension.object);
   require_not_own_group(self, &awaited);
-  tell_listener([&](Listener& listener) { listener.depends(&awaited, &job_of(*suspension.strand), nullptr); });
+  tell_listener(
+      [&](Listener& listener) { listener.depends(&awaited, &job_of(*suspension.strand), nullptr); });
   suspension.wake = wake_held;
   Lease(self).slot().ledger.held.add();
   if (enlist(awaited, suspension, Waiting::coroutine)) return true;
@@ -64,7 +65,8 @@ bool await_time(Strand& strand, Deadline deadline) {
   delayed.strand = &strand;
   delayed.timer = {&delayed, deadline, true};
   WaitQueue& request = job_of(strand).cancel_request;
-  if (timers::start(delayed.timer, [&] { return !cancelling_everything && flag::enlist(request, delayed); })) return true;
+  if (timers::start(delayed.timer, [&] { return !cancelling_everything && flag::enlist(request, delayed); }))
+    return true;
   destroy_pooled(delayed);
   return false;
 }
@@ -82,8 +84,9 @@ bool suspend_strand(Fiber& self, Strand& strand) {
     return await_completion(self, *static_cast<Suspension*>(strand.subject));
   }
   Lease(self).slot().ledger.begun.add();
-  const bool suspended = strand.step == Step::delay ? await_time(strand, *static_cast<Deadline*>(strand.subject))
-                                                    : await_counter(*static_cast<Suspension*>(strand.subject));
+  const bool suspended = strand.step == Step::delay
+                             ? await_time(strand, *static_cast<Deadline*>(strand.subject))
+                             : await_counter(*static_cast<Suspension*>(strand.subject));
   if (!suspended) Lease(self).slot().ledger.ended.add();
   return suspended;
 }

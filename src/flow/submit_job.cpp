@@ -27,7 +27,8 @@ Work* run_scheduled_job(Work& work, Fiber& self, Priority band) {
   const bool starts = !job.started && verdict.outcome == Outcome::done;
   const bool ran = starts || job.started;
   if (starts) Lease(self).slot().stats.jobs_run += 1;
-  if (Completion* const awaited = call_body(self, job, verdict)) return continue_after(self, job, *awaited, band);
+  if (Completion* const awaited = call_body(self, job, verdict))
+    return continue_after(self, job, *awaited, band);
   return Releaser(self, band).finish(job, std::move(verdict), ran);
 }
 
@@ -59,13 +60,16 @@ bool admit_job(Fiber& self, Completion& job, const JobOptions& options) {
 }
 
 void link_job(Linker& linker, Completion& job, const JobOptions& options) {
-  for (const JobHandle& earlier : options.after) linker.add(HandleAccess::job_of(earlier), Waiting::for_outcome);
+  for (const JobHandle& earlier : options.after)
+    linker.add(HandleAccess::job_of(earlier), Waiting::for_outcome);
   if (!options.reads.empty() || !options.writes.empty()) {
     if (!job.claim) job.claim = Ref<Claim>::adopt(&make_pooled<Claim>());
     job.claim->add(options);
   }
   if (!job.claim) return;
-  enter_claim(job, [&](Completion& earlier, const char* resource) { linker.add(&earlier, Waiting::for_order, resource); });
+  enter_claim(job, [&](Completion& earlier, const char* resource) {
+    linker.add(&earlier, Waiting::for_order, resource);
+  });
 }
 
 void submit_job(Completion& job, const JobOptions& options, Completion* source) {

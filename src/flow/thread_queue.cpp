@@ -5,7 +5,8 @@
 
 namespace weft {
 
-ThreadQueue::ThreadQueue(const char* name) : queue_(detail::OwnQueue::open(name, *detail::this_fiber().thread)) {}
+ThreadQueue::ThreadQueue(const char* name)
+    : queue_(detail::OwnQueue::open(name, *detail::this_fiber().thread)) {}
 
 ThreadQueue::~ThreadQueue() { queue_->close(detail::this_fiber()); }
 

@@ -35,9 +35,9 @@ struct alignas(platform::false_sharing_range) Fiber : Work {
   Atomic<Wait*> waiting{nullptr};  // For reports.
   platform::Context context;
 
-  Found first;                        // Handed to a free fiber, to run before it looks for work.
-  Atomic<Waiter*> raw_park{nullptr};  // What jobs::resume() wakes.
-  void* listener_state = nullptr;     // Follows the fiber, for the listener to use as it likes.
+  Found first;                               // Handed to a free fiber, to run before it looks for work.
+  Atomic<Waiter*> raw_park{nullptr};         // What jobs::resume() wakes.
+  void* listener_state = nullptr;            // Follows the fiber, for the listener to use as it likes.
   TaskPromiseBase** doomed_tasks = nullptr;  // While it destroys coroutines that never started.
   Frame outside_any_job;
   Fiber* next_free = nullptr;

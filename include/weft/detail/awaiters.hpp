@@ -121,7 +121,8 @@ struct TupleAwaiter : ForkAwaiter, AlwaysSuspends {
 
   std::tuple<Stored<Ts>...> await_resume() {
     require_results();
-    return std::apply([](auto&... call) { return std::tuple<Stored<Ts>...>(std::move(*call.value)...); }, calls);
+    return std::apply([](auto&... call) { return std::tuple<Stored<Ts>...>(std::move(*call.value)...); },
+                      calls);
   }
 
   std::tuple<Task<Ts>...>& tasks;
@@ -191,7 +192,8 @@ struct FutureAwaiter : ObjectAwaiter<Strand::Step::await_value> {
   bool await_ready() const { return future().outcome() == Outcome::done; }
 
   decltype(auto) await_resume() const {
-    if (const Outcome outcome = awaited_outcome(future()); outcome != Outcome::done) throw_for(outcome, fault_of(future()));
+    if (const Outcome outcome = awaited_outcome(future()); outcome != Outcome::done)
+      throw_for(outcome, fault_of(future()));
     if constexpr (!std::is_void_v<T> && TakesValue) {
       return static_cast<FutureState<T>&>(future()).take();
     } else if constexpr (!std::is_void_v<T>) {

@@ -32,7 +32,8 @@ struct Edge : Waiter {
 struct Completion : Counted, Work {
   enum class Kind : std::uint8_t {
     job,      // Goes through a queue once its dependencies are met.
-    gather,   // Is finished on the spot by whoever meets the last: it runs no code that the user has written for it.
+    gather,   // Is finished on the spot by whoever meets the last: it runs no code that the user has written
+              // for it.
     promise,  // Is finished by hand.
   };
 
@@ -57,9 +58,9 @@ struct Completion : Counted, Work {
   Atomic<Counted*> fault{nullptr};  // A dependency's, until it starts; then its own.
   const char* name = nullptr;
   Ref<OwnQueue> thread;
-  Ref<Claim> claim;  // Its declared data.
+  Ref<Claim> claim;               // Its declared data.
   Strand* base_strand = nullptr;  // Of a coroutine.
-  Edge first_edge;   // Most have one dependency, and so need no further memory.
+  Edge first_edge;                // Most have one dependency, and so need no further memory.
   Kind kind = Kind::job;
   bool always = false;
   Relaxed<bool> cut_short;  // A dependency was cancelled; or, once it has started, it gave up.
@@ -87,10 +88,12 @@ WEFT_API void take_on_outcome_of(const Completion& source);
 /// What an empty future stands for.
 WEFT_API Completion& cancelled_completion();
 
-/// A job's record. `State` is a Completion, with room for a value if there is one; `callable(state)` fills that.
+/// A job's record. `State` is a Completion, with room for a value if there is one; `callable(state)` fills
+/// that.
 template <class State, class Callable, bool Throws>
 struct JobRecord : State {
-  explicit JobRecord(Callable&& source) : State(destroy_pooled_as<JobRecord, Counted>), callable(std::move(source)) {
+  explicit JobRecord(Callable&& source)
+      : State(destroy_pooled_as<JobRecord, Counted>), callable(std::move(source)) {
     this->body = [](Completion& erased, bool call) noexcept -> Completion* {
       auto& self = static_cast<JobRecord&>(erased);
       if (call) run_job_body([&] { (*self.callable)(static_cast<State&>(self)); });

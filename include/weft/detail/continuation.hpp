@@ -35,7 +35,8 @@ struct BoundContinuation {
   Callable callable;
 };
 
-/// For a continuation that returns a future: the job goes on until that has finished, and then takes its value.
+/// For a continuation that returns a future: the job goes on until that has finished, and then takes its
+/// value.
 template <class U, class Bound>
 struct UnwrappingRecord : FutureState<U> {
   explicit UnwrappingRecord(Bound&& source)
@@ -80,7 +81,8 @@ auto continue_with(Future<T> source, const JobOptions& options, Callable&& next)
   using Bound = BoundContinuation<TakesValue, T, std::decay_t<Callable>>;
   using Result = std::remove_cvref_t<std::invoke_result_t<Bound&>>;
   Completion& input = FutureAccess::completion_of(source);
-  auto& job = make_continuation(std::type_identity<Result>(), Bound{std::move(source), std::forward<Callable>(next)});
+  auto& job =
+      make_continuation(std::type_identity<Result>(), Bound{std::move(source), std::forward<Callable>(next)});
   submit(job, options, &input);
   return FutureAccess::adopt(job);
 }

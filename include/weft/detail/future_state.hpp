@@ -82,7 +82,8 @@ struct FutureState : Completion {
 /// A promise is opened; claimed by the one call that sets it; and finished by that call, or dropped.
 WEFT_API void open_promise(Completion& promise);
 WEFT_API void claim_promise(Completion* promise);
-WEFT_API void finish_promise(Completion& promise, Outcome outcome, std::string_view why = {}, std::exception_ptr exception = {});
+WEFT_API void finish_promise(Completion& promise, Outcome outcome, std::string_view why = {},
+                             std::exception_ptr exception = {});
 WEFT_API bool is_promise_cancelled(const Completion* promise);
 [[noreturn]] WEFT_API void abort_empty_promise();
 

@@ -14,7 +14,8 @@ class Counted {
  public:
   using Destroy = void (*)(Counted&);
 
-  explicit Counted(Destroy destroy, std::uint32_t references = 1) : destroy_(destroy), references_(references) {}
+  explicit Counted(Destroy destroy, std::uint32_t references = 1)
+      : destroy_(destroy), references_(references) {}
 
   // Relaxed: the caller already holds a reference, so there is nothing to publish.
   void retain() { references_.fetch_add(1, std::memory_order_relaxed); }

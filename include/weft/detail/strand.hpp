@@ -1,8 +1,8 @@
 // How coroutines are driven.
 //
-// No coroutine ever resumes another. Each notes in its strand what should happen next and suspends, and a loop in
-// the library takes that step. So the stack stays flat whether or not the compiler makes tail calls, and a frame is
-// never shown to another thread before its own thread has left it.
+// No coroutine ever resumes another. Each notes in its strand what should happen next and suspends, and a
+// loop in the library takes that step. So the stack stays flat whether or not the compiler makes tail calls,
+// and a frame is never shown to another thread before its own thread has left it.
 #pragma once
 
 #include <coroutine>
@@ -62,18 +62,18 @@ struct Suspension : Waiter {
 /// A chain of coroutines that await each other, of which only the innermost can run. Its `group` is its job.
 struct Strand : Work {
   enum class Step : std::uint8_t {
-    leave_call,    // The innermost coroutine has ended. This is what holds if it notes nothing else.
-    enter_call,    // `subject` is the Call.
-    fork,          // `subject` is the Fork.
-    await_outcome, // `subject` is a Suspension, whose `object` is a Completion.
-    await_value,   // The same.
-    await_counter, // The same, with a jobs::Counter.
-    delay,         // `subject` is the Deadline.
-    move,          // The innermost coroutine has changed its place.
+    leave_call,     // The innermost coroutine has ended. This is what holds if it notes nothing else.
+    enter_call,     // `subject` is the Call.
+    fork,           // `subject` is the Fork.
+    await_outcome,  // `subject` is a Suspension, whose `object` is a Completion.
+    await_value,    // The same.
+    await_counter,  // The same, with a jobs::Counter.
+    delay,          // `subject` is the Deadline.
+    move,           // The innermost coroutine has changed its place.
   };
 
-  void take_step(Step next, void* about) {
-    step = next;
+  void take_step(Step which, void* about) {
+    step = which;
     subject = about;
   }
 
@@ -93,7 +93,8 @@ struct Launch {
 /// `launch` lies in the job's record.
 WEFT_API void submit_coroutine(Completion& job, Launch& launch, const JobOptions& options);
 
-/// The call that speaks for a fork that went wrong: the first that failed, or else the first that was cancelled.
+/// The call that speaks for a fork that went wrong: the first that failed, or else the first that was
+/// cancelled.
 WEFT_API const Call& worst_of(const Fork& fork);
 
 WEFT_API void fail_call(Call& call, Outcome outcome, std::string_view why, std::exception_ptr exception);

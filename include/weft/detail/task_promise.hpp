@@ -27,7 +27,9 @@ inline namespace WEFT_EXCEPTION_MODE {
 
 struct TaskPromiseCore : TaskPromiseBase {
   static void* operator new(std::size_t size) { return allocate(size, __STDCPP_DEFAULT_NEW_ALIGNMENT__); }
-  static void operator delete(void* frame, std::size_t size) { deallocate(frame, size, __STDCPP_DEFAULT_NEW_ALIGNMENT__); }
+  static void operator delete(void* frame, std::size_t size) {
+    deallocate(frame, size, __STDCPP_DEFAULT_NEW_ALIGNMENT__);
+  }
 
   static std::suspend_always initial_suspend() noexcept { return {}; }
   static std::suspend_never final_suspend() noexcept { return {}; }
@@ -64,11 +66,14 @@ struct TaskPromiseCore : TaskPromiseBase {
     return {*call->strand, all};
   }
 
-  HandleAwaiter await_transform(const JobHandle& handle) { return {*call->strand, HandleAccess::job_of(handle)}; }
+  HandleAwaiter await_transform(const JobHandle& handle) {
+    return {*call->strand, HandleAccess::job_of(handle)};
+  }
   template <std::same_as<JobHandle> Temporary>
   HandleAwaiter await_transform(Temporary&& handle) {
-    static_assert(can_await_temporary<Temporary>,
-                  "weft: this g++ miscompiles temporaries in co_await; name the JobHandle first, then await the name");
+    static_assert(
+        can_await_temporary<Temporary>,
+        "weft: this g++ miscompiles temporaries in co_await; name the JobHandle first, then await the name");
     return {*call->strand, HandleAccess::job_of(handle)};
   }
 
@@ -78,8 +83,9 @@ struct TaskPromiseCore : TaskPromiseBase {
   }
   template <class T>
   FutureAwaiter<T, true> await_transform(Future<T>&& future) {
-    static_assert(can_await_temporary<T>,
-                  "weft: this g++ miscompiles temporaries in co_await; name the Future first, then await the name");
+    static_assert(
+        can_await_temporary<T>,
+        "weft: this g++ miscompiles temporaries in co_await; name the Future first, then await the name");
     return {*call->strand, &FutureAccess::completion_of(future)};
   }
 
