@@ -36,7 +36,11 @@ if(TARGET Boost::fiber)
   weft_add_runtime(boost_fiber Boost::fiber)
 endif()
 
-# Jolt's scenes are timed by the example that steps them.
-if(TARGET physics)
-  add_dependencies(benchmarks physics)
+# Jolt's compiler flags must not reach the other workloads, so weft has a second program for its scenes.
+if(TARGET Jolt::Jolt)
+  weft_add_runtime(weft_jolt weft::weft Jolt::Jolt)
+  weft_add_runtime(jolt Jolt::Jolt)
+  foreach(program IN ITEMS bench_weft_jolt bench_jolt)
+    target_include_directories(${program} PRIVATE "${PROJECT_SOURCE_DIR}/examples")
+  endforeach()
 endif()

@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import geometric_mean, median
 
 import report
-from rows import RUNTIMES, recorded_rows, standard_rows
+from rows import PROGRAMS, RUNTIMES, recorded_rows, standard_rows
 
 RUN_TIMEOUT_SECONDS = 300
 
@@ -27,22 +27,24 @@ class Programs:
     """The runtimes' programs that were built, and what each can run."""
 
     def __init__(self, folder, runtimes, threads):
-        self.paths = {runtime: folder / f"bench_{runtime}" for runtime in runtimes}
-        self.units = {}
-        for runtime, path in self.paths.items():
-            if not path.exists():
-                print(f"{RUNTIMES[runtime]} is left out: {path} was not built.", file=sys.stderr)
-                continue
-            for line in output_of(path, threads).splitlines():
-                workload, unit = line.split()
-                self.units[runtime, workload] = unit
+        self.paths, self.units = {}, {}
+        for runtime in runtimes:
+            for program in PROGRAMS.get(runtime, [runtime]):
+                path = folder / f"bench_{program}"
+                if not path.exists():
+                    print(f"{path} was not built, so its workloads are left out.", file=sys.stderr)
+                    continue
+                for line in output_of(path, threads).splitlines():
+                    workload, unit = line.split()
+                    self.paths[runtime, workload] = path
+                    self.units[runtime, workload] = unit
 
     def unit(self, run):
         """None if the run cannot be made."""
         return self.units.get((run.runtime, run.workload))
 
     def measure(self, run):
-        return float(output_of(self.paths[run.runtime], run.threads, run.workload, run.file))
+        return float(output_of(self.paths[run.runtime, run.workload], run.threads, run.workload, run.file))
 
 
 def measure_rounds(programs, rows, rounds):
@@ -85,7 +87,7 @@ def positive(text):
 
 
 def parse_options():
-    names = [row.name for row in standard_rows(1)] + ["physics"]
+    names = [row.name for row in standard_rows(1)]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=f"default: all of {', '.join(names)}")
     parser.add_argument("--rounds", type=positive, default=7, help="default: 7")
@@ -116,14 +118,6 @@ def main():
 
     text = report.table(results) if results else ""
     print(text, end="", flush=True)
-    if "physics" in options.workloads:
-        physics = options.programs / "physics"
-        if physics.exists():
-            scenes = output_of(physics, "--bench")
-            print(f"\n{scenes}", end="")
-            text += f"\n```text\n{scenes}```\n"
-        else:
-            print(f"Jolt is left out: {physics} was not built.", file=sys.stderr)
 
     if options.markdown:
         options.markdown.write_text(text, encoding="utf-8")

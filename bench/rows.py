@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 RUNTIMES = {"weft": "weft", "tbb": "oneTBB", "taskflow": "Taskflow", "openmp": "OpenMP",
-            "boost_fiber": "Boost.Fiber"}
+            "boost_fiber": "Boost.Fiber", "jolt": "Jolt's pool"}
 PEERS = [runtime for runtime in RUNTIMES if runtime != "weft"]
+# A runtime's program is bench_<runtime>, unless it has several.
+PROGRAMS = {"weft": ["weft", "weft_jolt"]}
 
-# weft's time over the best peer's. The first fourteen are the main set. The others guard against tuning to it.
+# weft's time over the best peer's. The first fourteen are the main set. The next guard against tuning to it,
+# and the last two are real work.
 RATIO_TARGETS = {
     "spawn": 0.40, "fib": 0.12, "nqueens": 0.40,
     "for_small": 0.80, "for_skewed": 1.03, "for_nested": 0.80,
@@ -16,6 +19,7 @@ RATIO_TARGETS = {
     "pingpong": 0.15, "mutex": 1.50, "wake": 1.10, "idle_cpu": 0.70,
     "for_front": 1.0, "for_middle": 1.0, "for_random": 1.0, "for_100": 1.0, "for_100k": 1.0, "for_10m": 1.0,
     "unbalanced": 1.0, "burst": 1.0, "reduce": 1.0, "scan": 1.0, "sort": 1.0, "frame_p99": 1.0,
+    "jolt_small": 0.90, "jolt_large": 1.02,
 }
 
 
