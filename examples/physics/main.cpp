@@ -4,13 +4,13 @@
 // After <Jolt/Jolt.h>, which the adapter includes.
 #include <Jolt/Core/JobSystemThreadPool.h>
 
-#include <chrono>
 #include <cstdio>
 #include <string>
 #include <weft/weft.hpp>
 
 #include "options.hpp"
 #include "physics/scene.hpp"
+#include "stopwatch.hpp"
 
 namespace {
 
@@ -23,10 +23,10 @@ struct Result {
 
 Result simulate(Scene::Size size, int steps, JPH::JobSystem& jobs) {
   Scene scene(size);
-  const auto start = std::chrono::steady_clock::now();
-  for (int step = 0; step < steps; ++step) scene.step(jobs);
-  const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
-  return {time.count() / steps, scene.state()};
+  const double ms = milliseconds_of([&] {
+    for (int step = 0; step < steps; ++step) scene.step(jobs);
+  });
+  return {ms / steps, scene.state()};
 }
 
 bool compare(Scene::Size size, int steps) {
