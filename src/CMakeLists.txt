@@ -37,6 +37,11 @@ if(BUILD_SHARED_LIBS)
   target_compile_definitions(weft INTERFACE WEFT_SHARED)
 endif()
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # g++ takes a guard that links itself into a list, and unlinks itself at its end, for a dangling pointer.
+  target_compile_options(weft PRIVATE -Wno-dangling-pointer)
+endif()
+
 if(MSVC)
   # Fibers migrate, so the address of a thread_local must not be cached across a call.
   target_compile_options(weft PRIVATE /GT)

@@ -2,9 +2,12 @@
 #include <weft/weft.hpp>
 
 #include "runtimes/weft/fork_join.hpp"
+#include "runtimes/weft/futures.hpp"
+#include "runtimes/weft/graphs.hpp"
+#include "runtimes/weft/locks.hpp"
 #include "workloads/main.hpp"
 
-struct Weft : WeftForkJoin {
+struct Weft : WeftForkJoin, WeftGraphs, WeftFutures, WeftLocks {
   weft::Scheduler scheduler;
 
   explicit Weft(unsigned threads) : scheduler({.workers = threads - 1}) {}

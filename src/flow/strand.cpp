@@ -266,7 +266,7 @@ void drop_task(std::coroutine_handle<> frame, TaskPromiseBase& promise) noexcept
     return;
   }
   TaskPromiseBase* doomed = nullptr;
-  self.doomed_tasks = platform::opaque(&doomed);
+  self.doomed_tasks = &doomed;
   frame.destroy();
   while (TaskPromiseBase* const next = doomed) {
     doomed = next->next_doomed;

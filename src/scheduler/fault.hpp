@@ -11,16 +11,6 @@
 
 namespace weft::detail {
 
-/// If the last reference goes before anyone has looked, that is a `lost_failure` warning.
-struct Fault : Counted {
-  Fault(std::string where, std::string_view why, std::exception_ptr thrown);
-
-  const std::string source;  // Who failed, as a message would name them.
-  const std::string text;
-  const std::exception_ptr exception;
-  mutable Relaxed<bool> seen;
-};
-
 FaultRef make_fault(std::string source, std::string_view text, std::exception_ptr exception = {});
 
 inline void mark_seen(const Fault* fault) {

@@ -14,7 +14,7 @@ struct Home {
   /// With no flag to end it, the thread comes home after one job.
   Home(Thread& visitor, const Atomic<bool>* end, Pumping pumps)
       : thread(visitor), fiber(*visitor.fiber), outer(visitor.home), over(end), pumping(pumps) {
-    thread.home = platform::opaque(this);  // Or g++ 12 takes it for a pointer that is left dangling.
+    thread.home = this;
   }
   Home(const Home&) = delete;
   Home& operator=(const Home&) = delete;

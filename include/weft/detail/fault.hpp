@@ -8,12 +8,21 @@
 
 #include "weft/detail/compiler.hpp"
 #include "weft/detail/ref.hpp"
+#include "weft/detail/relaxed.hpp"
 #include "weft/outcome.hpp"
 
 namespace weft::detail {
 
-/// Why something failed. Everything that the failure reaches shares one.
-struct Fault;
+/// Why something failed. Everything that the failure reaches shares one. If the last reference goes before
+/// anyone has looked, that is a `lost_failure` warning.
+struct Fault : Counted {
+  Fault(std::string where, std::string_view why, std::exception_ptr thrown);
+
+  const std::string source;  // Who failed, as a message would name them.
+  const std::string text;
+  const std::exception_ptr exception;
+  mutable Relaxed<bool> seen;
+};
 using FaultRef = Ref<Fault>;
 
 /// These count as looking at the failure. They accept null.
