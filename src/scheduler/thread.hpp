@@ -47,6 +47,7 @@ struct Thread {
 
   std::optional<platform::OverflowStack> overflow_stack;
   platform::AddressRange stack;
+  void* recorder = nullptr;  // The profiler's, for the thread itself. It stays with the record.
   Thread* next_made = nullptr;
   Thread* next_free = nullptr;
 
