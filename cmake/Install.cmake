@@ -20,6 +20,9 @@ else()
   set(links_boost ON)
   set(pc_libs "-lboost_context")
 endif()
+if(WEFT_TRACY AND NOT BUILD_SHARED_LIBS)
+  string(APPEND pc_libs " -lTracyClient")
+endif()
 
 # Both files find the prefix from their own place, so an install can be moved.
 cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_INCLUDEDIR BASE_DIRECTORY "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig"

@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "inspect/scheduler_profile.hpp"
 #include "inspect/state_report.hpp"
 #include "scheduler/core.hpp"
 
@@ -10,6 +11,7 @@ namespace weft {
 
 Scheduler::Scheduler(Config config) {
   detail::start_scheduler(std::move(config), {detail::describe_state, [](bool) {}});
+  detail::profiling::on_scheduler_start();
 }
 
 Scheduler::~Scheduler() {
@@ -17,6 +19,9 @@ Scheduler::~Scheduler() {
   detail::destroy_scheduler();
 }
 
-void Scheduler::shutdown(Shutdown how) { detail::shut_down_scheduler(how); }
+void Scheduler::shutdown(Shutdown how) {
+  detail::shut_down_scheduler(how);
+  detail::profiling::on_scheduler_shutdown();
+}
 
 }  // namespace weft

@@ -1,0 +1,142 @@
+// One thread's newest events, in a ring of blocks. The thread writes without a lock, except to change blocks.
+// The block in use is never taken from it, so a reader never has to wait for it to stop writing.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <string_view>
+#include <vector>
+
+#include "weft/detail/compiler.hpp"
+#include "weft/detail/relaxed.hpp"
+
+namespace weft::detail::profiling {
+
+using Ticks = std::uint64_t;  // Of platform::ticks().
+using Word = std::uint64_t;
+
+/// In a log, a copy of its name follows it.
+struct LogEvent {
+  enum class Type : std::uint8_t {
+    submitted,  // `value` is the work's id, here and wherever nothing else is said.
+    released,
+    later,    // The work that the next `earlier` is about.
+    earlier,  // The name is the resource's.
+    ended,    // `value` counts the items of the later pieces that were merged into this one.
+    items,    // These two describe the piece that has just begun.
+    grain,
+    waits,  // `value` is the fiber, here and in the next one. `kind` is a WaitReason::Kind.
+    wakes,
+    stole,  // `value` is the victim's slot.
+    fell_asleep,
+    woke_up,
+    present,  // It only shows that the thread is there.
+    // These may follow from another thread's events, so at equal times they come last.
+    began,      // `kind` is a Unit::Kind.
+    continues,  // `value` is the fiber.
+  };
+  static constexpr std::uint16_t no_slot = 0xFFFF;
+
+  Ticks time = 0;
+  Word value = 0;
+  std::uint16_t slot = no_slot;
+  std::uint16_t name_size = 0;
+  Type type = Type::present;
+  std::uint8_t kind = 0;
+  bool on_plain_stack = false;  // That of a thread that is not a worker.
+  bool background = false;
+};
+
+/// The events that a reader has copied out of a log.
+class LogCopy {
+ public:
+  [[nodiscard]] bool at_end() const { return position_ == words_.size(); }
+  /// Moves past the next event. `name` is valid as long as this copy.
+  LogEvent next(std::string_view& name);
+  void rewind() { position_ = 0; }
+
+ private:
+  friend class EventLog;
+
+  std::vector<Word> words_;
+  std::size_t position_ = 0;
+};
+
+class EventLog {
+ public:
+  static constexpr std::size_t block_bytes = std::size_t{64} << 10;
+  static constexpr std::size_t max_name_size = 1024;
+
+  /// How many blocks each log may hold.
+  static inline constinit Relaxed<std::size_t> max_blocks{1};
+
+  /// For the owner. A longer name than `max_name_size` is cut short.
+  WEFT_ALWAYS_INLINE void append(LogEvent event, const char* name = nullptr) {
+    const std::size_t name_size = name != nullptr ? std::min(std::strlen(name), max_name_size) : 0;
+    event.name_size = static_cast<std::uint16_t>(name_size);
+    const std::size_t size = words_for(name_size);
+    // Relaxed: only the owner writes it.
+    std::size_t used = used_.load(std::memory_order_relaxed);
+    if (used + size > block_words) [[unlikely]] {
+      open_block();
+      used = 0;
+    }
+    last_ = words_ + used;
+    std::memcpy(last_, &event, sizeof event);
+    if (name_size != 0) std::memcpy(last_ + event_words, name, name_size);
+    appended_ += 1;
+    used_.store(used + size, std::memory_order_release);  // Release: carries the event to copy_since().
+  }
+
+  /// For the owner: moves the newest event to a later time, and adds to its value.
+  void extend_last(Ticks time, Word amount) {
+    // Relaxed: a reader may have either version of each.
+    std::atomic_ref(last_[0]).store(time, std::memory_order_relaxed);
+    std::atomic_ref(last_[1]).store(last_[1] + amount, std::memory_order_relaxed);
+  }
+  [[nodiscard]] Ticks time_of_last() const { return last_[0]; }
+
+  [[nodiscard]] std::uint64_t appended() const { return appended_; }
+
+  /// Copies at least every event after `time` that is still there. If some of those are gone, `time` moves on
+  /// to where the log is complete.
+  LogCopy copy_since(Ticks& time);
+
+  /// Frees the oldest blocks, down to `max_blocks`.
+  void trim();
+
+  static constexpr std::size_t event_words = sizeof(LogEvent) / sizeof(Word);
+  static constexpr std::size_t words_for(std::size_t name_size) {
+    return event_words + (name_size + sizeof(Word) - 1) / sizeof(Word);
+  }
+
+ private:
+  static constexpr std::size_t block_words = block_bytes / sizeof(Word);
+
+  struct Block {
+    std::array<Word, block_words> words{};
+    std::size_t used = 0;  // These two are set when it is full.
+    Ticks closed = 0;
+  };
+
+  void open_block();
+  std::unique_ptr<Block> drop_oldest();
+
+  Word* words_ = nullptr;  // Of the newest block.
+  Word* last_ = nullptr;
+  std::atomic<std::size_t> used_{block_words};
+  Relaxed<std::uint64_t> appended_;
+
+  std::mutex mutex_;  // Guards what follows.
+  std::deque<std::unique_ptr<Block>> blocks_;
+  Ticks complete_after_ = 0;
+};
+
+}  // namespace weft::detail::profiling

@@ -1,0 +1,53 @@
+// WEFT_PROFILE, on a program that really runs jobs.
+import assert from 'node:assert/strict';
+import {spawnSync} from 'node:child_process';
+import {readFileSync} from 'node:fs';
+import {join} from 'node:path';
+import {test} from 'node:test';
+
+import {folder, withPage} from './samples.mjs';
+import {readCheckedTrace} from './trace_check.mjs';
+
+const program = join(process.env.PROGRAMS, 'unchanged_program');
+
+// Checks that the program did all its work, and returns its stderr.
+function profile(path, names) {
+  const {status, stdout, stderr} =
+      spawnSync(program, names, {encoding: 'utf8', env: {...process.env, WEFT_PROFILE: path}});
+  assert.equal(status, 0, stderr);
+  assert.equal(Number(stdout), 3 * names.length);
+  return stderr;
+}
+
+const slices = (path, category) =>
+    readCheckedTrace(`${path}.json`).filter(({ph, cat}) => ph === 'X' && cat === category);
+
+test('an unchanged program writes a trace that nests, and its names stay text', () => {
+  const names = ['say "hi"', 'back\\slash\\', 'two\nlines', '</script><b id=bold>', '物理'];
+  const path = join(folder, 'live');
+  assert.ok(profile(path, names).includes(`${path}.html`));
+  for (const category of ['job', 'zone', 'loop piece']) {
+    assert.deepEqual(new Set(slices(path, category).map(({name}) => name)), new Set(names));
+  }
+  assert.equal(slices(path, 'frame').length, 1);
+  assert.ok(!readFileSync(`${path}.html`, 'utf8').includes('<b id=bold>'));
+});
+
+test('it takes its frames from the Profiler of the program', () => {
+  const path = join(folder, 'framed');
+  profile(path, ['--frames']);
+  assert.equal(slices(path, 'frame').length, 3);
+});
+
+test('a path that cannot be written is reported, and the work is unharmed', () => {
+  const path = join(folder, 'no', 'such', 'folder');
+  assert.match(profile(path, ['job']), /no\/such\/folder\.json.*No such file or directory/);
+});
+
+test('an empty value is as good as none', () => assert.equal(profile('', ['job']), ''));
+
+test('a program with a scheduler does not link the page', () => {
+  const pageText = 'requestAnimationFrame';
+  assert.ok(readFileSync(withPage).includes(pageText));
+  assert.ok(!readFileSync(program).includes(pageText));
+});
