@@ -23,7 +23,7 @@ class Explorer final : public Simulator, public Listener {
     Run* const run = Run::current();
     if (run == nullptr) return;
     run->step();
-    if (intent.action != nullptr) run->note(this_fiber(), intent);
+    if (intent.action != nullptr) run->log().add(run->running_thread(), this_fiber(), intent);
   }
 
   unsigned choose(unsigned options) override {
@@ -48,22 +48,20 @@ class Explorer final : public Simulator, public Listener {
     Run* const run = Run::current();
     if (run == nullptr) return;
     run->step();
-    if (unit.kind == Unit::Kind::loop_piece) {
-      run->note(fiber, {"runs a piece of a loop", unit.name});
-    } else if (unit.kind == Unit::Kind::join_arm) {
-      run->note(fiber, {"runs an arm of a join"});
-    } else {
-      run->introduce(fiber);
-      run->note(fiber, {"starts"});
-    }
+    run->log().add_beginning(run->running_thread(), fiber, unit);
   }
 
-  void ended(Fiber& fiber) override { note(fiber, {"returns"}); }
+  void ended(Fiber& fiber) override {
+    if (Run* const run = Run::current()) run->log().add_end(run->running_thread(), fiber);
+  }
 
   void waits(Fiber& fiber, const WaitReason& reason) override {
-    if (Run* const run = Run::current()) run->note_wait(fiber, reason);
+    if (Run* const run = Run::current()) run->log().add_wait(run->running_thread(), fiber, reason);
   }
-  void continues(Fiber& fiber) override { note(fiber, {"goes on"}); }
+
+  void continues(Fiber& fiber) override {
+    if (Run* const run = Run::current()) run->log().add(run->running_thread(), fiber, {"goes on"});
+  }
 
   void submitted(Fiber&, const void*) override {}
   void depends(const void*, const void*, const char*) override {}
@@ -72,11 +70,6 @@ class Explorer final : public Simulator, public Listener {
   void stole(unsigned, unsigned) override {}
   void fell_asleep(unsigned) override {}
   void woke_up(unsigned) override {}
-
- private:
-  static void note(const Fiber& fiber, Intent intent) {
-    if (Run* const run = Run::current()) run->note(fiber, intent);
-  }
 };
 
 constinit Atomic<bool> is_exploring{false};

@@ -144,7 +144,6 @@ void Run::step() {
     abandon(join_text({"Livelock: the run has not ended after ", std::to_string(options_.max_steps),
                        " steps. If it is only long, raise ExploreOptions::max_steps.\n", dump_state()}));
   }
-  if (clock_.is_run_down()) abandon("Livelock: the run has not ended after 150 years.\n" + dump_state());
   const Deadline next_wake = find_runnable();
   if (!runnable_.empty()) {
     clock_.tick(std::min(next_wake, timers::earliest()));
@@ -155,6 +154,7 @@ void Run::step() {
     resolve_standstill();
     return;
   }
+  if (clock_.is_run_down()) abandon("Livelock: the run has not ended after 150 years.\n" + dump_state());
   switch_to(*threads_[strategy_.pick(runnable_, running_->number)]);
 }
 

@@ -47,11 +47,8 @@ class Run {
   void start_thread(void (*entry)(void* argument), void* argument);
   void join_workers();
 
-  void introduce(const Fiber& fiber) { log_.introduce(fiber); }
-  void note(const Fiber& fiber, Intent intent) { log_.add(running_->number, fiber, intent); }
-  void note_wait(const Fiber& fiber, const WaitReason& reason) {
-    log_.add_wait(running_->number, fiber, reason);
-  }
+  StepLog& log() { return log_; }
+  unsigned running_thread() const { return running_->number; }
 
   /// Ends the run where it stands.
   [[noreturn]] void abandon(const std::string& cause);

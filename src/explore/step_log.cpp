@@ -18,8 +18,25 @@ std::string quoted_if_any(const char* name) { return *name != '\0' ? join_text({
 
 }  // namespace
 
-void StepLog::introduce(const Fiber& fiber) {
-  if (const Job* const job = fiber.frame->job) job_numbers_[job] = ++jobs_begun_;
+void StepLog::add_beginning(unsigned thread, const Fiber& fiber, const Unit& unit) {
+  KnownJob& job = jobs_[fiber.frame->job];
+  Intent intent{"starts"};
+  if (unit.kind == Unit::Kind::loop_piece) {
+    intent = {"runs a piece of a loop", unit.name};
+  } else if (unit.kind == Unit::Kind::join_arm) {
+    intent = {"runs an arm of a join"};
+  } else if (unit.kind == Unit::Kind::zone) {
+    intent = {"enters zone", unit.name};
+  } else if (fiber.frame->job != nullptr) {
+    job = {.number = ++jobs_begun_};
+  }
+  ++job.open_units;
+  append(thread, fiber, intent);
+}
+
+void StepLog::add_end(unsigned thread, const Fiber& fiber) {
+  KnownJob& job = jobs_[fiber.frame->job];
+  if (job.number != 0 && --job.open_units == 0) append(thread, fiber, {"returns"});
 }
 
 void StepLog::add(unsigned thread, const Fiber& fiber, Intent intent) { append(thread, fiber, intent); }
@@ -31,9 +48,8 @@ void StepLog::add_wait(unsigned thread, const Fiber& fiber, const WaitReason& re
 StepLog::Entry& StepLog::append(unsigned thread, const Fiber& fiber, Intent intent) {
   Entry& entry = entries_[count_++ % capacity];
   const Job* const job = fiber.frame->job;
-  const auto known = job_numbers_.find(job);
   entry.thread = thread;
-  entry.job_number = known != job_numbers_.end() ? known->second : 0;
+  entry.job_number = jobs_[job].number;
   copy_name(job != nullptr ? job->name : nullptr, entry.job);
   entry.action = intent.action;
   entry.wait.reset();

@@ -8,19 +8,17 @@
 #include <unordered_map>
 
 #include "scheduler/fiber.hpp"
-#include "scheduler/seam.hpp"
-#include "scheduler/wait_reason.hpp"
+#include "scheduler/listener.hpp"
 
 namespace weft::detail {
 
 /// Most runs pass, so steps become text only on demand. Names are copied: a graph node's ends with its graph.
 class StepLog {
  public:
-  /// Numbers the job that has just begun on `fiber`, to tell it from others of its name.
-  void introduce(const Fiber& fiber);
-
   /// `thread` is 0 for the test's own, and one more than its slot for a worker.
   void add(unsigned thread, const Fiber& fiber, Intent intent);
+  void add_beginning(unsigned thread, const Fiber& fiber, const Unit& unit);
+  void add_end(unsigned thread, const Fiber& fiber);
   void add_wait(unsigned thread, const Fiber& fiber, const WaitReason& reason);
 
   /// One line for each step, oldest first.
@@ -39,12 +37,17 @@ class StepLog {
     Name object{};
   };
 
+  struct KnownJob {
+    unsigned number = 0;      // In the order of starting, to tell it from others of its name.
+    unsigned open_units = 0;  // Itself, and its pieces, arms and zones.
+  };
+
   Entry& append(unsigned thread, const Fiber& fiber, Intent intent);
   static std::string line_for(const Entry& entry);
 
   std::array<Entry, capacity> entries_;
   std::size_t count_ = 0;
-  std::unordered_map<const Job*, unsigned> job_numbers_;
+  std::unordered_map<const Job*, KnownJob> jobs_;
   unsigned jobs_begun_ = 0;
 };
 

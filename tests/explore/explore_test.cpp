@@ -55,6 +55,24 @@ TEST(Explore, StopsAtTheFirstFalse) {
   EXPECT_FALSE(explore({.runs = 0}, [] { return false; }));
 }
 
+TEST(Explore, ShowsTheLastStepsInOrder) {
+  const auto finding = explore({.workers = 0}, [] {
+    Mutex mutex("ledger");
+    in_job([&] {
+      const Zone zone("audit");
+      const std::lock_guard lock(mutex);
+    });
+    return false;
+  });
+  ASSERT_TRUE(finding);
+  EXPECT_TRUE(mentions(finding->message, {"  main      job 1 \"host\" starts\n"
+                                          "  main      job 1 \"host\" enters zone \"audit\"\n"
+                                          "  main      job 1 \"host\" locks mutex \"ledger\"\n"
+                                          "  main      job 1 \"host\" unlocks mutex \"ledger\"\n"
+                                          "  main      job 1 \"host\" changes a counter\n"
+                                          "  main      job 1 \"host\" returns\n"}));
+}
+
 TEST(Explore, TakesATestThatCanOnlyBeMoved) {
   EXPECT_TRUE(explore([left = std::make_unique<int>(2)]() mutable { return --*left > 0; }));
 }

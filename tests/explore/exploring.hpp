@@ -54,8 +54,9 @@ void together(const Jobs&... jobs) {
 
 /// Expects `program(true)`, which has the bug, to be found out, and its corrected twin to pass.
 inline void expect_planted(Words words, const std::function<bool(bool bug)>& program) {
-  expect_finding(words, [&] { return program(true); });
-  EXPECT_TRUE(holds({.runs = affordable(10'000)}, [&] { return program(false); }));
+  constexpr unsigned max_steps = 50'000;  // These programs are short, and a livelock uses every step.
+  expect_finding(words, [&] { return program(true); }, {.max_steps = max_steps});
+  EXPECT_TRUE(holds({.runs = affordable(10'000), .max_steps = max_steps}, [&] { return program(false); }));
 }
 
 /// A value whose every load and store is under a lock, and so is a place to switch.
