@@ -6,13 +6,9 @@
 
 namespace weft::detail::profiling {
 
-static_assert(sizeof(LogEvent) == 3 * sizeof(Word) && offsetof(LogEvent, time) == 0 &&
-              offsetof(LogEvent, value) == sizeof(Word));
-
 LogEvent LogCopy::next(std::string_view& name) {
   const Word* const words = words_.data() + position_;
-  LogEvent event;
-  std::memcpy(static_cast<void*>(&event), words, sizeof event);
+  const LogEvent event = LogEvent::unpack(words[0], words[1], words[2]);
   name = {reinterpret_cast<const char*>(words + EventLog::event_words), event.name_size};
   position_ += EventLog::words_for(event.name_size);
   return event;

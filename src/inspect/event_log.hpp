@@ -52,6 +52,22 @@ struct LogEvent {
   std::uint8_t kind = 0;
   bool on_plain_stack = false;  // That of a thread that is not a worker.
   bool background = false;
+
+  /// The small fields, as one word. Copying them from memory would stall on the narrow stores that set them.
+  [[nodiscard]] Word pack_details() const {
+    return Word{slot} | Word{name_size} << 16 | static_cast<Word>(type) << 32 | Word{kind} << 40 |
+           Word{on_plain_stack} << 48 | Word{background} << 49;
+  }
+  static LogEvent unpack(Ticks time, Word value, Word details) {
+    return {.time = time,
+            .value = value,
+            .slot = static_cast<std::uint16_t>(details),
+            .name_size = static_cast<std::uint16_t>(details >> 16),
+            .type = static_cast<Type>(details >> 32 & 0xFF),
+            .kind = static_cast<std::uint8_t>(details >> 40),
+            .on_plain_stack = (details >> 48 & 1) != 0,
+            .background = (details >> 49 & 1) != 0};
+  }
 };
 
 /// The events that a reader has copied out of a log.
@@ -88,9 +104,11 @@ class EventLog {
       open_block();
       used = 0;
     }
-    last_ = words_ + used;
-    std::memcpy(last_, &event, sizeof event);
-    if (name_size != 0) std::memcpy(last_ + event_words, name, name_size);
+    Word* const words = last_ = words_ + used;
+    words[0] = event.time;
+    words[1] = event.value;
+    words[2] = event.pack_details();
+    if (name_size != 0) std::memcpy(words + event_words, name, name_size);
     appended_ += 1;
     used_.store(used + size, std::memory_order_release);  // Release: carries the event to copy_since().
   }
@@ -112,7 +130,7 @@ class EventLog {
   /// Frees the oldest blocks, down to `max_blocks`.
   void trim();
 
-  static constexpr std::size_t event_words = sizeof(LogEvent) / sizeof(Word);
+  static constexpr std::size_t event_words = 3;
   static constexpr std::size_t words_for(std::size_t name_size) {
     return event_words + (name_size + sizeof(Word) - 1) / sizeof(Word);
   }
