@@ -1,5 +1,6 @@
 #include "inspect/event_log.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "platform/cpu.hpp"

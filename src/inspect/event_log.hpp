@@ -2,12 +2,10 @@
 // The block in use is never taken from it, so a reader never has to wait for it to stop writing.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <deque>
 #include <memory>
 #include <mutex>
@@ -95,22 +93,20 @@ class EventLog {
 
   /// For the owner. A longer name than `max_name_size` is cut short.
   WEFT_ALWAYS_INLINE void append(LogEvent event, const char* name = nullptr) {
-    const std::size_t name_size = name != nullptr ? std::min(std::strlen(name), max_name_size) : 0;
-    event.name_size = static_cast<std::uint16_t>(name_size);
-    const std::size_t size = words_for(name_size);
     // Relaxed: only the owner writes it.
     std::size_t used = used_.load(std::memory_order_relaxed);
-    if (used + size > block_words) [[unlikely]] {
+    if (used + words_for(max_name_size) > block_words) [[unlikely]] {
       open_block();
       used = 0;
     }
     Word* const words = last_ = words_ + used;
+    if (name != nullptr) event.name_size = copy_name(name, reinterpret_cast<char*>(words + event_words));
     words[0] = event.time;
     words[1] = event.value;
     words[2] = event.pack_details();
-    if (name_size != 0) std::memcpy(words + event_words, name, name_size);
     appended_ += 1;
-    used_.store(used + size, std::memory_order_release);  // Release: carries the event to copy_since().
+    // Release: carries the event to copy_since().
+    used_.store(used + words_for(event.name_size), std::memory_order_release);
   }
 
   /// For the owner: moves the newest event to a later time, and adds to its value.
@@ -143,6 +139,13 @@ class EventLog {
     std::size_t used = 0;  // These two are set when it is full.
     Ticks closed = 0;
   };
+
+  // Names are short, so this beats a call to strlen and one to memcpy.
+  static std::uint16_t copy_name(const char* name, char* to) {
+    std::uint16_t size = 0;
+    for (; size < max_name_size && name[size] != '\0'; ++size) to[size] = name[size];
+    return size;
+  }
 
   void open_block();
   std::unique_ptr<Block> drop_oldest();
