@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "flow/promises.hpp"
+#include "inspect/scheduler_profile.hpp"
 #include "inspect/state_report.hpp"
 #include "scheduler/core.hpp"
 
@@ -11,6 +12,7 @@ namespace weft {
 
 Scheduler::Scheduler(Config config) {
   detail::start_scheduler(std::move(config), {detail::describe_state, detail::abandon_promises});
+  detail::profiling::on_scheduler_start();
 }
 
 Scheduler::~Scheduler() {
@@ -18,6 +20,9 @@ Scheduler::~Scheduler() {
   detail::destroy_scheduler();
 }
 
-void Scheduler::shutdown(Shutdown how) { detail::shut_down_scheduler(how); }
+void Scheduler::shutdown(Shutdown how) {
+  detail::shut_down_scheduler(how);
+  detail::profiling::on_scheduler_shutdown();
+}
 
 }  // namespace weft

@@ -1,0 +1,163 @@
+// One thread's newest events, in a ring of blocks. The thread writes without a lock, except to change blocks.
+// The block in use is never taken from it, so a reader never has to wait for it to stop writing.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <string_view>
+#include <vector>
+
+#include "weft/detail/compiler.hpp"
+#include "weft/detail/relaxed.hpp"
+
+namespace weft::detail::profiling {
+
+using Ticks = std::uint64_t;  // Of platform::ticks().
+using Word = std::uint64_t;
+
+/// In a log, a copy of its name follows it.
+struct LogEvent {
+  enum class Type : std::uint8_t {
+    submitted,  // `value` is the work's id, here and wherever nothing else is said.
+    released,
+    later,    // The work that the next `earlier` is about.
+    earlier,  // The name is the resource's.
+    ended,    // `value` counts the items of the later pieces that were merged into this one.
+    items,    // These two describe the piece that has just begun.
+    grain,
+    waits,  // `value` is the fiber, here and in the next one. `kind` is a WaitReason::Kind.
+    wakes,
+    stole,  // `value` is the victim's slot.
+    fell_asleep,
+    woke_up,
+    present,  // It only shows that the thread is there.
+    // These may follow from another thread's events, so at equal times they come last.
+    began,      // `kind` is a Unit::Kind.
+    continues,  // `value` is the fiber.
+  };
+  static constexpr std::uint16_t no_slot = 0xFFFF;
+
+  Ticks time = 0;
+  Word value = 0;
+  std::uint16_t slot = no_slot;
+  std::uint16_t name_size = 0;
+  Type type = Type::present;
+  std::uint8_t kind = 0;
+  bool on_plain_stack = false;  // That of a thread that is not a worker.
+  bool background = false;
+
+  /// The small fields, as one word. Copying them from memory would stall on the narrow stores that set them.
+  [[nodiscard]] Word pack_details() const {
+    return Word{slot} | Word{name_size} << 16 | static_cast<Word>(type) << 32 | Word{kind} << 40 |
+           Word{on_plain_stack} << 48 | Word{background} << 49;
+  }
+  static LogEvent unpack(Ticks time, Word value, Word details) {
+    return {.time = time,
+            .value = value,
+            .slot = static_cast<std::uint16_t>(details),
+            .name_size = static_cast<std::uint16_t>(details >> 16),
+            .type = static_cast<Type>(details >> 32 & 0xFF),
+            .kind = static_cast<std::uint8_t>(details >> 40),
+            .on_plain_stack = (details >> 48 & 1) != 0,
+            .background = (details >> 49 & 1) != 0};
+  }
+};
+
+/// The events that a reader has copied out of a log.
+class LogCopy {
+ public:
+  [[nodiscard]] bool at_end() const { return position_ == words_.size(); }
+  /// Moves past the next event. `name` is valid as long as this copy.
+  LogEvent next(std::string_view& name);
+  void rewind() { position_ = 0; }
+
+ private:
+  friend class EventLog;
+
+  std::vector<Word> words_;
+  std::size_t position_ = 0;
+};
+
+class EventLog {
+ public:
+  static constexpr std::size_t block_bytes = std::size_t{64} << 10;
+  static constexpr std::size_t max_name_size = 1024;
+
+  /// How many blocks each log may hold.
+  static inline constinit Relaxed<std::size_t> max_blocks{1};
+
+  /// For the owner. A longer name than `max_name_size` is cut short.
+  WEFT_ALWAYS_INLINE void append(LogEvent event, const char* name = nullptr) {
+    // Relaxed: only the owner writes it.
+    std::size_t used = used_.load(std::memory_order_relaxed);
+    if (used + words_for(max_name_size) > block_words) [[unlikely]] {
+      open_block();
+      used = 0;
+    }
+    Word* const words = last_ = words_ + used;
+    if (name != nullptr) event.name_size = copy_name(name, reinterpret_cast<char*>(words + event_words));
+    words[0] = event.time;
+    words[1] = event.value;
+    words[2] = event.pack_details();
+    appended_ += 1;
+    // Release: carries the event to copy_since().
+    used_.store(used + words_for(event.name_size), std::memory_order_release);
+  }
+
+  /// For the owner: moves the newest event to a later time, and adds to its value.
+  void extend_last(Ticks time, Word amount) {
+    // Relaxed: a reader may have either version of each.
+    std::atomic_ref(last_[0]).store(time, std::memory_order_relaxed);
+    std::atomic_ref(last_[1]).store(last_[1] + amount, std::memory_order_relaxed);
+  }
+  [[nodiscard]] Ticks time_of_last() const { return last_[0]; }
+
+  [[nodiscard]] std::uint64_t appended() const { return appended_; }
+
+  /// Copies at least every event after `time` that is still there. If some of those are gone, `time` moves on
+  /// to where the log is complete.
+  LogCopy copy_since(Ticks& time);
+
+  /// Frees the oldest blocks, down to `max_blocks`.
+  void trim();
+
+  static constexpr std::size_t event_words = 3;
+  static constexpr std::size_t words_for(std::size_t name_size) {
+    return event_words + (name_size + sizeof(Word) - 1) / sizeof(Word);
+  }
+
+ private:
+  static constexpr std::size_t block_words = block_bytes / sizeof(Word);
+
+  struct Block {
+    std::array<Word, block_words> words{};
+    std::size_t used = 0;  // These two are set when it is full.
+    Ticks closed = 0;
+  };
+
+  // Names are short, so this beats a call to strlen and one to memcpy.
+  static std::uint16_t copy_name(const char* name, char* to) {
+    std::uint16_t size = 0;
+    for (; size < max_name_size && name[size] != '\0'; ++size) to[size] = name[size];
+    return size;
+  }
+
+  void open_block();
+  std::unique_ptr<Block> drop_oldest();
+
+  Word* words_ = nullptr;  // Of the newest block.
+  Word* last_ = nullptr;
+  std::atomic<std::size_t> used_{block_words};
+  Relaxed<std::uint64_t> appended_;
+
+  std::mutex mutex_;  // Guards what follows.
+  std::deque<std::unique_ptr<Block>> blocks_;
+  Ticks complete_after_ = 0;
+};
+
+}  // namespace weft::detail::profiling
