@@ -10,7 +10,8 @@
 namespace weft {
 
 /// As `std::condition_variable`, for a `weft::Mutex`. Waiters are woken in order, and never spuriously.
-/// Waiting without holding the mutex is `lock_misuse`.
+/// Waiting without holding the mutex is `lock_misuse`. It may be destroyed once its untimed waiters have been
+/// notified and its timed ones have returned.
 class WEFT_API ConditionVariable {
  public:
   constexpr ConditionVariable() = default;

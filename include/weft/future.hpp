@@ -139,7 +139,7 @@ class Future {
     const Outcome outcome = detail::wait_for(completion(), detail::never);
     if (outcome == Outcome::done) return;
     detail::throw_for(outcome, detail::fault_of(completion()));
-    detail::abort_no_value(&completion());
+    detail::abort_no_value(completion());
   }
 
   detail::Ref<detail::FutureState<T>> state_;

@@ -88,7 +88,8 @@ class Fiber {
 WEFT_API Fiber current_fiber();
 
 /// Suspends the caller until `resume`. `publish` is called once the fiber is safe to resume, to store it
-/// where the resumer will find it; false from it calls the park off. It must not wait or throw.
+/// where the resumer will find it; false from it calls the park off. It must not wait or throw, and is not
+/// the holder of any weft lock that the caller holds.
 WEFT_API void park(bool (*publish)(void* context, Fiber fiber), void* context);
 
 /// Ends a `park`, from any thread. For a fiber that is not in one, it is `wait_misuse`.

@@ -82,16 +82,16 @@ Outcome wait_for(Completion& completion, Deadline deadline) {
   return woken && outcome == Outcome::pending ? Outcome::cancelled : outcome;
 }
 
-void abort_no_value(const Completion* state) {
-  const std::string reader = describe(this_fiber().frame->job);
-  if (state == nullptr) {
-    abort_with(Misuse::no_value, {reader, " reads a future whose value has been moved out. Read it once, or ",
-                                  "through an lvalue, which leaves it there."});
+void abort_no_value(const Completion& state) {
+  const std::string request =
+      describe(this_fiber().frame->job) + " asks for the value of " + named("future", state.name);
+  if (state.outcome() == Outcome::done) {
+    abort_with(Misuse::no_value, {request, ", which has been moved out. Read it once, or through an lvalue, ",
+                                  "which leaves it there."});
   }
-  const Fault* const fault = fault_of(*state);
+  const Fault* const fault = fault_of(state);
   abort_with(Misuse::no_value,
-             {reader, " asks for the value of ", named("future", state->name),
-              fault != nullptr ? ", which failed: " : ", which was cancelled", text_of(fault),
+             {request, fault != nullptr ? ", which failed: " : ", which was cancelled", text_of(fault),
               ". Without exceptions, check what wait() returns before calling get()."});
 }
 

@@ -83,6 +83,9 @@ void run_with_slot(Fiber& self, const Pieces& pieces, Priority band) {
 }
 
 void run_where_allowed(Fiber& self, const Pieces& pieces, Priority band) {
+  // A worker that is pinned could be the only one, so it cannot leave the loop to another.
+  if (band == Priority::background && self.band != band && self.pooled && self.pins != 0)
+    band = Priority::low;
   const bool is_barred = band == Priority::background && self.band != band && outline.workers != 0;
   if (const Lease lease(self, Lease::Need::own_slot); lease && !is_barred) {
     run_with_slot(self, pieces, band);

@@ -98,6 +98,8 @@ void run_backlog(ScopeState& scope, Fiber& self, Bands bands) {
   const Lease lease(self, Lease::Need::own_slot);
   if (!lease) return;
   const InPlace in_place(self);
+  lease.slot()
+      .ledger.begun.add();  // Another thread may enter a job's ticket as ended while the job runs here.
   for (Found found = scope.backlog->take(bands); found.work != nullptr; found = scope.backlog->take(bands)) {
     run_queued_scope_job(*found.work, self, found.band);
     if (Work* const ticket = take_own_member(lease.slot(), found.band, scope.backlog.get())) {
@@ -105,6 +107,7 @@ void run_backlog(ScopeState& scope, Fiber& self, Bands bands) {
       lease.slot().ledger.ended.add();
     }
   }
+  lease.slot().ledger.ended.add();
 }
 
 WEFT_NOINLINE void wait_for_the_rest(ScopeState& scope, Fiber& self) {

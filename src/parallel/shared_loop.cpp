@@ -52,8 +52,7 @@ class alignas(platform::cache_line) SharedLoop {
  public:
   static SharedLoop& make(Fiber& caller, const Pieces& pieces, Units units, Sharing sharing) {
     Slot& own = *caller.thread->slot;
-    return *::new (own.heap.allocate(own.cache, size_for(sharing)))
-        SharedLoop(caller, pieces, units, sharing);
+    return *::new (own.heap.allocate(own.cache, size_in(own))) SharedLoop(caller, pieces, units, sharing);
   }
 
   unsigned lead(Fiber& caller) {
@@ -90,8 +89,9 @@ class alignas(platform::cache_line) SharedLoop {
     parts().front().owned.store(true, std::memory_order_relaxed);  // Relaxed: not yet shared.
   }
 
-  static SizeClass size_for(Sharing sharing) {
-    return {sizeof(SharedLoop) + sharing.parts * sizeof(Part), alignof(Part)};
+  // The same for every loop, so that a warm pool stays warm when a loop's plan changes.
+  static SizeClass size_in(const Slot& own) {
+    return {sizeof(SharedLoop) + (own.core.settings.worker_count + 1) * sizeof(Part), alignof(Part)};
   }
 
   std::span<Part> parts() { return {reinterpret_cast<Part*>(this + 1), sharing_.parts}; }
@@ -138,9 +138,11 @@ class alignas(platform::cache_line) SharedLoop {
     const OnBehalfOf stand_in(caller_, helper);
     const std::uint32_t usual = 1 + helper.slot % (sharing_.parts - 1);
     // There are no more participants than parts, but one may hold two for a moment.
-    for (std::uint32_t i = usual;; ++i) {
-      Part& part = parts()[i % sharing_.parts];
-      if (part.adopt()) return work(helper, &part, !caller_is_pinned_);
+    for (Backoff backoff;; backoff.pause()) {
+      for (std::uint32_t i = 0; i < sharing_.parts; ++i) {
+        Part& part = parts()[(usual + i) % sharing_.parts];
+        if (part.adopt()) return work(helper, &part, !caller_is_pinned_);
+      }
     }
   }
 
@@ -199,7 +201,7 @@ class alignas(platform::cache_line) SharedLoop {
   void release(Fiber& fiber) {
     if (references_ != 1 && --references_ != 0) return;
     Slot& own = *fiber.thread->slot;
-    own.heap.free(own.cache, this, size_for(sharing_));
+    own.heap.free(own.cache, this, size_in(own));
   }
 
   const Pieces pieces_;

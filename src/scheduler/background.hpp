@@ -29,6 +29,11 @@ inline void return_turn(Thread& thread) {
   pass_the_wake_on(*thread.slot);
 }
 
+/// A job that has blocked its thread, and now wants its turn back, goes before all other background work.
+inline bool owes_its_turn(const Thread& thread) {
+  return thread.holds_turn && has_waiters(thread.slot->core.background_turns);
+}
+
 /// For a thread that goes on to anything but background work.
 inline void give_up_turn(Thread& thread) {
   if (thread.holds_turn && !thread.home->runs_one_job()) [[unlikely]] {

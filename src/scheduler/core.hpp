@@ -56,6 +56,7 @@ struct Core {
   IdleThreads idle;
   FiberPool fibers;
   alignas(platform::false_sharing_range) WaitQueue background_turns;
+  SpinLock searches_at_limit;  // See take_back.hpp.
 
   std::mutex workers_mutex;
   std::vector<platform::Thread> workers;

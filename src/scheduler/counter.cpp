@@ -26,6 +26,34 @@ bool try_add(detail::WaitQueue& queue, std::int64_t amount) {
   return amount >= -max_count && amount <= max_count && detail::countdown::add(queue, amount, 0);
 }
 
+/// Holds a waiter's place while that runs jobs, so that it cannot miss a zero which is raised again at once.
+struct Lookout : detail::Waiter {
+  Lookout() {
+    wake = [](Waiter& self) { static_cast<Lookout&>(self).saw_zero = true; };
+  }
+
+  detail::Atomic<bool> saw_zero{false};
+};
+
+void help_to_zero(detail::Fiber& self, detail::WaitQueue& queue) {
+  using namespace detail;
+  require_not_own_group(self, &queue);
+  Lookout lookout;
+  if (!countdown::enlist(queue, lookout)) return;
+  take_back(self, &queue, self.frame->priority,
+            [&] { return lookout.saw_zero || countdown::count_of(queue) == 0; });
+  bool relieved = false;
+  if (!lookout.saw_zero && countdown::count_of(queue) != 0) {
+    wait(self, {WaitReason::Kind::counter, &queue}, [&](Waiter& waiter) {
+      QueueLock lock(queue);
+      relieved = lock.remove(lookout);
+      return relieved && countdown::enlist(lock, waiter, 0);
+    });
+  }
+  // Whoever has released the lookout is about to touch it.
+  for (Backoff backoff; !relieved && !lookout.saw_zero; backoff.pause()) checkpoint();
+}
+
 void count_counters(std::int64_t change) {
   const detail::Lease lease(detail::this_fiber());
   if (lease) lease.slot().stats.counters += change;
@@ -53,18 +81,13 @@ void Counter::decrement(std::int64_t n) {
 
 void Counter::wait(std::int64_t target) {
   if (target < 0) abort_out_of_range(" waits for a counter to reach ", target);
-  const auto is_reached = [&] { return detail::countdown::count_of(queue_) <= target; };
-  detail::checkpoint({"checks a counter"});
-  if (is_reached()) return;
-
+  if (value() <= target) return;
   detail::Fiber& self = detail::this_fiber();
-  bool reached = false;
-  // Above zero the wait may end without any one job, so none may be put on top of it.
   if (target == 0) {
-    detail::require_not_own_group(self, &queue_);
-    detail::take_back(self, &queue_, self.frame->priority, [&] { return reached = is_reached(); });
+    help_to_zero(self, queue_);
+    return;
   }
-  if (reached) return;
+  // This wait may end without any one job, so none may be put on top of it.
   detail::wait(self, {detail::WaitReason::Kind::counter, &queue_},
                [&](detail::Waiter& waiter) { return detail::countdown::enlist(queue_, waiter, target); });
 }

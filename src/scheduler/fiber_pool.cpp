@@ -9,7 +9,7 @@
 namespace weft::detail {
 
 FiberPool::FiberPool(const Settings& settings, Heap& heap, const RunQueues& queues)
-    : settings_(settings), heap_(heap), queues_(queues) {
+    : settings_(settings), heap_(heap), queues_(queues), limit_(settings.max_fibers) {
   for (unsigned i = 0; i < settings.fibers; ++i) free_.put(*grow());
 }
 
@@ -39,7 +39,7 @@ Fiber* FiberPool::take_shared() {
 Fiber* FiberPool::grow() {
   unsigned size = size_;
   do {
-    if (size == settings_.max_fibers) return nullptr;
+    if (size == limit_) return nullptr;
   } while (!size_.compare_exchange_weak(size, size + 1));
 
   auto* const fiber = ::new (heap_.allocate_lasting(sizeof(Fiber), alignof(Fiber))) Fiber();

@@ -34,7 +34,7 @@ class FiberPool {
   }
 
   unsigned size() const { return size_; }
-  bool is_at_limit() const { return size_ == settings_.max_fibers; }
+  bool is_at_limit() const { return size_ == limit_; }
 
   /// Hints. The first is cheap, and leaves out the slots' spares.
   std::size_t shared_count() const { return free_.size(); }
@@ -56,6 +56,7 @@ class FiberPool {
   const Settings& settings_;
   Heap& heap_;
   const RunQueues& queues_;
+  const unsigned limit_;
   Atomic<unsigned> size_{0};
   Atomic<Fiber*> made_{nullptr};
   alignas(platform::false_sharing_range) FreeList<Fiber, 256> free_;

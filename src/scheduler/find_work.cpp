@@ -12,10 +12,14 @@ namespace {
 enum class Source { own_ready, own_jobs, others_ready, others_jobs };
 constexpr unsigned source_count = 4;
 
-// The last fiber goes to the least urgent jobs, which may be what the parked ones are waiting for.
-Bands least_urgent_jobs(const RunQueues& queues) {
-  for (Bands bit = bit_of(Priority::background); bit != 0; bit >>= 1) {
-    if (queues.has({.jobs = bit})) return bit;
+// The last fiber goes to the least urgent jobs, which may be what the parked ones are waiting for. Background
+// jobs do not need it while every turn is taken: whoever has one has a fiber too.
+Bands least_urgent_jobs(const Thread& thread) {
+  const Core& core = thread.slot->core;
+  const bool turns_are_taken =
+      core.settings.keeps_background_apart() && !thread.holds_turn && core.background_turns.value() == 0;
+  for (Bands bit = bit_of(turns_are_taken ? Priority::low : Priority::background); bit != 0; bit >>= 1) {
+    if (core.queues.has({.jobs = bit})) return bit;
   }
   return 0;
 }
@@ -31,7 +35,7 @@ Wanted wanted_by(const Thread& thread, std::size_t fibers_needed) {
   }
   const std::size_t free = core.fibers.free_count();
   if (free > fibers_needed) return {bands, bands};
-  return {bands, free == fibers_needed ? bands & least_urgent_jobs(core.queues) : 0};
+  return {bands, free == fibers_needed ? bands & least_urgent_jobs(thread) : 0};
 }
 
 Wanted wanted_now(const Thread& thread, HasFiber has_fiber) {
@@ -87,7 +91,10 @@ Work* take_background(Thread& thread, Wanted wanted, unsigned first_source) {
 Found take_from_band(Thread& thread, Wanted wanted, Priority band, unsigned first_source) {
   Work* const work = band == Priority::background ? take_background(thread, wanted, first_source)
                                                   : take_from_sources(thread, wanted, band, first_source);
-  if (work != nullptr) stop_searching(thread);
+  if (work == nullptr) return {};
+  stop_searching(thread);
+  // Others may have gone to sleep because the last fiber was being kept for this job.
+  if (thread.slot->core.fibers.is_at_limit()) pass_the_wake_on(*thread.slot);
   return {work, band};
 }
 

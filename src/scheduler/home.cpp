@@ -90,7 +90,11 @@ void stop_searching(Thread& thread) {
   if (!thread.searching) return;
   thread.searching = false;
   thread.slot->idle = false;
-  if (thread.slot->core.idle.stop_searching().needs_wake()) pass_the_wake_on(*thread.slot);
+  Core& core = thread.slot->core;
+  const IdleCounts left = core.idle.stop_searching();
+  // Those who are still searching may be plain threads, which cannot be left to see to background work.
+  const bool has_background = (core.queues.active_bands() & bit_of(Priority::background)) != 0;
+  if (left.needs_wake() || (has_background && left.sleeping() > 0)) pass_the_wake_on(*thread.slot);
 }
 
 void serve(Thread& thread, const Atomic<bool>& over, Pumping pumping) {

@@ -5,18 +5,31 @@
 #include "scheduler/work_loop.hpp"
 
 namespace weft::jobs {
+namespace {
+
+// It may run on top of an unrelated fiber, so it gets a frame that stands in for the one that parks.
+bool call_publish(detail::Fiber& parked, detail::Waiter& waiter, bool (*publish)(void*, Fiber),
+                  void* context) {
+  const bool in_job = parked.pooled || parked.frame->job != nullptr;
+  detail::Job stand_in{.name = "publish"};
+  const detail::EnteredFrame frame(detail::this_fiber(), in_job ? &stand_in : nullptr,
+                                   parked.frame->priority);
+  parked.raw_park = &waiter;
+  const bool parks = publish(context, detail::RawAccess::wrap(parked));
+  detail::take_fault(stand_in.fault);
+  // If it was resumed as well as called off, the resume has already seen to it.
+  return parks || parked.raw_park.exchange(nullptr) == nullptr;
+}
+
+}  // namespace
 
 Fiber current_fiber() { return detail::RawAccess::wrap(detail::this_fiber()); }
 
 void park(bool (*publish)(void* context, Fiber fiber), void* context) {
   detail::checkpoint();
   detail::Fiber& self = detail::this_fiber();
-  detail::wait(self, {detail::WaitReason::Kind::park}, [&self, publish, context](detail::Waiter& waiter) {
-    detail::Fiber& fiber = self;  // A copy: once it is resumed, the stack that holds this lambda moves on.
-    fiber.raw_park = &waiter;
-    // If it was resumed as well as called off, the resume has already seen to it.
-    return publish(context, detail::RawAccess::wrap(fiber)) || fiber.raw_park.exchange(nullptr) == nullptr;
-  });
+  detail::wait(self, {detail::WaitReason::Kind::park},
+               [&](detail::Waiter& waiter) { return call_publish(self, waiter, publish, context); });
 }
 
 void resume(Fiber fiber) {

@@ -9,6 +9,7 @@
 #include "scheduler/core.hpp"
 #include "scheduler/quiescence.hpp"
 #include "scheduler/timers.hpp"
+#include "weft/guards.hpp"
 
 namespace weft::detail {
 namespace {
@@ -126,6 +127,7 @@ bool Doze::until(Deadline deadline) {
   if (deadline != never && now() >= deadline) return false;
   if (next_look_ != never && now() >= next_look_) {
     has_looked_ = true;
+    const StayOnThread stay;  // The thread counts as asleep, so a handler that waits must not make it help.
     look_for_stall();
     next_look_ = time_of_next_look();
   }

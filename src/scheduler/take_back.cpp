@@ -1,5 +1,7 @@
 #include "scheduler/take_back.hpp"
 
+#include <mutex>
+
 namespace weft::detail {
 namespace {
 
@@ -16,15 +18,21 @@ Work* dig_for_member(Thread& thread, Priority band, const void* group) {
 
 }  // namespace
 
-Found take_member_elsewhere(Fiber& fiber, const void* group, Priority tried) {
+Work* take_own_member_at_limit(Slot& own, Priority band, const void* group) {
+  const std::lock_guard lock(own.core.searches_at_limit);
+  return pop_if_member(own, band, group);
+}
+
+Found take_member_in(Fiber& fiber, const void* group, Bands bands) {
   Slot& own = *fiber.thread->slot;
-  const Core& core = own.core;
-  const bool must_dig = core.fibers.is_at_limit() && core.fibers.free_count() == 0;
-  for (Bands left = core.queues.active_bands() & ~(must_dig ? 0 : bit_of(tried)); left != 0;) {
+  Core& core = own.core;
+  std::unique_lock lock(core.searches_at_limit, std::defer_lock);
+  if (core.fibers.is_at_limit()) lock.lock();
+  const bool must_dig = lock.owns_lock() && core.fibers.free_count() == 0;
+  for (Bands left = core.queues.active_bands() & bands; left != 0;) {
     const Priority band = take_most_urgent(left);
     if (!may_share_fiber(fiber, core, band)) continue;
-    Work* const job =
-        must_dig ? dig_for_member(*fiber.thread, band, group) : take_own_member(own, band, group);
+    Work* const job = must_dig ? dig_for_member(*fiber.thread, band, group) : pop_if_member(own, band, group);
     if (job != nullptr) return {job, band};
   }
   return {};

@@ -24,8 +24,11 @@ WEFT_ALWAYS_INLINE bool may_share_fiber(const Fiber& fiber, const Core& core, Pr
          !core.settings.keeps_background_apart();
 }
 
-/// The thread's newest job of this band, if that belongs to `group`.
-WEFT_ALWAYS_INLINE Work* take_own_member(Slot& own, Priority band, const void* group) {
+// Looking at a job means taking it out of its queue for a moment. At the fiber limit another waiter that
+// missed its own job that way would park, and perhaps leave no fiber to run it on; so there they look one at
+// a time.
+
+WEFT_ALWAYS_INLINE Work* pop_if_member(Slot& own, Priority band, const void* group) {
   Work* const job = take_own_job(own, band);
   if (job == nullptr || job->group == group) [[likely]] {
     return job;
@@ -34,18 +37,29 @@ WEFT_ALWAYS_INLINE Work* take_own_member(Slot& own, Priority band, const void* g
   return nullptr;
 }
 
-/// Looks in the other bands, and if parking would take the last fiber, in every queue.
-Found take_member_elsewhere(Fiber& fiber, const void* group, Priority tried);
+Work* take_own_member_at_limit(Slot& own, Priority band, const void* group);
+
+/// The thread's newest job of this band, if that belongs to `group`.
+WEFT_ALWAYS_INLINE Work* take_own_member(Slot& own, Priority band, const void* group) {
+  if (own.core.fibers.is_at_limit()) [[unlikely]] {
+    return take_own_member_at_limit(own, band, group);
+  }
+  return pop_if_member(own, band, group);
+}
+
+/// Looks at the newest job of each of these bands, and if parking would leave no fiber free, in every queue.
+Found take_member_in(Fiber& fiber, const void* group, Bands bands);
 
 WEFT_ALWAYS_INLINE Found take_member(Fiber& fiber, const void* group, Priority likely_band) {
   Slot& own = *fiber.thread->slot;
-  if (should_step_aside(fiber, std::min(fiber.band, likely_band))) [[unlikely]] {
-    if (!own.core.fibers.is_at_limit()) return {};
+  if (own.core.fibers.is_at_limit()) [[unlikely]] {
+    return take_member_in(fiber, group, all_bands);
   }
+  if (should_step_aside(fiber, std::min(fiber.band, likely_band))) return {};
   if (may_share_fiber(fiber, own.core, likely_band)) [[likely]] {
-    if (Work* const job = take_own_member(own, likely_band, group)) return {job, likely_band};
+    if (Work* const job = pop_if_member(own, likely_band, group)) return {job, likely_band};
   }
-  return take_member_elsewhere(fiber, group, likely_band);
+  return take_member_in(fiber, group, ~bit_of(likely_band));
 }
 
 /// Makes a fiber fit to run other jobs on top of its own code. Under a lease.

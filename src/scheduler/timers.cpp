@@ -17,6 +17,10 @@ class TimerHeap {
 
   const std::vector<Timer*>& all() const { return timers_; }
 
+  void make_room() {
+    if (timers_.size() == timers_.capacity()) timers_.reserve(2 * timers_.size());
+  }
+
   void add(Timer& timer) {
     timers_.push_back(&timer);
     settle(timer, timers_.size() - 1);
@@ -83,6 +87,7 @@ bool start(Timer& timer, FunctionRef<bool()> enlist) {
   auto& heap = immortal<TimerHeap>();
   timer.waiter->timed = true;
   std::unique_lock lock(heap.lock);
+  heap.make_room();
   if (!enlist()) return false;
   const bool is_earliest = timer.deadline < earliest();
   heap.add(timer);

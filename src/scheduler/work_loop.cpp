@@ -34,8 +34,7 @@ void run_job(Fiber& self, Found found) {
 
 Found next_work(Thread& thread) {
   checkpoint();
-  // A blocked job that wants its turn back goes before one that has not started.
-  if (thread.holds_turn && has_waiters(thread.slot->core.background_turns)) give_up_turn(thread);
+  if (owes_its_turn(thread)) give_up_turn(thread);
   const Found found = thread.home->wants_thread_back() ? Found{} : find_work(thread, HasFiber::yes);
   if (found.work == nullptr || found.band != Priority::background) give_up_turn(thread);
   return found;
@@ -111,8 +110,9 @@ void yield(Fiber& self) {
   }
   if (!self.can_park()) return;
 
-  Fiber* const next =
-      thread.home->wants_thread_back() ? &thread.home->fiber : find_stand_in(thread, find_work_fairly);
+  const bool goes_home = thread.home->wants_thread_back() || owes_its_turn(thread);
+  Fiber* const next = goes_home ? &thread.home->fiber : find_stand_in(thread, find_work_fairly);
+  if (goes_home) give_up_turn(thread);
   if (next == nullptr) {
     if (thread.slot->core.settings.more_threads_than_cores) platform::yield_thread();
     return;

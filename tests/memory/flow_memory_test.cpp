@@ -51,7 +51,7 @@ TEST_P(WarmDependencies, RunningAGraphAgainAllocatesNothing) {
       for (std::size_t i = 0; i < 512; ++i) {
         graph.launch();
       }
-      wait_all();
+      graph.launch().wait();
     }
     total = 0;
     for (int round = 0; round < 2; ++round) {

@@ -35,8 +35,8 @@ struct IsCopyable<std::tuple<Ts...>> : std::conjunction<IsCopyable<Ts>...> {};
 template <class First, class Second>
 struct IsCopyable<std::pair<First, Second>> : std::conjunction<IsCopyable<First>, IsCopyable<Second>> {};
 
-/// `state` is null if there is a value, but it has been moved out.
-[[noreturn]] WEFT_API void abort_no_value(const Completion* state);
+/// If it is `done`, its value has been moved out.
+[[noreturn]] WEFT_API void abort_no_value(const Completion& state);
 
 template <class T>
 struct FutureState : Completion {
@@ -54,7 +54,7 @@ struct FutureState : Completion {
   }
 
   const Stored<T>& read() const {
-    if (moved) abort_no_value(nullptr);
+    if (moved) abort_no_value(*this);
     return *value;
   }
 
@@ -62,7 +62,7 @@ struct FutureState : Completion {
     if constexpr (IsCopyable<Stored<T>>::value) {
       if (std::is_void_v<T> || holders > 1) return read();
     }
-    if (moved.exchange(true)) abort_no_value(nullptr);
+    if (moved.exchange(true)) abort_no_value(*this);
     return std::move(*value);
   }
 
