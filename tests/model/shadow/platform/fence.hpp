@@ -1,0 +1,19 @@
+// Stands in for the platform's fences.
+#pragma once
+
+#include "checker.hpp"
+#include "platform/cpu.hpp"
+
+namespace weft::detail::platform {
+
+inline void prepare_fences() {}
+
+inline void full_fence(model::Site site = model::Site::current()) { model::fence(model::Fence::full, site); }
+inline void light_fence(model::Site site = model::Site::current()) {
+  model::fence(model::Fence::light, site);
+}
+inline void heavy_fence(model::Site site = model::Site::current()) {
+  model::fence(model::Fence::heavy, site);
+}
+
+}  // namespace weft::detail::platform

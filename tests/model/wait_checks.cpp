@@ -1,0 +1,144 @@
+// The Parker, and the protocols on a WaitQueue, between plain threads.
+#include <optional>
+
+#include "check.hpp"
+#include "scheduler/countdown.hpp"
+#include "scheduler/parker.hpp"
+#include "scheduler/permits.hpp"
+#include "sync/ownership.hpp"
+
+namespace model {
+namespace {
+
+using weft::detail::Atomic;
+using weft::detail::QueueLock;
+using weft::detail::Waiter;
+using weft::detail::WaitQueue;
+namespace countdown = weft::detail::countdown;
+namespace ownership = weft::detail::ownership;
+namespace permits = weft::detail::permits;
+
+/// A waiter that blocks its thread, and fails if it is woken twice.
+struct Sleeper : Waiter {
+  Sleeper() {
+    wake = [](Waiter& waiter) {
+      auto& self = static_cast<Sleeper&>(waiter);
+      self.wakes.add(1);
+      require(self.wakes.get() == 1);
+      self.gate.open();
+    };
+  }
+
+  Plain wakes;
+  Gate gate;
+};
+
+// The flags are relaxed, as Home::is_calling() loads them: only the Parker makes them visible.
+const Check no_lost_unpark("parker.no_lost_unpark", {10'000, 3}, [] {
+  weft::detail::Parker parker;
+  Atomic<bool> first_flag, second_flag;
+  const auto call = [&](Atomic<bool>& flag) {
+    flag.store(true, Order::relaxed);
+    parker.unpark();
+  };
+  const Thread first([&] { call(first_flag); });
+  const Thread second([&] { call(second_flag); });
+  while (!first_flag.load(Order::relaxed) || !second_flag.load(Order::relaxed))
+    parker.park_until(weft::detail::never);
+});
+
+void wait_for_count(WaitQueue& counter, std::int64_t target) {
+  Sleeper sleeper;
+  if (countdown::count_of(counter) > target && countdown::enlist(counter, sleeper, target))
+    sleeper.gate.pass();
+}
+
+const Check counter_destroyed("counter.destroyed_after_the_wait", {20'000, 2}, [] {
+  std::optional<WaitQueue> storage(std::in_place, countdown::value_for(2));
+  WaitQueue& counter = *storage;
+  Plain first_result, second_result;
+  const auto finish = [&](Plain& result) {
+    result.add(1);
+    require(countdown::add(counter, -1, 0));
+  };
+  const Thread first([&] { finish(first_result); });
+  const Thread second([&] { finish(second_result); });
+  wait_for_count(counter, 0);
+  storage.reset();
+  require(first_result.get() + second_result.get() == 2);
+});
+
+const Check counter_targets("counter.waiters_with_targets", {20'000, 2}, [] {
+  WaitQueue counter(countdown::value_for(2));
+  Plain first_result, second_result;
+  const Thread early([&] {
+    wait_for_count(counter, 1);
+    second_result.add(first_result.get());
+    require(countdown::add(counter, -1, 0));
+  });
+  const Thread late([&] {
+    wait_for_count(counter, 0);
+    require(second_result.get() == 1);
+  });
+  first_result.add(1);
+  require(countdown::add(counter, -1, 0));
+});
+
+const Check claim_against_timer("timer.permit_is_taken_or_kept", {20'000, 2}, [] {
+  WaitQueue semaphore;
+  Sleeper sleeper;
+  sleeper.timed = true;
+  require(permits::enlist(semaphore, sleeper));
+  bool timed_out = false;
+  {
+    const Thread giver([&] { permits::give(semaphore, 1); });
+    const Thread timer([&] {
+      if (sleeper.claim(Waiter::Ending::timed_out)) sleeper.wake(sleeper);
+    });
+    sleeper.gate.pass();
+    timed_out = sleeper.ending.load(Order::relaxed) == Waiter::Ending::timed_out;
+    if (timed_out) QueueLock(semaphore).remove(sleeper);
+  }
+  require(semaphore.value() == (timed_out ? 1 : 0) && semaphore.first == nullptr);
+});
+
+const Check permits_exclude("permits.one_among_three", {20'000, 2}, [] {
+  WaitQueue semaphore(1);
+  Plain guarded;
+  const auto enter = [&] {
+    Sleeper sleeper;
+    if (!permits::try_take(semaphore) && permits::enlist(semaphore, sleeper)) sleeper.gate.pass();
+    guarded.add(1);
+    permits::give(semaphore, 1);
+  };
+  {
+    const Thread first(enter);
+    const Thread second(enter);
+    enter();
+  }
+  require(guarded.get() == 3 && semaphore.value() == 1);
+});
+
+// The last to leave destroys the mutex, while the others may still be inside their unlock.
+const Check mutex_hand_off("mutex.hand_off_and_destroy", {20'000, 2}, [] {
+  std::optional<WaitQueue> storage(std::in_place);
+  WaitQueue& mutex = *storage;
+  Plain visits;
+  const auto visit = [&](ownership::Holder me) {
+    Sleeper sleeper;
+    if (!ownership::try_take(mutex, me) && ownership::enlist(mutex, sleeper, me)) sleeper.gate.pass();
+    visits.add(1);
+    const bool is_last = visits.get() == 3;
+    require(ownership::give_up(mutex, me));
+    if (is_last) storage.reset();
+  };
+  {
+    const Thread first([&] { visit(1); });
+    const Thread second([&] { visit(2); });
+    visit(3);
+  }
+  require(!storage.has_value());
+});
+
+}  // namespace
+}  // namespace model
