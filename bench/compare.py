@@ -97,7 +97,7 @@ def parse_options():
                         help="recorded graphs, as in bench/harness/recording.hpp. Alone, this runs nothing else")
     parser.add_argument("--all", action="store_true", help="run every workload as well as the graphs")
     parser.add_argument("--markdown", type=Path, metavar="FILE", help="also write the table here")
-    parser.add_argument("--svg", type=Path, metavar="FILE", help="write a bar chart here")
+    parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="draw each row's ratio and target here")
     parser.add_argument("--programs", type=Path, default=Path(__file__).resolve().parents[1] / "build/release/bin",
                         metavar="FOLDER", help="where the programs are (default: build/release/bin)")
     options = parser.parse_args()
@@ -121,8 +121,8 @@ def main():
 
     if options.markdown:
         options.markdown.write_text(text, encoding="utf-8")
-    if options.svg:
-        options.svg.write_text(report.chart(results), encoding="utf-8")
+    if options.chart:
+        options.chart.write_text(report.chart(results), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,18 @@ from html import escape
 
 from rows import RUNTIMES
 
+LONGEST_BAR = 2
+
+# The chart paints its own background, so it stays readable on a page whose theme differs from the system's.
+CHART_STYLE = """<style>
+text { font: 12px sans-serif; fill: #1f2328 }
+.paper { fill: #fff } .grid { stroke: #e1e4e8 } .level { stroke: #818b98 }
+.met { fill: #4c8fd0 } .missed { fill: #dd8425 } .target { stroke: #1f2328; stroke-width: 2 }
+@media (prefers-color-scheme: dark) {
+  text { fill: #e6edf3 } .paper { fill: #0d1117 } .grid { stroke: #30363d } .target { stroke: #e6edf3 }
+}
+</style>"""
+
 
 @dataclass
 class Result:
@@ -38,27 +50,34 @@ def table(results):
 
 
 def chart(results):
-    """An SVG with one bar a row, and a tick at its target. A bar is cut off at a ratio of 2."""
+    """An SVG with one bar a row, and a tick at its target. A bar that is cut off ends in a point."""
     results = [result for result in results if result.verdict()]
-    left, top, step, scale = 180, 52, 20, 220
-    bottom = top + step * len(results)
+    left = 24 + 7 * max((len(result.name) for result in results), default=0)
+    top, step, scale = 52, 20, 220
+    right, bottom = left + LONGEST_BAR * scale, top + step * len(results)
+    width, height = right + 280, bottom + 12
+
+    def x_of(ratio):
+        return round(left + min(ratio, LONGEST_BAR) * scale, 1)
+
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{left + 2 * scale + 150}" height="{bottom + 12}" '
-        'font-family="sans-serif" font-size="12" fill="#222">',
-        '<rect width="100%" height="100%" fill="white"/>',
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}">',
+        "<title>weft's ratio and target on each workload</title>",
+        CHART_STYLE,
+        '<rect class="paper" width="100%" height="100%" rx="6"/>',
         '<text x="12" y="20">weft\'s time over its rival\'s. Shorter is better; a tick marks the target, '
         'and orange a miss.</text>',
     ]
     for ratio in (0, 0.5, 1, 1.5, 2):
-        x = left + ratio * scale
-        parts.append(f'<path d="M{x:g} {top - 4}V{bottom}" stroke="{"#777" if ratio == 1 else "#e4e4e4"}"/>'
-                     f'<text x="{x:g}" y="{top - 9}" text-anchor="middle">{ratio}</text>')
+        parts.append(f'<path class="{"level" if ratio == 1 else "grid"}" d="M{x_of(ratio)} {top - 4}V{bottom}"/>'
+                     f'<text x="{x_of(ratio)}" y="{top - 9}" text-anchor="middle">{ratio}</text>')
     for index, result in enumerate(results):
         y = top + index * step
-        colour = "#3274b5" if result.verdict() == "met" else "#e08a2b"
+        end = "l8 6l-8 6" if result.ratio > LONGEST_BAR else "v12"
+        note = f"{result.ratio:.3f} × {result.against}, target {result.target:.2f}, {result.verdict()}"
         parts.append(
             f'<text x="{left - 8}" y="{y + 13}" text-anchor="end">{escape(result.name)}</text>'
-            f'<rect x="{left}" y="{y + 3}" width="{min(result.ratio, 2) * scale:.1f}" height="12" fill="{colour}"/>'
-            f'<path d="M{left + result.target * scale:.1f} {y + 1}v16" stroke="#222" stroke-width="2"/>'
-            f'<text x="{left + 2 * scale + 10}" y="{y + 13}">{result.ratio:.2f} × {result.against}</text>')
+            f'<path class="{result.verdict()}" d="M{left} {y + 3}H{x_of(result.ratio)}{end}H{left}z"/>'
+            f'<path class="target" d="M{x_of(result.target)} {y + 1}v16"/>'
+            f'<text x="{right + 14}" y="{y + 13}">{escape(note)}</text>')
     return "\n".join(parts) + "\n</svg>\n"
