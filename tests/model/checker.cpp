@@ -197,8 +197,13 @@ void load_latest(Location& location, std::uint64_t latest, Order order, Site sit
 }
 
 void store(Location& location, std::uint64_t latest, std::uint64_t value, Order order, Site site) {
-  use_atomic(location, latest, site,
-             [&](auto& values) { values.store(value, translate(order), info_of(site)); });
+  use_atomic(location, latest, site, [&](auto& values) {
+    values.store(value, translate(order), info_of(site));
+    // Relacy lets a thread's later stores carry on its release sequence. C++20 took that rule out.
+    const auto& self = static_cast<rl::thread_info<max_threads>&>(*rl::ctx().threadx_);
+    std::ranges::copy(order == Order::relaxed ? self.release_fence_order_ : self.acq_rel_order_,
+                      run->histories[location.index].records()[values.last_index_].acq_rel_order_);
+  });
 }
 
 void exchange(Location& location, std::uint64_t latest, std::uint64_t value, Order order, Site site) {
