@@ -40,7 +40,7 @@ class StealDeque {
     const std::int64_t last = newest_position() - 1;
     if (last < oldest_position()) return nullptr;
 
-    // Release, here and below: a thief that reads these stores still needs the older items.
+    // Release: pairs with steal(). A thief that reads this store still needs the older items.
     bottom_.store(last, std::memory_order_release);
     fence.pass();  // Pairs with the fence in steal(): a thief sees the shorter deque, or we see its theft.
     const std::int64_t top = oldest_position();
@@ -48,7 +48,8 @@ class StealDeque {
     if (top < last) return item;
 
     const bool won_the_last = top == last && claim(top, 1);
-    bottom_.store(last + 1, std::memory_order_release);
+    // Relaxed: the deque is empty now, so a thief that reads this store claims nothing.
+    bottom_.store(last + 1, std::memory_order_relaxed);
     return won_the_last ? item : nullptr;
   }
 
