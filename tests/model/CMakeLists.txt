@@ -28,7 +28,7 @@ set_source_files_properties(main.cpp os.cpp ${checks} PROPERTIES UNITY_GROUP che
 # Relacy has no public way to make an atomic that was always there, or to leave `new` alone.
 set_source_files_properties(checker.cpp PROPERTIES COMPILE_OPTIONS -fno-access-control)
 
-foreach(group IN ITEMS deque inbox ring spin_lock parker counter timer permits mutex sleep park shutdown)
+foreach(group IN ITEMS deque inbox ring spin_lock parker counter timer permits mutex sleep park fibers shutdown)
   add_test(NAME model.${group} COMMAND weft_model ${group}.)
   set_tests_properties(model.${group} PROPERTIES LABELS model TIMEOUT 300)
 endforeach()

@@ -18,6 +18,7 @@ namespace {
 constexpr const char* usage = R"(usage: weft_model [OPTION...] [PREFIX...]
 Runs the checks whose names start with a PREFIX, or all.
   --trace    print each step of the run that fails
+  --long     make 30 times as many random runs
   --sites    make a few runs only, and print each ordered operation that they reach
   --weaken FILE LINE COLUMN ACCESS ORDER
              run that operation, as --sites prints it, with another order
@@ -49,6 +50,7 @@ struct Weakening {
 struct Options {
   bool traced = false;
   bool lists_sites = false;
+  unsigned percent_of_runs = 100;
   Weakening weakening;
   std::vector<std::string_view> prefixes;
 } options;
@@ -74,6 +76,9 @@ void parse_options(std::span<char*> words) {
       options.traced = true;
     } else if (word == "--sites") {
       options.lists_sites = true;
+      options.percent_of_runs = 10;
+    } else if (word == "--long") {
+      options.percent_of_runs = 3'000;
     } else if (word == "--weaken" && words.size() > 5) {
       options.weakening = {words[1], std::strtoul(words[2], nullptr, 10), std::strtoul(words[3], nullptr, 10),
                            parse_name<Access>(access_names, words[4]),
@@ -132,7 +137,7 @@ int main(int count, char** words) {
     const auto selects = [&](std::string_view prefix) { return check.name.starts_with(prefix); };
     if (!options.prefixes.empty() && std::ranges::none_of(options.prefixes, selects)) continue;
     ran_any = true;
-    run_or_exit(check, {.random_runs = check.how.random_runs / (options.lists_sites ? 10 : 1)});
+    run_or_exit(check, {.random_runs = check.how.random_runs / 100 * options.percent_of_runs});
     if (check.how.preemptions != 0 && !options.lists_sites) run_or_exit(check, check.how);
   }
   if (!ran_any) exit_with_usage();

@@ -7,6 +7,7 @@
 #include "check.hpp"
 #include "scheduler/core.hpp"
 #include "scheduler/lease.hpp"
+#include "scheduler/wait.hpp"
 #include "weft/event.hpp"
 #include "weft/guards.hpp"
 #include "weft/jobs.hpp"
@@ -181,6 +182,39 @@ const Check timer_watched("timer.sleeping_job_is_woken", whole_scheduler, [] {
   submit(sleeper);
   submit(hog);
   done.pass();
+});
+
+// An hour never passes here, so a watcher that misses the earlier deadline sleeps for good.
+const Check earlier_timer("timer.earlier_deadline_is_noticed", {.random_runs = 6'000}, [] {
+  weft::Event slept;
+  Gate done;
+  auto patient = [&] {
+    slept.wait_for(1h);
+    done.open();
+  };
+  auto sleeper = [&] {
+    weft::this_job::sleep_for(1ms);
+    slept.set();
+  };
+  const SmallScheduler scheduler(3);
+  submit(patient);
+  submit(sleeper);
+  done.pass();
+});
+
+const Check frozen("park.frozen_wait_stays_readable", {.random_runs = 10'000}, [] {
+  weft::Event event;
+  const weft::detail::Fiber& waiter = weft::detail::this_fiber();
+  {
+    const Thread reporter([&] {
+      event.set();
+      const weft::detail::FrozenWaits frozen_waits;
+      const weft::detail::Wait* const wait = waiter.waiting;
+      if (wait != nullptr) require(wait->ending != weft::detail::Waiter::Ending::timed_out);
+    });
+    event.wait();
+  }
+  weft::detail::unregister_this_thread();
 });
 
 const Check timed_acquire("timer.against_a_release", whole_scheduler, [] {

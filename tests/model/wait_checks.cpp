@@ -3,6 +3,7 @@
 
 #include "check.hpp"
 #include "scheduler/countdown.hpp"
+#include "scheduler/flag.hpp"
 #include "scheduler/parker.hpp"
 #include "scheduler/permits.hpp"
 #include "sync/ownership.hpp"
@@ -15,6 +16,7 @@ using weft::detail::QueueLock;
 using weft::detail::Waiter;
 using weft::detail::WaitQueue;
 namespace countdown = weft::detail::countdown;
+namespace flag = weft::detail::flag;
 namespace ownership = weft::detail::ownership;
 namespace permits = weft::detail::permits;
 
@@ -82,6 +84,20 @@ const Check counter_targets("counter.waiters_with_targets", {20'000, 2}, [] {
   });
   first_result.add(1);
   require(countdown::add(counter, -1, 0));
+});
+
+// A caller may act on the value for which its change gave nothing.
+const Check refused_change("counter.refused_change_has_seen_the_value", {5'000, 3}, [] {
+  WaitQueue queue;
+  Plain result;
+  const Thread finisher([&] {
+    result.add(1);
+    flag::raise(queue);
+  });
+  const auto unless_finished = [](std::int64_t value, bool) {
+    return value == 0 ? std::optional(value) : std::nullopt;
+  };
+  if (!try_change(queue, unless_finished)) require(result.get() == 1);
 });
 
 const Check claim_against_timer("timer.permit_is_taken_or_kept", {20'000, 2}, [] {
