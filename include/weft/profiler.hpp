@@ -10,7 +10,6 @@
 namespace weft {
 
 namespace detail {
-struct Fiber;
 class Listener;
 namespace profiling {
 class Session;
@@ -59,7 +58,6 @@ class Zone {
 
  private:
   detail::Listener* listener_;  // Null if nobody was told of its beginning.
-  detail::Fiber* fiber_ = nullptr;
 };
 
 }  // namespace weft

@@ -28,12 +28,12 @@ Profile Profiler::stop() {
 
 Zone::Zone(const char* name) : listener_(detail::seam.listener) {
   if (listener_ == nullptr) return;
-  fiber_ = &detail::this_fiber();
-  listener_->began(*fiber_, {.kind = detail::Unit::Kind::zone, .name = name});
+  listener_->began(detail::this_fiber(), {.kind = detail::Unit::Kind::zone, .name = name});
 }
 
+// The fiber is looked up again, so that a zone held across a co_await spoils no more than the picture.
 Zone::~Zone() {
-  if (listener_ != nullptr) listener_->ended(*fiber_);
+  if (listener_ != nullptr) listener_->ended(detail::this_fiber());
 }
 
 }  // namespace weft

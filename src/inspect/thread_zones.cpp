@@ -46,7 +46,7 @@ void ThreadZones::began(Fiber& fiber, const detail::Unit& unit) {
 
 void ThreadZones::ended(Fiber& fiber) {
   pass_on(&Listener::ended, fiber);
-  if (layers_of(fiber) == nullptr) return;
+  if (layers_of(fiber) == nullptr || layers_of(fiber)->back().name == nullptr) return;
   close_(layers_of(fiber)->back().zone);
   pop_layer(fiber);
 }
