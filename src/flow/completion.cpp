@@ -54,7 +54,9 @@ bool enlist(Completion& completion, Waiter& waiter, Waiting role) {
 }
 
 bool link(Completion& earlier, Completion& dependent, Waiting role, Edge* edge, const char* resource) {
-  tell_listener([&](Listener& listener) { listener.depends(&earlier, &dependent, resource); });
+  tell_listener([&](Listener& listener) {
+    if (earlier.kind != Completion::Kind::promise) listener.depends(&earlier, &dependent, resource);
+  });
   if (earlier.outcome() == Outcome::pending) {
     if (edge == nullptr) edge = &make_pooled<Edge>();
     edge->dependent = &dependent;

@@ -45,8 +45,10 @@ void wake_delayed(Waiter& waiter) {
 bool await_completion(Fiber& self, Suspension& suspension) {
   auto& awaited = *static_cast<Completion*>(suspension.object);
   require_not_own_group(self, &awaited);
-  tell_listener(
-      [&](Listener& listener) { listener.depends(&awaited, &job_of(*suspension.strand), nullptr); });
+  tell_listener([&](Listener& listener) {
+    if (awaited.kind != Completion::Kind::promise)
+      listener.depends(&awaited, &job_of(*suspension.strand), nullptr);
+  });
   suspension.wake = wake_held;
   Lease(self).slot().ledger.held.add();
   if (enlist(awaited, suspension, Waiting::coroutine)) return true;

@@ -30,6 +30,7 @@ class Listener {
   /// The code on `fiber` has handed over work.
   virtual void submitted(Fiber& fiber, const void* id) = 0;
   /// `later` cannot start until `earlier` has ended. `resource` names the data that orders them, or is null.
+  /// Both have been submitted; so neither is a promise, whose address could be taken for an old job's.
   virtual void depends(const void* earlier, const void* later, const char* resource) = 0;
   /// The last dependency of work that had any is met.
   virtual void released(const void* id) = 0;
