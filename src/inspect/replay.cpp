@@ -175,8 +175,11 @@ class Replay {
   void release(const LogReader& reader) {
     const Index index = submissions_.find(reader.event.value);
     if (index == none) return;
-    submissions_[index].ready = reader.time;
-    submissions_[index].ready_slot = reader.slot;
+    Submission& submission = submissions_[index];
+    if (submission.unit != none) return;  // It has begun already, and waited for a future that it returned.
+    submission.ready = reader.time;
+    const UnitId releaser = reader.just_ended == none ? stacks_.running(reader) : none;
+    if (releaser != submission.parent) submission.releaser = releaser;
   }
 
   void begin(LogReader& reader) {

@@ -26,38 +26,45 @@ void Stacks::end_own_code(Lane& lane, Nanos time) {
 void Stacks::begin(Lane& lane, Word id, Unit unit, bool on_plain_stack) {
   OpenUnit open;
   if (unit.kind == Kind::zone) {
-    open.spans_waits = on_plain_stack && running(lane) == lane.own.unit;
+    open = {.unit = add_unit(unit), .spans_waits = on_plain_stack && running(lane) == lane.own.unit};
   } else {
-    open.submission = submissions_->find(id);
-  }
-
-  if (open.submission != none) {
-    const Submission& submission = (*submissions_)[open.submission];
-    const bool has_run = submission.unit != none;
-    if (has_run && unit.kind == Kind::job && recording_->units[submission.unit].kind == Kind::job) {
-      open.unit = submission.unit;  // A coroutine goes on, so its last stretch ended in a wait.
-      recording_->spans[latest_span_[open.unit]].ending = Ending::job;
-    } else if (has_run && unit.kind != Kind::loop_piece) {
-      open.submission = none;  // It was another's, at the same address.
-    } else {
-      unit.parent = submission.parent;
-      unit.submitted = submission.submitted;
-      unit.ready = submission.ready;
-    }
-  }
-  // The first arm of a join is never submitted.
-  if (open.submission == none && unit.kind == Kind::join_arm) unit.parent = running(lane);
-
-  if (open.unit == none) open.unit = add_unit(unit);
-  if (open.submission != none) {
-    Submission& submission = (*submissions_)[open.submission];
-    submission.unit = open.unit;
-    if (running(lane) == submission.parent) submission.callers_piece = none;
-  } else if (unit.kind == Kind::job) {
-    submissions_->add(id, {.unit = open.unit});
+    open = begin_work(lane, id, unit);
   }
   open.span = open_span(open.unit, lane.slot, lane.time);
   lane.stack.push_back(open);
+}
+
+OpenUnit Stacks::begin_work(const Lane& lane, Word id, Unit unit) {
+  Index index = submissions_->find(id);
+  if (const UnitId earlier = index != none ? (*submissions_)[index].unit : none; earlier != none) {
+    const bool is_same_kind = recording_->units[earlier].kind == unit.kind;
+    if (is_same_kind && unit.kind == Kind::job) return resume_coroutine(index, unit);
+    if (!is_same_kind || unit.kind != Kind::loop_piece) index = none;  // It was another's, at this address.
+  }
+  if (index == none) {
+    // The first arm of a join is never submitted. Anything else was, before the recording.
+    index = submissions_->add(id, {.parent = unit.kind == Kind::join_arm ? running(lane) : none});
+  }
+
+  Submission& submission = (*submissions_)[index];
+  unit.parent = submission.parent;
+  unit.submitted = submission.submitted;
+  unit.ready = submission.ready;
+  submission.unit = add_unit(unit);
+  if (running(lane) == submission.parent) submission.callers_piece = none;
+  return {.unit = submission.unit, .submission = index};
+}
+
+OpenUnit Stacks::resume_coroutine(Index submission, Unit unit) {
+  const UnitId coroutine = (*submissions_)[submission].unit;
+  Ending& last_stretch = recording_->spans[latest_span_[coroutine]].ending;
+  if (last_stretch == Ending::finished) {
+    last_stretch = Ending::job;
+    return {.unit = coroutine, .submission = submission};
+  }
+  // It is running elsewhere, so this is a branch of a when_all.
+  unit.parent = coroutine;
+  return {.unit = add_unit(unit)};
 }
 
 void Stacks::end(Lane& lane, Word more_items) {
@@ -69,7 +76,9 @@ void Stacks::end(Lane& lane, Word more_items) {
   if (unit.kind == Kind::zone) return;
   lane.just_ended = open.unit;
   unit.items += static_cast<std::int64_t>(more_items);
-  if (unit.kind == Kind::loop_piece && open.submission != none) note_end_of_piece(lane, open);
+  if (open.submission == none) return;
+  (*submissions_)[open.submission].last_span = open.span;
+  if (unit.kind == Kind::loop_piece) note_end_of_piece(lane, open);
 }
 
 // A loop's caller spins a little for its helpers, which no event shows. Its own last piece is made to last as

@@ -56,6 +56,8 @@ class Stacks {
     bool stopped_own_code = false;
   };
 
+  OpenUnit begin_work(const Lane& lane, Word id, Unit unit);
+  OpenUnit resume_coroutine(Index submission, Unit unit);
   UnitId add_unit(const Unit& unit);
   Index open_span(UnitId unit, unsigned slot, Nanos time);
   void close_span(Index span, Nanos time, Ending ending, NameId object = unnamed);

@@ -1,5 +1,8 @@
 #include "inspect/submissions.hpp"
 
+#include <algorithm>
+#include <numeric>
+
 namespace weft::detail::profiling {
 
 Index Submissions::add(Word id, const Submission& submission) {
@@ -17,22 +20,59 @@ void Submissions::add_dependency(Word earlier, Word later, NameId resource) {
   if (dependency.earlier != none && dependency.later != none) dependencies_.push_back(dependency);
 }
 
-void Submissions::write_edges(Recording& recording) {
-  // What has no code to run still passes a dependency on, so it gets an empty span.
+void Submissions::write_edges(Recording& recording) const {
+  std::vector<UnitId> ends(recording.units.size());  // By unit: the one that its dependents follow.
+  std::iota(ends.begin(), ends.end(), UnitId{0});
+  add_graph_ends(recording, ends);
+
   for (const Dependency& dependency : dependencies_) {
-    Submission& link = all_[dependency.earlier];
-    if (link.unit != none || link.ready == unknown_time || all_[dependency.later].ready == unknown_time)
-      continue;
-    link.unit = static_cast<UnitId>(recording.units.size());
-    recording.units.push_back({.name = recording.names.intern("(combined or skipped)"),
-                               .parent = link.parent,
-                               .submitted = link.submitted,
-                               .ready = link.ready});
-    recording.spans.push_back({link.unit, link.ready_slot, link.ready, link.ready});
+    const Submission& earlier = all_[dependency.earlier];
+    const Submission& later = all_[dependency.later];
+    if (earlier.last_span == none || later.unit == none) continue;
+    recording.edges.push_back({ends[earlier.unit], later.unit, dependency.resource});
+    // A graph does not report when a node becomes ready.
+    Unit& unit = recording.units[later.unit];
+    if (unit.kind == Kind::graph_node)
+      unit.ready = std::max(unit.ready, recording.spans[earlier.last_span].end);
   }
+  for (const Submission& submission : all_) {
+    if (submission.releaser == none || submission.unit == none) continue;
+    recording.edges.push_back({submission.releaser, submission.unit, unnamed, submission.ready});
+  }
+}
+
+// The unit of a graph's run only releases the first nodes. If other work had to wait for the run, an empty
+// span stands for its end, after all of its nodes.
+void Submissions::add_graph_ends(Recording& recording, std::vector<UnitId>& ends) const {
+  const auto is_ended_node = [&](const Submission& node) {
+    return node.last_span != none && node.parent != none &&
+           recording.units[node.unit].kind == Kind::graph_node;
+  };
+  std::unordered_map<UnitId, Span> last_nodes;  // By run.
+  for (const Submission& node : all_) {
+    if (!is_ended_node(node)) continue;
+    Span& last = last_nodes[node.parent];
+    if (recording.spans[node.last_span].end >= last.end) last = recording.spans[node.last_span];
+  }
+
+  std::vector<bool> has_dependents(all_.size());
   for (const Dependency& dependency : dependencies_) {
-    recording.edges.push_back(
-        {all_[dependency.earlier].unit, all_[dependency.later].unit, dependency.resource});
+    has_dependents[dependency.earlier] = true;
+    const UnitId run = all_[dependency.earlier].unit;
+    const auto last = last_nodes.find(run);
+    if (last == last_nodes.end() || ends[run] != run) continue;
+    const Nanos time = last->second.end;
+    if (all_[dependency.later].submitted >= time) continue;
+    ends[run] = static_cast<UnitId>(recording.units.size());
+    recording.units.push_back(
+        {.name = recording.units[run].name, .background = recording.units[run].background});
+    recording.spans.push_back({ends[run], last->second.slot, time, time});
+  }
+
+  for (Index index = 0; index < all_.size(); ++index) {
+    const Submission& node = all_[index];
+    if (has_dependents[index] || !is_ended_node(node) || ends[node.parent] == node.parent) continue;
+    recording.edges.push_back({node.unit, ends[node.parent]});
   }
 }
 

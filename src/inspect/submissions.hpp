@@ -13,8 +13,9 @@ struct Submission {
   UnitId parent = none;
   Nanos submitted = unknown_time;
   Nanos ready = unknown_time;
-  unsigned ready_slot = 0;
+  UnitId releaser = none;      // Who made it ready, if not by ending: the setter of a promise, say.
   UnitId unit = none;          // Its run; of a loop, the latest piece.
+  Index last_span = none;      // The latest to have ended.
   Index callers_piece = none;  // Of a loop: the span of its caller's latest piece, once that has ended.
 };
 
@@ -30,7 +31,7 @@ class Submissions {
   void add_dependency(Word earlier, Word later, NameId resource);
 
   /// Once all have run that will.
-  void write_edges(Recording& recording);
+  void write_edges(Recording& recording) const;
 
  private:
   struct Dependency {
@@ -38,6 +39,8 @@ class Submissions {
     Index later;
     NameId resource;
   };
+
+  void add_graph_ends(Recording& recording, std::vector<UnitId>& ends) const;
 
   std::vector<Submission> all_;
   std::unordered_map<Word, Index> latest_;
