@@ -50,6 +50,9 @@ def standard_rows(threads):
             for name, target in RATIO_TARGETS.items()]
     rows.append(Row("coroutine_fib", [Run("weft", threads, "coroutine_fib")], peer_runs(threads, "fib"), 0.5))
     rows.append(Row("continuations", [Run("weft", threads, "continuations")], {}, 1.0, ("100 ns", 100)))
+    # On one thread, because with more the cost of stealing varies by more than the figure itself.
+    rows.append(Row("recording", [Run("weft", 1, "recording")], {}, 1.0, ("60 ns", 60)))
+    rows.append(Row("simulation", [Run("weft", 2, "simulation")], {}, 1.15, ("measured frame", 1)))
 
     # Eight threads a core, against one.
     cores = len(os.sched_getaffinity(0))

@@ -100,4 +100,11 @@ concept HasCoroutines = requires(R runtime, int n) { runtime.coroutine_fib(n); }
 template <class R>
 concept HasContinuations = requires(R runtime, unsigned links) { runtime.count_by_continuations(links); };
 
+/// Measures its own profiler.
+template <class R>
+concept HasProfiler = requires {
+  R::recording_cost();
+  R::simulation_error();
+};
+
 }  // namespace bench

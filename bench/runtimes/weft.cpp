@@ -5,9 +5,10 @@
 #include "runtimes/weft/futures.hpp"
 #include "runtimes/weft/graphs.hpp"
 #include "runtimes/weft/locks.hpp"
+#include "runtimes/weft/profiling.hpp"
 #include "workloads/main.hpp"
 
-struct Weft : WeftForkJoin, WeftGraphs, WeftFutures, WeftLocks {
+struct Weft : WeftForkJoin, WeftGraphs, WeftFutures, WeftLocks, WeftProfiling {
   weft::Scheduler scheduler;
 
   explicit Weft(unsigned threads) : scheduler({.workers = threads - 1}) {}

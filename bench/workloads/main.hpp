@@ -74,6 +74,10 @@ std::vector<Workload> workloads_of(Runtime& runtime, unsigned threads, const std
     hosted("graph_build", "ns", graph_build<Runtime>);
   if constexpr (HasSignal<Runtime>) hosted("pingpong", "ns", pingpong<Runtime>);
   if constexpr (HasMutex<Runtime>) hosted("mutex", "ns", mutex<Runtime>);
+  if constexpr (HasProfiler<Runtime>) {
+    all.push_back({"recording", "ns", Runtime::recording_cost});
+    all.push_back({"simulation", "x", Runtime::simulation_error});
+  }
 
   if (threads == 1) return all;  // The rest hand work to another thread.
   if constexpr (HasWake<Runtime>) on_main("wake", "us", wake<Runtime>);
