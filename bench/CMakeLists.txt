@@ -47,3 +47,7 @@ if(TARGET Jolt::Jolt)
     target_include_directories(${program} PRIVATE "${PROJECT_SOURCE_DIR}/examples")
   endforeach()
 endif()
+
+if(LINUX)
+  add_subdirectory(sharing)
+endif()

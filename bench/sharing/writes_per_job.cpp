@@ -1,0 +1,112 @@
+// How often the jobs of four workloads make threads write to the same cache lines.
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <numeric>
+#include <thread>
+#include <vector>
+#include <weft/weft.hpp>
+
+#include "census.hpp"
+#include "tables.hpp"
+
+namespace sharing {
+namespace {
+
+/// What every job does. A sleeping one holds its thread but no core, so all the workers can be busy at once.
+class Body {
+ public:
+  explicit Body(bool sleeps) : sleeps_(sleeps), calls_(weft::slot_count()) {}
+
+  void operator()() {
+    ++calls_[weft::thread_slot()];
+    if (sleeps_) std::this_thread::sleep_for(std::chrono::microseconds(100));
+  }
+
+  void reset() { std::ranges::fill(calls_, 0); }
+  unsigned calls() const { return std::reduce(calls_.begin(), calls_.end()); }
+  long threads() const {
+    return std::ranges::count_if(calls_, [](unsigned calls) { return calls != 0; });
+  }
+
+ private:
+  bool sleeps_;
+  std::vector<unsigned> calls_;  // By slot.
+};
+
+constexpr unsigned side = 128, job_count = side * side;
+constexpr unsigned fib_argument = 21, fib_leaves = 17'711;
+
+void spawn(Body& body) {
+  weft::Scope scope;
+  for (unsigned i = 0; i < job_count; ++i) scope.spawn([&body] { body(); });
+  scope.wait();
+}
+
+void fib(unsigned n, Body& body) {
+  if (n < 2) return body();
+  weft::join([&] { fib(n - 1, body); }, [&] { fib(n - 2, body); });
+}
+
+weft::TaskGraph make_wavefront(Body& body) {
+  weft::TaskGraph graph;
+  std::vector<weft::Node> nodes(job_count);
+  for (unsigned i = 0; i < job_count; ++i) {
+    nodes[i] = graph.add([&body] { body(); });
+    if (i % side != 0) nodes[i].after(nodes[i - 1]);
+    if (i >= side) nodes[i].after(nodes[i - side]);
+  }
+  return graph;
+}
+
+enum class Workload { spawn, fib, loop, graph };
+constexpr std::array workload_names{"spawn", "fib", "loop", "graph"};
+
+void print_row(Workload workload, bool sleeps, unsigned workers) {
+  const weft::Scheduler scheduler({.workers = workers});
+  Body body(sleeps);
+  weft::TaskGraph graph = workload == Workload::graph ? make_wavefront(body) : weft::TaskGraph();
+  const auto run = [&] {
+    switch (workload) {
+      case Workload::spawn: spawn(body); break;
+      case Workload::fib: fib(fib_argument, body); break;
+      case Workload::loop: weft::parallel_for(job_count, [&](std::size_t) { body(); }); break;
+      case Workload::graph: graph.run(); break;
+    }
+  };
+
+  run();  // Fills the pools, and teaches the loop and the graph what a job costs.
+  body.reset();
+  start_census();
+  run();
+  const Census census = finish_census();
+
+  const char* const name = workload_names.at(static_cast<std::size_t>(workload));
+  if (body.calls() != (workload == Workload::fib ? fib_leaves : job_count)) {
+    std::fprintf(stderr, "%s ran the wrong number of jobs: %u\n", name, body.calls());
+    std::abort();
+  }
+  const auto per_job = [&](std::uint64_t count) { return static_cast<double>(count) / body.calls(); };
+  std::printf("| %-8s | %-8s | %7u | %7ld | %6.3f | %6.3f | %9.3f | %12.3f |\n", name,
+              sleeps ? "sleeping" : "empty", workers, body.threads(), per_job(census.writes),
+              per_job(census.shared), per_job(census.handovers), per_job(census.hottest));
+}
+
+}  // namespace
+
+void print_writes_per_job() {
+  std::puts(
+      "Atomic writes per job. A job is a spawn, a leaf of fib, an item of a loop or a node of a wavefront.\n"
+      "Threads: those that ran a job. Shared: to cache lines that another thread also wrote.\n"
+      "Handovers: to a line that another thread wrote last. Hottest line: the most handovers of one line.\n\n"
+      "| Workload | Jobs     | Workers | Threads | Writes | Shared | Handovers | Hottest line |\n"
+      "| -------- | -------- | ------- | ------- | ------ | ------ | --------- | ------------ |");
+  for (const Workload workload : {Workload::spawn, Workload::fib, Workload::loop, Workload::graph}) {
+    for (const bool sleeps : {false, true}) {
+      for (const unsigned workers : worker_counts) print_row(workload, sleeps, workers);
+    }
+  }
+}
+
+}  // namespace sharing
