@@ -1,6 +1,8 @@
 #pragma once
 
 #include <concepts>
+#include <cstring>
+#include <memory>
 #include <optional>
 #include <string>
 #include <type_traits>
@@ -24,12 +26,13 @@ struct ScopeOptions {
 /// scope, use the data that its maker declared, and wait for each other.
 class Scope {
  public:
-  explicit Scope(ScopeOptions options = {}) : state_(options.name, options.priority) {}
+  Scope() : state_(nullptr, {}) {}
+  explicit Scope(const ScopeOptions& options) : state_(options.name, options.priority) {}
   Scope(const Scope&) = delete;
   Scope& operator=(const Scope&) = delete;
 
   /// Waits, and first cancels if an exception is passing through. A failure found here is a `lost_failure`.
-  ~Scope() {
+  WEFT_ALWAYS_INLINE ~Scope() {
     if (!state_.is_fresh()) state_.finish_in_destructor();
   }
 
@@ -37,10 +40,20 @@ class Scope {
   template <class Callable, bool Throws = detail::exceptions_enabled>
     requires std::invocable<std::decay_t<Callable>&>
   void spawn(const char* name, Callable&& job) {
-    using Record = detail::TypedScopeJob<std::decay_t<Callable>, Throws>;
-    auto& record = detail::make_pooled<Record>(std::in_place, std::forward<Callable>(job));
-    record.name = name;
-    state_.submit(record);
+    using Plain = detail::PlainScopeJob;
+    using Stored = std::decay_t<Callable>;
+    if constexpr (Plain::can_hold<Stored>) {
+      [[maybe_unused]] const Stored callable(std::forward<Callable>(job));
+      Plain::Words words;
+      if constexpr (!std::is_empty_v<Stored>)
+        std::memcpy(static_cast<void*>(&words), std::addressof(callable), sizeof(Stored));
+      state_.submit_plain(name, Plain::consume_as<Stored, Throws>, words);
+    } else {
+      auto& record = detail::make_pooled<detail::TypedScopeJob<Stored, Throws>>(std::in_place,
+                                                                                std::forward<Callable>(job));
+      record.name = name;
+      state_.submit(record);
+    }
   }
 
   /// The same, under the scope's name.

@@ -75,15 +75,30 @@ void Heap::free_orphan(void* memory, SizeClass size) {
   settle_orphans(-1);
 }
 
-void Heap::refill(Cache::Bin& bin, SizeClass size) {
+void* Heap::allocate_slowly(Cache& cache, std::size_t bytes, std::size_t alignment) {
+  const SizeClass size(bytes, alignment);
+  if (!size.is_cached()) {
+    ++cache.lent_;
+    return allocate_uncached(size);
+  }
+  Cache::Bin& bin = cache.bins_[size.index()];
   bin.open = bin.full != nullptr ? std::exchange(bin.full, nullptr) : take_batch(size);
   bin.open_size = size.batch();
+  return cache.try_take(size);
 }
 
-void Heap::make_room(Cache::Bin& bin, SizeClass size) {
+void Heap::free_slowly(Cache& cache, void* memory, std::size_t bytes, std::size_t alignment) {
+  const SizeClass size(bytes, alignment);
+  if (!size.is_cached()) {
+    --cache.lent_;
+    free_uncached(memory, size);
+    return;
+  }
+  Cache::Bin& bin = cache.bins_[size.index()];
   if (bin.full != nullptr) pools_[size.index()].batches.put(*bin.full);
   bin.full = std::exchange(bin.open, nullptr);
   bin.open_size = 0;
+  cache.try_put(memory, size);
 }
 
 void* Heap::allocate_uncached(SizeClass size) {

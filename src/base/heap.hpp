@@ -11,6 +11,7 @@
 #include "base/size_class.hpp"
 #include "platform/sanitizer.hpp"
 #include "weft/detail/atomic.hpp"
+#include "weft/detail/compiler.hpp"
 
 namespace weft::detail {
 
@@ -25,6 +26,29 @@ class Heap {
  public:
   /// One thread's blocks.
   class Cache {
+   public:
+    /// These are for a size that is_cached(), and fail if they would have to trade a batch.
+    WEFT_ALWAYS_INLINE void* try_take(SizeClass size) {
+      Bin& bin = bins_[size.index()];
+      FreeBlock* const block = bin.open;
+      if (block == nullptr) return nullptr;
+      platform::unpoison(block, size.usable_bytes());
+      bin.open = block->next;
+      --bin.open_size;
+      ++lent_;
+      return block;
+    }
+
+    WEFT_ALWAYS_INLINE bool try_put(void* memory, SizeClass size) {
+      Bin& bin = bins_[size.index()];
+      if (bin.open_size == size.batch()) return false;
+      bin.open = as_free_block(memory, size, bin.open);
+      ++bin.open_size;
+      --lent_;
+      return true;
+    }
+
+   private:
     friend Heap;
 
     struct Bin {
@@ -44,34 +68,14 @@ class Heap {
   void retire(const Cache& cache) { lent_by_retired_caches_ += cache.lent_; }
   void close();
 
-  void* allocate(Cache& cache, SizeClass size) {
-    ++cache.lent_;
-    if (!size.is_cached()) [[unlikely]] {
-      return allocate_uncached(size);
-    }
-    Cache::Bin& bin = cache.bins_[size.index()];
-    if (bin.open == nullptr) [[unlikely]] {
-      refill(bin, size);
-    }
-    FreeBlock* const block = bin.open;
-    platform::unpoison(block, size.usable_bytes());
-    bin.open = block->next;
-    --bin.open_size;
-    return block;
+  WEFT_ALWAYS_INLINE void* allocate(Cache& cache, SizeClass size) {
+    void* const block = size.is_cached() ? cache.try_take(size) : nullptr;
+    return block != nullptr ? block : allocate_slowly(cache, size.usable_bytes(), size.alignment());
   }
 
-  void free(Cache& cache, void* memory, SizeClass size) {
-    --cache.lent_;
-    if (!size.is_cached()) [[unlikely]] {
-      free_uncached(memory, size);
-      return;
-    }
-    Cache::Bin& bin = cache.bins_[size.index()];
-    if (bin.open_size == size.batch()) [[unlikely]] {
-      make_room(bin, size);
-    }
-    bin.open = as_free_block(memory, size, bin.open);
-    ++bin.open_size;
+  WEFT_ALWAYS_INLINE void free(Cache& cache, void* memory, SizeClass size) {
+    if (!size.is_cached() || !cache.try_put(memory, size))
+      free_slowly(cache, memory, size.usable_bytes(), size.alignment());
   }
 
   /// For a thread that has no cache of this heap, which is closed or about to be.
@@ -109,8 +113,8 @@ class Heap {
     return block;
   }
 
-  void refill(Cache::Bin& bin, SizeClass size);
-  void make_room(Cache::Bin& bin, SizeClass size);
+  void* allocate_slowly(Cache& cache, std::size_t bytes, std::size_t alignment);
+  void free_slowly(Cache& cache, void* memory, std::size_t bytes, std::size_t alignment);
   void* allocate_uncached(SizeClass size);
   void free_uncached(void* memory, SizeClass size);
   FreeBlock* take_batch(SizeClass size);

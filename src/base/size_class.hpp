@@ -27,29 +27,40 @@ class SizeClass {
   constexpr SizeClass(std::size_t size, std::size_t alignment) : alignment_(std::max(alignment, step)) {
     bytes_ = (size + sizeof(void*) + alignment_ - 1) & ~(alignment_ - 1);
     if (bytes_ > largest_stepped && bytes_ < largest_pooled) bytes_ = std::bit_ceil(bytes_);
+    index_ = index_of(bytes_);
+    batch_ = bytes_ <= largest_stepped ? small_batch : bytes_ <= largest_cached ? 4 : 1;
+  }
+
+  /// The same with no branch, for a size that is known to be in the stepped classes.
+  static constexpr SizeClass of_small(std::size_t size) {
+    SizeClass result(0, 1);
+    result.index_ = (size + sizeof(void*) - 1) / step;
+    result.bytes_ = (result.index_ + 1) * step;
+    return result;
   }
 
   constexpr std::size_t bytes() const { return bytes_; }
   constexpr std::size_t usable_bytes() const { return bytes_ - sizeof(void*); }
   constexpr std::size_t alignment() const { return alignment_; }
-  constexpr std::size_t index() const { return index_of(bytes_); }
+  constexpr std::size_t index() const { return index_; }
 
   constexpr bool is_cached() const { return bytes_ <= largest_cached && alignment_ <= slab_alignment; }
   constexpr bool is_pooled() const { return bytes_ <= largest_pooled && alignment_ <= slab_alignment; }
 
   /// How many blocks move between a thread's cache and the shared pool at once.
-  constexpr unsigned batch() const {
-    if (bytes_ <= largest_stepped) return 32;
-    return bytes_ <= largest_cached ? 4 : 1;
-  }
+  constexpr unsigned batch() const { return batch_; }
 
   Heap*& owner_of(void* block) const {
     return *reinterpret_cast<Heap**>(static_cast<std::byte*>(block) + usable_bytes());
   }
 
  private:
+  static constexpr unsigned small_batch = 32;
+
   std::size_t alignment_;
   std::size_t bytes_ = 0;
+  std::size_t index_ = 0;
+  unsigned batch_ = 1;
 };
 
 }  // namespace weft::detail

@@ -123,6 +123,14 @@ WEFT_ALWAYS_INLINE void call_node(Fiber& self, Graph& graph, NodeRecord& node, J
   }
 }
 
+// Their counts have often just been written by another core. The node's own work can hide those misses.
+WEFT_ALWAYS_INLINE void prefetch_successors(const Graph& graph, const NodeRecord& node) {
+  for (const NodeRecord* const successor : graph.plan.successors_of(node).first(2)) {
+    platform::prefetch_to_write(&successor->unmet);
+    platform::prefetch_to_write(&successor->type);
+  }
+}
+
 // Runs nodes for as long as each releases another. Says whether the last of them has ended the run.
 bool run_chain(Fiber& self, Graph& graph, NodeRecord& first, Priority band) {
   const bool on_own_queue = static_cast<bool>(first.thread);
@@ -132,6 +140,7 @@ bool run_chain(Fiber& self, Graph& graph, NodeRecord& first, Priority band) {
   const EnteredFrame frame(self, &job, priority_of(graph, first));
   for (NodeRecord* next = &first;;) {
     NodeRecord& node = is_ranked(graph, *next) ? graph.ranking.take_best() : *next;
+    if (node.successor_count > 1) prefetch_successors(graph, node);
     call_node(self, graph, node, job, needs_care);
     if (node.successor_count == 0) return --graph.execution.unfinished_sinks == 0;
 

@@ -129,10 +129,9 @@ GraphRun& make_run(Graph& graph) {
 
 // Spares a run that its caller is about to wait for the trip through a queue, and the risk of being stolen.
 bool try_start_in_place(Fiber& self, GraphRun& run) {
-  const Lease lease(self, Lease::Need::own_slot);
-  if (!lease || !has_room_for_a_job(self) || !may_share_fiber(self, lease.slot().core, run.priority))
+  if (!has_room_for_a_job(self) || !may_share_fiber(self, self.thread->slot->core, run.priority))
     return false;
-  lease.slot().ledger.release_held();
+  self.thread->slot->ledger.release_held();
   InPlace(self).run({&run, run.priority},
                     [&](Work& work, Priority band) { return start_run(work, self, band); });
   return true;

@@ -1,5 +1,8 @@
 #include "weft/scope.hpp"
 
+#include <cstring>
+#include <new>
+
 #include "parallel/backlog.hpp"
 #include "parallel/caller.hpp"
 #include "scheduler/countdown.hpp"
@@ -21,25 +24,30 @@ WEFT_NOINLINE void note_trouble(ScopeState& scope, Job& job) {
   }
 }
 
-WEFT_NOINLINE void consume_reported(Fiber& fiber, ScopeJob& record, bool call) {
+WEFT_NOINLINE bool consume_reported(Fiber& fiber, ScopeJob& record, bool call) {
   const ReportedUnit reported(fiber, [&] {
     return Unit{Unit::Kind::job, &record, record.name, fiber.frame->priority, record.group};
   });
-  record.consume(record, call);
+  return record.consume(record, call);
+}
+
+Priority band_for_jobs(const ScopeState& scope, const Fiber& spawner) {
+  return scope.has_priority ? scope.priority : spawner.frame->priority;
 }
 
 // All but counting it off.
 WEFT_ALWAYS_INLINE void run_scope_job(ScopeState& scope, Work& work, Fiber& fiber, Priority band) {
   auto& record = static_cast<ScopeJob&>(work);
-  Job job{record.name, &scope, &scope.cancel_request, scope.access};
+  Job job{record.name,
+          &scope,
+          &scope.cancel_request,
+          {scope.access.declarations, scope.access.node, scope.access.as_outside_code}};
   const EnteredFrame frame(fiber, &job, band);
   const bool call = !is_cancel_requested(scope.cancel_request);
-  if (seam.in_use) [[unlikely]] {
-    consume_reported(fiber, record, call);
-  } else {
-    record.consume(record, call);
-  }
-  fiber.thread->slot->stats.jobs_run += call ? 1 : 0;
+  const bool is_freed = seam.in_use ? consume_reported(fiber, record, call) : record.consume(record, call);
+  Slot& own = *fiber.thread->slot;
+  if (!is_freed) destroy_in(own, static_cast<PlainScopeJob&>(record));
+  own.stats.jobs_run += call ? 1 : 0;
   if (!call || !job.went_well()) [[unlikely]] {
     note_trouble(scope, job);
   }
@@ -72,7 +80,7 @@ WEFT_ALWAYS_INLINE bool try_submit(ScopeState& scope, Fiber& self, ScopeJob& job
   } else {
     countdown::add(scope.shared, 1);
   }
-  const Priority band = scope.priority.value_or(self.frame->priority);
+  const Priority band = band_for_jobs(scope, self);
   if (scope.backlog) [[unlikely]] {
     push_to_backlog(scope, own, job, band);
   } else {
@@ -85,6 +93,39 @@ WEFT_NOINLINE bool try_submit_observed(ScopeState& scope, Fiber& self, ScopeJob&
   const Checkpoints checkpoints;
   tell_listener([&](Listener& listener) { listener.submitted(self, &job); });
   return try_submit(scope, self, job);
+}
+
+WEFT_ALWAYS_INLINE PlainScopeJob& make_plain_job(void* block, const ScopeState& scope, const char* name,
+                                                 ScopeJob::Consume consume, PlainScopeJob::Words callable) {
+  auto& job = *::new (block) PlainScopeJob;
+  job.run = run_queued_scope_job;
+  job.group = &scope;
+  job.name = name;
+  job.consume = consume;
+  std::memcpy(job.bytes, &callable.low, sizeof(callable.low));
+  std::memcpy(job.bytes + sizeof(callable.low), &callable.high, sizeof(callable.high));
+  return job;
+}
+
+WEFT_NOINLINE void submit_plain_in_full(ScopeState& scope, const char* name, ScopeJob::Consume consume,
+                                        PlainScopeJob::Words callable) {
+  void* block = nullptr;
+  {
+    const Lease lease(this_fiber_on_entry());
+    Slot& own = lease.slot_or_abort("spawn a job");
+    block = own.heap.allocate(own.cache, SizeClass::of_small(sizeof(PlainScopeJob)));
+  }
+  scope.submit(make_plain_job(block, scope, name, consume, callable));
+}
+
+WEFT_NOINLINE void open_in_full(ScopeState& scope) {
+  Fiber& self = this_fiber_on_entry();
+  const Job* const job = self.frame->job;
+  scope.owner = &self;
+  scope.exceptions_in_flight = self.context.uncaught_exceptions();
+  scope.access = job != nullptr ? job->access : Access{.as_outside_code = true};
+  scope.declarations = Ref<Counted>::share(scope.access.declarations);
+  if (self.pins != 0) scope.backlog = Ref<Backlog>::adopt(&make_pooled<Backlog>());
 }
 
 Bands bands_to_run_pinned(Fiber& self) {
@@ -107,7 +148,7 @@ void run_backlog(ScopeState& scope, Fiber& self, Bands bands) {
       lease.slot().ledger.ended.add();
     }
   }
-  lease.slot().ledger.ended.add();
+  enter_as_ended(self, lease.slot());
 }
 
 WEFT_NOINLINE void wait_for_the_rest(ScopeState& scope, Fiber& self) {
@@ -136,15 +177,39 @@ WEFT_NOINLINE Outcome collect_trouble(ScopeState& scope) {
 
 }  // namespace
 
-WEFT_NOINLINE ScopeState::ScopeState(const char* scope_name, std::optional<Priority> job_priority)
-    : name(scope_name),
-      priority(job_priority),
-      owner(&this_fiber_on_entry()),
-      exceptions_in_flight(owner->context.uncaught_exceptions()) {
-  const Job* const job = owner->frame->job;
-  access = job != nullptr ? job->access : Access{.as_outside_code = true};
-  if (access.declarations != nullptr) declarations = Ref<Counted>::share(access.declarations);
-  if (owner->pins != 0) backlog = Ref<Backlog>::adopt(&make_pooled<Backlog>());
+WEFT_NOINLINE void ScopeState::open() {
+  const Thread* const thread = current_thread;
+  if (thread == nullptr) [[unlikely]] {
+    open_in_full(*this);
+    return;
+  }
+  Fiber& self = *thread->fiber;
+  const Job* const job = self.frame->job;
+  if (self.pins != 0 || (job != nullptr && job->access.declarations != nullptr)) [[unlikely]] {
+    open_in_full(*this);
+    return;
+  }
+  owner = &self;
+  exceptions_in_flight = self.context.uncaught_exceptions();
+  access.as_outside_code = job == nullptr || job->access.as_outside_code;
+}
+
+WEFT_NOINLINE void ScopeState::submit_plain(const char* job_name, ScopeJob::Consume consume,
+                                            PlainScopeJob::Words callable) {
+  // The common case, in a job's own scope, is spelled out so that it need not save registers for the others.
+  const Thread* const thread = current_thread;
+  const bool is_common =
+      thread != nullptr && thread->fiber == owner && owner->pooled && !backlog && !seam.in_use;
+  void* const block =
+      is_common ? thread->slot->cache.try_take(SizeClass::of_small(sizeof(PlainScopeJob))) : nullptr;
+  if (block == nullptr) [[unlikely]] {
+    submit_plain_in_full(*this, job_name, consume, callable);
+    return;
+  }
+  Slot& slot = *thread->slot;
+  slot.ledger.begun.add();
+  own += 1;
+  push_job(slot, make_plain_job(block, *this, job_name, consume, callable), band_for_jobs(*this, *owner));
 }
 
 WEFT_NOINLINE void ScopeState::submit(ScopeJob& job) {
@@ -153,7 +218,7 @@ WEFT_NOINLINE void ScopeState::submit(ScopeJob& job) {
     return;
   }
   troubled = true;
-  job.consume(job, false);
+  if (!job.consume(job, false)) destroy_pooled(static_cast<PlainScopeJob&>(job));
 }
 
 WEFT_NOINLINE Outcome ScopeState::finish() {
@@ -166,8 +231,7 @@ WEFT_NOINLINE Outcome ScopeState::finish() {
       own += -1;
       return nullptr;
     };
-    take_back(
-        self, this, priority.value_or(self.frame->priority), [this] { return !has_unfinished_jobs(); }, run);
+    take_back(self, this, band_for_jobs(*this, self), [this] { return !has_unfinished_jobs(); }, run);
   }
   if (has_unfinished_jobs()) wait_for_the_rest(*this, self);
   return troubled || last_fault ? collect_trouble(*this) : Outcome::done;

@@ -124,6 +124,7 @@ class alignas(platform::cache_line) SharedLoop {
       loop.invite(helper, static_cast<std::size_t>(&ticket - loop.parts().data()));
     }
     const Progress progress = loop.help(helper);
+    helper.thread->slot->steal_pace.note_worthwhile();
     if (progress.units != 0) countdown::add(loop.unfinished_, -std::int64_t{progress.units});
     if (progress.stepped_aside) {
       helper.thread->slot->ledger.begun.add();

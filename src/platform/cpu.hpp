@@ -24,6 +24,9 @@ inline constexpr std::size_t false_sharing_range = 128;
 /// One turn of a spin loop. Takes from a few to some tens of nanoseconds, depending on the processor.
 inline void cpu_relax() { instructions::pause(); }
 
+/// Starts to bring in a cache line that the caller is about to write. Any address will do.
+inline void prefetch_to_write(const void* address) { instructions::prefetch_to_write(address); }
+
 /// The cheapest clock there is. Its rate is constant but unknown, and two cores may disagree slightly.
 inline std::uint64_t ticks() { return instructions::read_counter(); }
 

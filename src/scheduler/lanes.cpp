@@ -14,10 +14,12 @@ Work* reversed(Work* list) {
 
 }  // namespace
 
-void JobLane::spill() {
-  Chain<Work> oldest;
-  if (deque.take_oldest(lane_batch, [&](Work& job) { oldest.push_front(job); }))
-    send(oldest, lane_batch, *this);
+void JobLane::spill_and_push(Work& job) {
+  do {
+    Chain<Work> oldest;
+    if (deque.take_oldest(lane_batch, [&](Work& older) { oldest.push_front(older); }))
+      send(oldest, lane_batch, *this);
+  } while (!deque.push(job));
 }
 
 std::int64_t JobLane::refill_from(JobLane& source) {

@@ -7,6 +7,7 @@
 #include "base/inbox.hpp"
 #include "base/steal_deque.hpp"
 #include "platform/cpu.hpp"
+#include "weft/detail/compiler.hpp"
 #include "weft/detail/relaxed.hpp"
 #include "weft/detail/work.hpp"
 
@@ -26,9 +27,9 @@ class alignas(platform::cache_line) JobLane {
   std::int64_t share_of_size() const { return deque.size() + sent_to_inboxes_; }
 
   /// The rest is for the owner.
-  void push(Work& job) {
-    while (!deque.push(job)) [[unlikely]] {
-      spill();
+  WEFT_ALWAYS_INLINE void push(Work& job) {
+    if (!deque.push(job)) [[unlikely]] {
+      spill_and_push(job);
     }
   }
 
@@ -45,7 +46,7 @@ class alignas(platform::cache_line) JobLane {
   StealDeque<Work, lane_capacity> deque;
 
  private:
-  void spill();
+  void spill_and_push(Work& job);
 
   Relaxed<std::int64_t> sent_to_inboxes_;  // Less those taken from them.
 };

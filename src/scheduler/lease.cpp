@@ -27,7 +27,6 @@ Slot* find_free_slot(Core& core) {
 
 void occupy_slot(Thread& thread, Slot& slot) {
   if (!thread.simulated) {
-    thread.own.context.adopt_thread(slot.core.settings.stack_size / 2);
     if (!thread.overflow_stack) {
       thread.overflow_stack.emplace();
       thread.stack = platform::find_thread_stack();

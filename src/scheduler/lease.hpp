@@ -70,6 +70,14 @@ class Lease {
   State state_ = State::nested;
 };
 
+/// The calling thread's slot if it is under a lease already, as it is in any job; otherwise null. The same
+/// condition holds as for this_fiber_on_entry().
+WEFT_ALWAYS_INLINE Slot* leased_slot_on_entry() {
+  const Thread* const thread = current_thread;
+  // Relaxed: only this thread writes it.
+  return thread != nullptr && thread->leased.load(std::memory_order_relaxed) ? thread->slot : nullptr;
+}
+
 /// For a worker, which holds its slot for life.
 void occupy_slot(Thread& thread, Slot& slot);
 

@@ -10,14 +10,14 @@
 namespace weft::detail {
 
 template <class T, class... Arguments>
-T& make_in(Slot& own, Arguments&&... arguments) {
+WEFT_ALWAYS_INLINE T& make_in(Slot& own, Arguments&&... arguments) {
   void* const block = own.heap.allocate(own.cache, SizeClass(sizeof(T), alignof(T)));
   return *::new (block) T{std::forward<Arguments>(arguments)...};
 }
 
 /// For what make_in() has made under the same scheduler.
 template <class T>
-void destroy_in(Slot& own, T& object) {
+WEFT_ALWAYS_INLINE void destroy_in(Slot& own, T& object) {
   object.~T();
   own.heap.free(own.cache, &object, SizeClass(sizeof(T), alignof(T)));
 }

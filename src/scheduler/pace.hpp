@@ -35,8 +35,11 @@ class StealPace {
   /// How long to hold off before stealing from `lane`.
   Nanoseconds delay_for(const JobLane& lane) {
     const bool owner_is_at_it = &lane == lane_ && lane.deque.newest_position() != newest_;
-    const bool were_tiny = owner_is_at_it && since_steal_.elapsed() < tiny_job * static_cast<float>(jobs_);
-    delay_ = were_tiny ? std::clamp(delay_ * 2, shortest, longest) : 0;
+    const bool were_tiny =
+        owner_is_at_it && since_steal_.elapsed() < one_steal + tiny_job * static_cast<float>(jobs_);
+    const bool eases_off =
+        owner_is_at_it && delay_ >= longest;  // One slow job among tiny ones proves little.
+    delay_ = were_tiny ? std::clamp(delay_ * 2, shortest, longest) : eases_off ? longest / 2 : 0;
     return delay_;
   }
 
@@ -47,6 +50,9 @@ class StealPace {
     since_steal_ = {};
   }
 
+  /// For stolen work that sizes itself, and so has been worth the steal however short it was.
+  void note_worthwhile() { lane_ = nullptr; }
+
   /// How long to leave a lone ready fiber to the thread that woke it. That thread is usually about to park,
   /// and can then take it up with warm caches.
   Nanoseconds patience() const { return patience_; }
@@ -55,7 +61,9 @@ class StealPace {
   }
 
  private:
-  static constexpr Nanoseconds tiny_job = 600;  // With the cache misses of running it away from home.
+  // Both are mostly the cache misses of taking work from another core.
+  static constexpr Nanoseconds one_steal = 800;
+  static constexpr Nanoseconds tiny_job = 400;
   static constexpr Nanoseconds shortest = 500;
   static constexpr Nanoseconds longest = 8'000;
 

@@ -5,17 +5,13 @@
 #include <algorithm>
 
 #include "scheduler/find_work.hpp"
-#include "scheduler/quiescence.hpp"
 
 namespace weft::detail {
 
-/// Whether a job may start on this fiber's stack, as far as the fiber is concerned.
+/// Whether a job may start on this fiber's stack, as far as the fiber is concerned. Never on a thread's own:
+/// there it could not park, and would be stuck behind whatever that thread went on to help with.
 WEFT_ALWAYS_INLINE bool has_room_for_a_job(const Fiber& fiber) {
-  // A thread with a ThreadQueue must stay free to pump it, whatever the job goes on to wait for.
-  // Relaxed: the thread's own store is the one that matters.
-  const bool must_stay_free = !fiber.pooled && fiber.thread->own_queues.load(std::memory_order_relaxed) != 0;
-  return fiber.pins == 0 && !must_stay_free && fiber.context.has_half_stack_left() &&
-         !fiber.context.has_exception_in_flight();
+  return fiber.can_park() && fiber.context.has_half_stack_left() && !fiber.context.has_exception_in_flight();
 }
 
 /// Background work and the rest never share a fiber, so that each resumes under its own rules.
@@ -70,11 +66,7 @@ class InPlace {
   InPlace(const InPlace&) = delete;
   InPlace& operator=(const InPlace&) = delete;
 
-  ~InPlace() {
-    fiber_.band = own_band_;
-    // Anywhere else, the caller's own work is still under way.
-    if (!fiber_.pooled && fiber_.frame->job == nullptr) note_quiet(fiber_.thread->slot->core);
-  }
+  ~InPlace() { fiber_.band = own_band_; }
 
   /// Calls `run(work, band)` as the work loop would call the work itself.
   template <class Run>
@@ -96,11 +88,10 @@ class InPlace {
 template <class IsOver, class Run>
 WEFT_ALWAYS_INLINE void take_back(Fiber& fiber, const void* group, Priority likely_band,
                                   const IsOver& is_over, const Run& run) {
-  const Lease lease(fiber, Lease::Need::own_slot);
-  if (!lease || !has_room_for_a_job(fiber)) return;
+  if (!has_room_for_a_job(fiber)) return;
   InPlace in_place(fiber);
   do {
-    if (seam.in_use && is_perturbed(lease.slot().core, 3)) [[unlikely]] {
+    if (seam.in_use && is_perturbed(fiber.thread->slot->core, 3)) [[unlikely]] {
       return;
     }
     const Found found = take_member(fiber, group, likely_band);

@@ -9,10 +9,24 @@
 
 namespace weft::detail {
 
+WEFT_API void* allocate_any(std::size_t size, std::size_t alignment);
+WEFT_API void deallocate_any(void* block, std::size_t size, std::size_t alignment) noexcept;
+
+/// Quicker, for a block that is_small().
+WEFT_API void* allocate_small(std::size_t size);
+WEFT_API void deallocate_small(void* block, std::size_t size) noexcept;
+
+constexpr bool is_small(std::size_t size, std::size_t alignment) { return size <= 504 && alignment <= 32; }
+
 /// Never fails. Any thread may free the block, also once the scheduler has gone. With no scheduler the block
 /// comes from `operator new`.
-WEFT_API void* allocate(std::size_t size, std::size_t alignment);
-WEFT_API void deallocate(void* block, std::size_t size, std::size_t alignment) noexcept;
+inline void* allocate(std::size_t size, std::size_t alignment) {
+  return is_small(size, alignment) ? allocate_small(size) : allocate_any(size, alignment);
+}
+
+inline void deallocate(void* block, std::size_t size, std::size_t alignment) noexcept {
+  is_small(size, alignment) ? deallocate_small(block, size) : deallocate_any(block, size, alignment);
+}
 
 /// Frees a block unless its object gets constructed.
 template <class T>

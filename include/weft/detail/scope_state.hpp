@@ -3,7 +3,9 @@
 
 #include <cstdint>
 #include <exception>
+#include <new>
 #include <optional>
+#include <type_traits>
 #include <utility>
 
 #include "weft/detail/access.hpp"
@@ -18,8 +20,33 @@ namespace weft::detail {
 class Backlog;
 
 struct ScopeJob : Work {
+  /// Calls the callable if asked to. False if the record is a PlainScopeJob, and is left for the caller to
+  /// free.
+  using Consume = bool (*)(ScopeJob& self, bool call) noexcept;
+
   const char* name = nullptr;
-  void (*consume)(ScopeJob& self, bool call) noexcept = nullptr;  // Calls it if asked, and frees it.
+  Consume consume = nullptr;
+};
+
+/// Most callables are a reference or two. The library can make and free their records itself, in fewer steps.
+struct PlainScopeJob : ScopeJob {
+  template <class Callable>
+  static constexpr bool can_hold =
+      std::is_trivially_copyable_v<Callable> && sizeof(Callable) <= 16 && alignof(Callable) <= 8;
+
+  template <class Callable, bool Throws>
+  static bool consume_as(ScopeJob& erased, bool call) noexcept {
+    if (call)
+      run_job_body(*std::launder(reinterpret_cast<Callable*>(static_cast<PlainScopeJob&>(erased).bytes)));
+    return false;
+  }
+
+  struct Words {
+    std::uint64_t low = 0;
+    std::uint64_t high = 0;
+  };
+
+  alignas(Words) unsigned char bytes[sizeof(Words)];
 };
 
 template <class Callable, bool Throws>
@@ -30,6 +57,7 @@ struct TypedScopeJob : ScopeJob {
       auto& self = static_cast<TypedScopeJob&>(erased);
       if (call) run_job_body(self.callable);
       destroy_pooled(self);
+      return true;
     };
   }
 
@@ -39,9 +67,16 @@ struct TypedScopeJob : ScopeJob {
 /// The count of unfinished jobs is kept in two parts, so that the fiber that made the scope needs no atomic
 /// update to spawn a job or to take one back. Their sum is `shared + own - folded`.
 struct WEFT_API ScopeState {
-  ScopeState(const char* scope_name, std::optional<Priority> job_priority);
+  ScopeState(const char* scope_name, const std::optional<Priority>& job_priority)
+      : name(scope_name),
+        priority(job_priority.value_or(Priority::normal)),
+        has_priority(job_priority.has_value()) {
+    open();
+  }
 
+  void open();
   void submit(ScopeJob& job);
+  void submit_plain(const char* job_name, ScopeJob::Consume consume, PlainScopeJob::Words callable);
   Outcome finish();
   void finish_in_destructor();
   void cancel();
@@ -58,16 +93,17 @@ struct WEFT_API ScopeState {
   WaitQueue shared;  // A countdown, which may be negative.
   WaitQueue cancel_request;
   const char* name;
-  std::optional<Priority> priority;
+  Priority priority;
+  bool has_priority;
   Access access;
   Ref<Counted> declarations;  // Keeps `access` valid.
   Ref<Backlog> backlog;       // Only inside a StayOnThread.
   Atomic<Counted*> fault{nullptr};
   FaultRef last_fault;
-  Fiber* owner;
+  Fiber* owner = nullptr;
   Relaxed<std::int64_t> own;  // Only the owner writes it.
   std::int64_t folded = 0;    // How much of `own` a waiter has added to `shared`.
-  int exceptions_in_flight;
+  int exceptions_in_flight = 0;
   Relaxed<bool> troubled;  // It was cancelled, or a job did not end `done`.
 };
 

@@ -8,6 +8,8 @@ namespace weft::detail::platform::instructions {
 // `yield` does nothing on a core without SMT, whereas `isb` takes about as long as x86's `pause`.
 inline void pause() { asm volatile("isb" ::: "memory"); }
 
+inline void prefetch_to_write(const void* address) { __builtin_prefetch(address, 1); }
+
 inline std::uint64_t read_counter() {
   std::uint64_t count = 0;
   asm volatile("mrs %0, cntvct_el0" : "=r"(count));

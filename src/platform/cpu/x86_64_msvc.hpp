@@ -10,6 +10,8 @@ namespace weft::detail::platform::instructions {
 
 inline void pause() { _mm_pause(); }
 
+inline void prefetch_to_write(const void* address) { _m_prefetchw(address); }
+
 inline std::uint64_t read_counter() { return __rdtsc(); }
 
 inline std::uintptr_t read_stack_pointer() {
