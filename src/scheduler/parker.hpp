@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 
 #include "platform/address_wait.hpp"
@@ -12,20 +13,21 @@ namespace weft::detail {
 /// from an earlier wait, so the sleeper checks its condition again.
 class Parker {
  public:
-  // All three exchanges are seq_cst, so what came before unpark() is visible once park_until() has returned.
   void park_until(Deadline deadline) {
-    if (state_.exchange(sleeping) != notified) {
+    // Relaxed: being an exchange, it passes an unpark()'s release on to the one below.
+    if (state_.exchange(sleeping, std::memory_order_relaxed) != notified) {
       if (deadline == never) {
         platform::wait_on_address(state_, sleeping);
       } else {
         platform::wait_on_address_until(state_, sleeping, deadline);
       }
     }
-    state_.exchange(awake);
+    state_.exchange(awake, std::memory_order_acquire);  // Acquire: pairs with unpark().
   }
 
   void unpark() {
-    if (state_.exchange(notified) == sleeping) platform::wake_one(&state_);
+    // Release: carries the sleeper's condition to the end of park_until().
+    if (state_.exchange(notified, std::memory_order_release) == sleeping) platform::wake_one(&state_);
   }
 
  private:
