@@ -120,6 +120,24 @@ const Check plain_searcher("fibers.background_beside_a_plain_searcher", whole_sc
   done.wait();
 });
 
+const Check spare_fiber("fibers.spare_changes_hands", {.random_runs = 2'000}, [] {
+  Plain stack;
+  const auto borrow = [&] {
+    const weft::detail::Lease lease(weft::detail::this_fiber());
+    weft::detail::FiberPool& pool = lease.slot().core.fibers;
+    weft::detail::Fiber* const fiber = pool.take(lease.slot());
+    if (fiber == nullptr) return;
+    stack.add(1);
+    pool.put(lease.slot(), *fiber);
+  };
+  const SmallScheduler scheduler(0, 1);
+  const Thread other([&] {
+    borrow();
+    weft::detail::unregister_this_thread();
+  });
+  borrow();
+});
+
 const Check last_fiber("fibers.children_at_the_limit", whole_scheduler, [] {
   Gate done;
   const auto run_and_wait = [](auto& child) {
@@ -297,6 +315,23 @@ const Check shared_by_all("mutex.jobs_and_a_thread", whole_scheduler, [] {
   visit();
   weft::wait_all();
   require(visits.get() == 3);
+});
+
+const Check eviction("shutdown.waits_for_a_lease", {.random_runs = 5'000}, [] {
+  Gate has_slot;
+  const auto look_inside = [] {
+    const weft::detail::Lease lease(weft::detail::this_fiber());
+    if (lease) require(!lease.slot().core.idle.counts().needs_wake());
+  };
+  std::optional<Thread> other;
+  const SmallScheduler scheduler(0);
+  other.emplace([&] {
+    look_inside();
+    has_slot.open();
+    for (int i = 0; i < 4; ++i) look_inside();
+    weft::detail::unregister_this_thread();
+  });
+  has_slot.pass();
 });
 
 // The outsider is still inside weft when the job that it released has ended and the scheduler goes.
