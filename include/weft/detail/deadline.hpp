@@ -11,7 +11,7 @@ namespace weft::detail {
 using Deadline = std::chrono::steady_clock::time_point;
 
 /// Marks an untimed wait. The conversions below never give it.
-inline constexpr Deadline never = Deadline::max();
+inline constexpr Deadline never = (Deadline::max)();  // In brackets, against the macro of <windows.h>.
 
 /// The steady clock, or under `explore` the virtual one.
 WEFT_API Deadline now();

@@ -67,7 +67,7 @@ void quicksort(Iterator first, Iterator last, Less& less, std::size_t grain, int
   }
   const auto sort_lesser = [&] { quicksort(first, pivot, less, grain, depth - 1); };
   const auto sort_greater = [&] { quicksort(greater, last, less, grain, depth - 1); };
-  if (static_cast<std::size_t>(std::min(pivot - first, last - greater)) >= grain) {
+  if (static_cast<std::size_t>((std::min)(pivot - first, last - greater)) >= grain) {
     weft::join(sort_lesser, sort_greater);
   } else {
     sort_lesser();
