@@ -5,13 +5,13 @@
 
 #include "flow/promises.hpp"
 #include "inspect/scheduler_profile.hpp"
-#include "inspect/state_report.hpp"
 #include "scheduler/core.hpp"
+#include "weft/inspect.hpp"
 
 namespace weft {
 
 Scheduler::Scheduler(Config config) {
-  detail::start_scheduler(std::move(config), {detail::describe_state, detail::abandon_promises});
+  detail::start_scheduler(std::move(config), {dump_state, detail::abandon_promises});
   detail::profiling::on_scheduler_start();
 }
 

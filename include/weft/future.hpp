@@ -35,7 +35,8 @@ struct FutureAccess {
   }
 };
 
-/// Whether `Callable` accepts a future's value, passed as `Value`.
+/// Whether `Callable` accepts a future's value, passed as `Value`. It is asserted, and not a constraint of
+/// `then`: there it would try a generic lambda on the overload that is not chosen.
 template <class Callable, class T, class Value>
 concept Continuation = (std::is_void_v<T> && std::invocable<std::decay_t<Callable>&>) ||
                        (!std::is_void_v<T> && std::invocable<std::decay_t<Callable>&, Value>);
@@ -53,7 +54,6 @@ template <class T>
 class Future {
   static_assert(!std::is_reference_v<T>,
                 "weft: a Future holds a value; use a pointer or std::reference_wrapper");
-  using Value = detail::Stored<T>;
 
  public:
   Future() = default;
@@ -104,21 +104,21 @@ class Future {
 
   /// Schedules `next(const T&)`, or `next()` for void, as a job that depends on this, and gives a future of
   /// its result. If that is itself a future, it is unwrapped.
-  template <detail::Continuation<T, const Value&> Callable, bool Throws = detail::exceptions_enabled>
+  template <class Callable, bool Throws = detail::exceptions_enabled>
   auto then(const JobOptions& options, Callable&& next) const& {
     return detail::continue_with<false>(*this, options, std::forward<Callable>(next));
   }
-  template <detail::Continuation<T, const Value&> Callable, bool Throws = detail::exceptions_enabled>
+  template <class Callable, bool Throws = detail::exceptions_enabled>
   auto then(Callable&& next) const& {
     return detail::continue_with<false>(*this, {}, std::forward<Callable>(next));
   }
 
   /// The same, passing a `T` as `get` on an rvalue gives it. This future is then empty.
-  template <detail::Continuation<T, Value> Callable, bool Throws = detail::exceptions_enabled>
+  template <class Callable, bool Throws = detail::exceptions_enabled>
   auto then(const JobOptions& options, Callable&& next) && {
     return detail::continue_with<true>(std::move(*this), options, std::forward<Callable>(next));
   }
-  template <detail::Continuation<T, Value> Callable, bool Throws = detail::exceptions_enabled>
+  template <class Callable, bool Throws = detail::exceptions_enabled>
   auto then(Callable&& next) && {
     return detail::continue_with<true>(std::move(*this), {}, std::forward<Callable>(next));
   }
@@ -168,7 +168,7 @@ class Promise {
     if (state_ && state_->outcome() == Outcome::pending) detail::finish_promise(*state_, Outcome::cancelled);
   }
 
-  /// May be called any number of times.
+  /// May be called any number of times. A later future finds no value if an earlier one has moved it out.
   [[nodiscard]] Future<T> get_future() const {
     if (!state_) detail::abort_empty_promise();
     state_->retain();

@@ -83,7 +83,8 @@ class WEFT_API Node {
   Node thread(ThreadQueue& queue) const;
   /// As `LoopOptions::grain`, for a node made by `add_parallel_for`.
   Node grain(std::size_t grain) const;
-  /// It runs whatever its predecessors' outcome, in a cancelled run too, and has its own: for clean-up.
+  /// It runs whatever its predecessors' outcome, also if the run is cancelled after it has begun, and has its
+  /// own: for clean-up.
   Node always() const;
 
   /// How it ended in the last run; `pending` before the first.

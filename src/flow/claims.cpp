@@ -32,14 +32,14 @@ Sequence horizon_of(const Claim& claim, const Verdict& verdict, bool ran) {
   return claim.cancelled_at != 0 ? claim.cancelled_at : last_sequence;
 }
 
-void mark_written(const Claim& claim, const Verdict& verdict, bool ran) {
+void mark_written(const Claim& claim, const Verdict& verdict, bool ran, PoolVector<FaultRef>& displaced) {
   Spoil spoil{verdict,    horizon_of(claim, verdict, ran), last_sequence, 0, false, claim.job->name,
               claim.graph};
   for (const Use& use : claim.uses) {
     if (use.writes == 0) continue;
     ResourceState& resource = *use.resource;
     spoil.resets = use.resets;
-    resource.spoilage.mark(use.interval, spoil);
+    resource.spoilage.mark(use.interval, spoil, displaced);
     resource.has_marks = true;
     if (spoil.horizon == for_good && use.resets == resource.resets) resource.has_lasting_marks = true;
   }
@@ -97,8 +97,9 @@ Verdict consult_marks(Completion& job) {
 void retire_claim(Completion& job, const Verdict& verdict, bool ran, FunctionRef<void()> publish) {
   Claim& claim = *job.claim;
   PoolVector<Spoilage> stale_marks;
+  PoolVector<FaultRef> displaced;
   const std::lock_guard lock(claims_lock);
-  if (verdict.outcome != Outcome::done) mark_written(claim, verdict, ran);
+  if (verdict.outcome != Outcome::done) mark_written(claim, verdict, ran, displaced);
   claim.job = nullptr;
   publish();
   for (const Use& use : claim.uses) {

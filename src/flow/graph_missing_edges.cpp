@@ -3,6 +3,7 @@
 #include <set>
 #include <string>
 #include <tuple>
+#include <utility>
 
 #include "flow/graph.hpp"
 #include "flow/resource_state.hpp"
@@ -26,6 +27,8 @@ class Reachability {
       const Mark& mark = marks_[graph.node_at(position)];
       if (mark.parent != none) marks_[mark.parent].tree_size += mark.tree_size;
     }
+    for (const GraphEdge& edge : graph.edges) edges_.emplace_back(edge.from, edge.to);
+    std::ranges::sort(edges_);
     NodeIndex next_root = 0;
     for (NodeIndex position = 0; position < count; ++position) {
       Mark& mark = marks_[graph.node_at(position)];
@@ -45,9 +48,9 @@ class Reachability {
       const NodeIndex node = pending_.back();
       pending_.pop_back();
       if (goal.number - marks_[node].number < marks_[node].tree_size) return true;
+      if (std::ranges::binary_search(edges_, std::pair(node, to))) return true;
       for (const NodeRecord* const successor : successors_of(node)) {
         Mark& mark = marks_[successor->index];
-        if (&mark == &goal) return true;
         if (mark.position < goal.position && std::exchange(mark.search, search_) != search_)
           pending_.push_back(successor->index);
       }
@@ -73,6 +76,8 @@ class Reachability {
 
   const Graph& graph_;
   PoolVector<Mark> marks_;
+  PoolVector<std::pair<NodeIndex, NodeIndex>>
+      edges_;  // Sorted, to spare a node with many a walk through them.
   PoolVector<NodeIndex> pending_;
   std::uint32_t search_ = 0;
 };

@@ -19,7 +19,7 @@ constexpr std::size_t small_graph = 1024;
 }  // namespace
 
 void Ranking::forget() {
-  times_nodes_ = orders_nodes_ = has_run_ = false;
+  times_nodes_ = orders_nodes_ = false;
   last_timed_run_ = 0;
   timings_.clear();
 }

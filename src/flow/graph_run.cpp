@@ -106,7 +106,8 @@ bool queue_run(GraphRun& run, const JobOptions& options, const Job* borrower) {
     FaultRef fault = make_fault("a graph run", problems);
     mark_seen(fault.get());
     keep_first_fault(run.fault, std::move(fault));
-  } else if (borrower != nullptr) {
+  }
+  if (borrower != nullptr) {
     run.lender = borrower->access;
   } else {
     declare_footprint(run, options);

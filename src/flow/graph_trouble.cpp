@@ -16,6 +16,7 @@ std::span<const Use> uses_of(const Graph& graph, const NodeRecord& node) {
 }  // namespace
 
 void Trouble::note(const Graph& graph, const NodeRecord& node, const Verdict& verdict) {
+  PoolVector<FaultRef> displaced;
   const std::lock_guard lock(lock_);
   has_begun_ = true;
   take_on(worst_, verdict);
@@ -23,7 +24,7 @@ void Trouble::note(const Graph& graph, const NodeRecord& node, const Verdict& ve
     if (!successor->always) take_on(inherited_[successor], verdict);
   }
   for (const Use& use : uses_of(graph, node)) {
-    if (use.writes != 0) marks_[use.resource.get()].mark(use.interval, {verdict});
+    if (use.writes != 0) marks_[use.resource.get()].mark(use.interval, {verdict}, displaced);
   }
 }
 

@@ -65,6 +65,9 @@ bool await(Completion& completion, Deadline deadline) {
   const auto is_finished = [&] { return completion.outcome() != Outcome::pending; };
   if (is_finished()) return true;
   Fiber& self = this_fiber();
+  // Shutdown::cancel has already given up on the promises, and will not come round again.
+  if (completion.kind == Completion::Kind::promise && cancelling_everything && self.frame->job != nullptr)
+    return true;
   if (deadline == never && completion.kind == Completion::Kind::job) {
     require_not_own_group(self, completion.group);
     take_back(self, completion.group, completion.priority, is_finished);

@@ -9,6 +9,7 @@
 
 #include "flow/interval_map.hpp"
 #include "scheduler/job.hpp"
+#include "weft/detail/pool_vector.hpp"
 
 namespace weft::detail {
 
@@ -34,11 +35,28 @@ struct Spoil {
 /// Writers of a region end in order, and not before its earlier readers, so one mark for each part is enough.
 class Spoilage : public IntervalMap<Spoil> {
  public:
-  void mark(Interval interval, const Spoil& spoil) {
-    update(interval, [&](Spoil& old) {
-      if (old.verdict.outcome == Outcome::done || old.resets != spoil.resets || spoil.is_worse_than(old))
-        old = spoil;
+  /// The failures of the marks that it replaces go to `displaced`, to be dropped once no lock is held.
+  void mark(Interval interval, Spoil spoil, PoolVector<FaultRef>& displaced) {
+    const auto counts = [resets = spoil.resets](const Spoil& old) {
+      return old.verdict.outcome != Outcome::done && old.resets == resets;
+    };
+    bool is_the_worst = true;
+    for_each(interval, [&](const Spoil& old) {
+      if (old.verdict.fault) displaced.push_back(old.verdict.fault);
+      if (!counts(old)) return;
+      if (old.is_worse_than(spoil)) {
+        is_the_worst = false;
+      } else if (!spoil.is_worse_than(old) && old.verdict.fault.get() == spoil.verdict.fault.get()) {
+        spoil = old;  // This writer was only skipped, so the mark goes on naming the one that began it.
+      }
     });
+    if (is_the_worst) {
+      assign(interval, spoil);  // Joins the segments, or a chain of writers would each pay for them all.
+    } else {
+      update(interval, [&](Spoil& old) {
+        if (!counts(old) || spoil.is_worse_than(old)) old = spoil;
+      });
+    }
   }
 };
 

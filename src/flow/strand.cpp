@@ -112,7 +112,8 @@ class Driving {
   // Here if this is its place, and otherwise through a queue.
   Strand* go_on_with(Strand& strand) {
     const Place& place = strand.innermost->place;
-    if (place.queue.get() == queue_ && place.priority == priority_) [[likely]] {
+    if (place.queue.get() == queue_ && place.priority == priority_ &&
+        (queue_ == nullptr || !queue_->is_closed())) [[likely]] {
       return &strand;
     }
     queue_strand(self_, strand);

@@ -32,6 +32,21 @@ Work* run_scheduled_job(Work& work, Fiber& self, Priority band) {
   return Releaser(self, band).finish(job, std::move(verdict), ran);
 }
 
+// It never reaches a queue, but still ends only after the jobs that it names. Those are all going to finish,
+// which cannot be said of a promise.
+void end_refused(Completion& job, const JobOptions& options, Completion* source) {
+  job.always = false;
+  job.cut_short = true;
+  job.thread = {};
+  begin_gather(job);
+  const auto follow = [&](Completion* earlier) {
+    if (earlier != nullptr && earlier->kind == Completion::Kind::job) gather_from(job, earlier);
+  };
+  follow(source);
+  for (const JobHandle& earlier : options.after) follow(HandleAccess::job_of(earlier));
+  close_gather(job);
+}
+
 bool enter_as_held(Fiber& self) {
   const Lease lease(self);
   Slot& own = lease.slot_or_abort("schedule a job");
@@ -44,7 +59,7 @@ bool enter_as_held(Fiber& self) {
 
 }  // namespace
 
-bool admit_job(Fiber& self, Completion& job, const JobOptions& options) {
+bool admit_job(Fiber& self, Completion& job, const JobOptions& options, Completion* source) {
   job.name = options.name;
   job.priority = options.priority.value_or(self.frame->priority);
   job.always = options.always;
@@ -53,9 +68,7 @@ bool admit_job(Fiber& self, Completion& job, const JobOptions& options) {
     tell_listener([&](Listener& listener) { listener.submitted(self, &job); });
     return true;
   }
-  Verdict refused{Outcome::cancelled};
-  call_body(self, job, refused);
-  Releaser(self).finish(job, refused, false);
+  end_refused(job, options, source);
   return false;
 }
 
@@ -76,7 +89,7 @@ void submit_job(Completion& job, const JobOptions& options, Completion* source) 
   const Checkpoints checkpoints;
   Fiber& self = this_fiber();
   job.group = &job;
-  if (!admit_job(self, job, options)) return;
+  if (!admit_job(self, job, options, source)) return;
   Linker linker(job);
   linker.add(source, Waiting::for_outcome);
   link_job(linker, job, options);

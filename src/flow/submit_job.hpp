@@ -6,9 +6,10 @@
 
 namespace weft::detail {
 
-/// Applies the options, and enters the job in the ledger as held. If shutdown refuses it, it ends `cancelled`
-/// at once, and this says false. `job.run` and `job.group` must be set.
-[[nodiscard]] bool admit_job(Fiber& self, Completion& job, const JobOptions& options);
+/// Applies the options, and enters the job in the ledger as held. If shutdown refuses it, it ends
+/// `cancelled`, and this says false. `job.run` and `job.group` must be set.
+[[nodiscard]] bool admit_job(Fiber& self, Completion& job, const JobOptions& options,
+                             Completion* source = nullptr);
 
 /// Adds the dependencies that come from the options and from `job.claim`, which may already list some uses.
 void link_job(Linker& linker, Completion& job, const JobOptions& options);

@@ -1,4 +1,3 @@
-#include "inspect/state_report.hpp"
 
 #include <algorithm>
 #include <cstdint>
@@ -133,8 +132,6 @@ std::string write_up(const Snapshot& state) {
 
 }  // namespace
 }  // namespace hangs
-
-std::string describe_state(Core& core) { return hangs::write_up(hangs::Snapshot(core)); }
 
 }  // namespace detail
 

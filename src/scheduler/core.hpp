@@ -17,8 +17,8 @@ namespace weft::detail {
 
 /// What the scheduler needs from the layers above it.
 struct Hooks {
-  /// Who waits for what. Called inside visit_core().
-  std::string (*describe_state)(Core& core) = nullptr;
+  /// Says who waits for what.
+  std::string (*describe_state)() = nullptr;
   /// Cancels the jobs that hang on unset promises, and if asked also ends the waits that do.
   void (*abandon_promises)(bool end_waits) = nullptr;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -78,30 +79,36 @@ bool is_out_of_fibers(const Core& core) {
   return core.fibers.is_at_limit() && core.fibers.free_count() == 0 && core.queues.has({.jobs = all_bands});
 }
 
+// Gives the heading of a report, if one is due.
+std::optional<Diagnostic> judge_standstill(const Core& core, Milliseconds still_for) {
+  const Milliseconds timeout = core.settings.stall_timeout;
+  const bool stalled = timeout != 0ms && still_for >= timeout;
+  if ((stalled || still_for >= time_to_exhaustion) && is_out_of_fibers(core)) {
+    if (std::exchange(standstill.exhaustion_reported, true)) return {};
+    return Diagnostic{Misuse::fibers_exhausted, false,
+                      "All " + std::to_string(core.fibers.size()) +
+                          " fibers are parked, so the queued jobs cannot " +
+                          "start. Raise Config::max_fibers, or have fewer jobs wait at once.\n"};
+  }
+  if (!stalled || std::exchange(standstill.stall_reported, true)) return {};
+  return Diagnostic{Misuse::stall, false,
+                    "Nothing has run for " + std::to_string(timeout.count()) +
+                        " ms (Config::stall_timeout), and something is waiting.\n"};
+}
+
+// The hooks and the handler may run a user's code, so they are called after the visit.
 void look_for_stall() {
-  std::string stall, exhaustion;
-  void (*abandon_promises)(bool) = nullptr;
-  visit_core([&](Core& core) {
+  std::optional<Diagnostic> heading;
+  Hooks hooks;
+  bool gives_up = false;
+  visit_core([&](const Core& core) {
     const Milliseconds still_for = measure_standstill(core);
-    const Milliseconds timeout = core.settings.stall_timeout;
-    const bool stalled = timeout != 0ms && still_for >= timeout;
-    if ((stalled || still_for >= time_to_exhaustion) && is_out_of_fibers(core)) {
-      if (std::exchange(standstill.exhaustion_reported, true)) return;
-      exhaustion =
-          join_text({"All ", std::to_string(core.fibers.size()), " fibers are parked, so the queued jobs ",
-                     "cannot start. Raise Config::max_fibers, or have fewer jobs wait at once.\n",
-                     core.hooks.describe_state(core)});
-    } else if (stalled && !std::exchange(standstill.stall_reported, true)) {
-      stall = join_text({"Nothing has run for ", std::to_string(timeout.count()),
-                         " ms (Config::stall_timeout), and something is waiting.\n",
-                         core.hooks.describe_state(core)});
-    }
-    if (core.phase != Phase::open && still_for >= time_to_abandon)
-      abandon_promises = core.hooks.abandon_promises;
+    heading = judge_standstill(core, still_for);
+    gives_up = core.phase != Phase::open && still_for >= time_to_abandon;
+    hooks = core.hooks;
   });
-  if (!exhaustion.empty()) warn(Misuse::fibers_exhausted, {exhaustion});
-  if (!stall.empty()) warn(Misuse::stall, {stall});
-  if (abandon_promises != nullptr) abandon_promises(true);
+  if (heading) warn(heading->kind, {heading->message, hooks.describe_state()});
+  if (gives_up) hooks.abandon_promises(true);
 }
 
 }  // namespace

@@ -78,6 +78,9 @@ FutureState<U>& make_continuation(std::type_identity<Future<U>>, Bound bound) {
 
 template <bool TakesValue, class T, class Callable>
 auto continue_with(Future<T> source, const JobOptions& options, Callable&& next) {
+  static_assert(Continuation<Callable, T, std::conditional_t<TakesValue, Stored<T>, const Stored<T>&>>,
+                "weft: a continuation takes the value: a const T& on an lvalue future, a T on an rvalue, "
+                "nothing for void");
   using Bound = BoundContinuation<TakesValue, T, std::decay_t<Callable>>;
   using Result = std::remove_cvref_t<std::invoke_result_t<Bound&>>;
   Completion& input = FutureAccess::completion_of(source);

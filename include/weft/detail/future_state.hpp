@@ -32,6 +32,9 @@ struct IsCopyable<std::optional<T>> : IsCopyable<T> {};
 template <class... Ts>
 struct IsCopyable<std::tuple<Ts...>> : std::conjunction<IsCopyable<Ts>...> {};
 
+template <class... Ts>
+struct IsCopyable<std::variant<Ts...>> : std::conjunction<IsCopyable<Ts>...> {};
+
 template <class First, class Second>
 struct IsCopyable<std::pair<First, Second>> : std::conjunction<IsCopyable<First>, IsCopyable<Second>> {};
 
@@ -60,7 +63,8 @@ struct FutureState : Completion {
 
   Stored<T> take() {
     if constexpr (IsCopyable<Stored<T>>::value) {
-      if (std::is_void_v<T> || holders > 1) return read();
+      // If this line does not compile, T claims to be copyable and is not: delete its copy constructor.
+      if (std::is_trivially_copyable_v<Stored<T>> || holders > 1) return read();
     }
     if (moved.exchange(true)) abort_no_value(*this);
     return std::move(*value);
