@@ -22,3 +22,39 @@ endif()
 
 list(REMOVE_ITEM headers weft/jolt.hpp)
 weft_compile_alone(public_headers weft/detail/compiler.hpp ${headers})
+
+if(MSVC OR CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
+set(check_only -std=c++20 -fsyntax-only "-I${PROJECT_SOURCE_DIR}/include")
+
+function(weft_add_compiler_test name)
+  add_test(NAME headers.${name} COMMAND ${ARGN} ${check_only})
+  set_tests_properties(headers.${name} PROPERTIES LABELS headers TIMEOUT 300)
+endfunction()
+
+function(weft_expect_error name message)
+  weft_add_compiler_test(${name} "${CMAKE_CURRENT_SOURCE_DIR}/expect_error.py" "${message}"
+    "${CMAKE_CXX_COMPILER}" "${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp")
+endfunction()
+
+weft_expect_error(wrong_loop_body
+  "a loop body takes (size_t index), (size_t index, unsigned slot) or (weft::Range)")
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  weft_expect_error(temporary_handle "name the JobHandle first, then await the name")
+  weft_expect_error(temporary_future "name the Future first, then await the name")
+endif()
+
+# A macro reaches every header that follows it, so one file shows what <windows.h> does to them all.
+list(TRANSFORM headers REPLACE ".+" "#include <\\0>\n" OUTPUT_VARIABLE includes)
+string(JOIN "" includes ${includes})
+configure_file(after_windows_h.cpp.in after_windows_h.cpp @ONLY)
+
+find_program(WEFT_MINGW x86_64-w64-mingw32-g++-posix)
+set(mingw "${WEFT_MINGW}" -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror after_windows_h.cpp)
+weft_add_compiler_test(after_windows_h ${mingw})
+weft_add_compiler_test(after_windows_h_as_plugin ${mingw} -DWEFT_SHARED -fno-exceptions -fno-rtti)
+if(NOT WEFT_MINGW)
+  set_tests_properties(headers.after_windows_h headers.after_windows_h_as_plugin PROPERTIES DISABLED ON)
+endif()
