@@ -1,0 +1,30 @@
+# Only a shared weft gives a host and its plugins one scheduler.
+if(NOT BUILD_SHARED_LIBS OR NOT LINUX)
+  return()
+endif()
+
+# Neither side hides its symbols, so that the dynamic linker merges all the inline code that it can.
+add_library(test_plugin MODULE plugin.cpp)
+target_link_libraries(test_plugin PRIVATE weft::weft)
+target_compile_options(test_plugin PRIVATE -fno-exceptions -fno-rtti)
+# g++ marks inline variables, even the standard library's, as unique, and glibc never unloads their owner.
+target_compile_options(test_plugin PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
+target_link_options(test_plugin PRIVATE LINKER:--no-undefined)
+
+weft_add_tests(plugin host_test.cpp)
+set_target_properties(plugin_tests PROPERTIES ENABLE_EXPORTS ON)
+target_compile_definitions(plugin_tests PRIVATE WEFT_PLUGIN_PATH="$<TARGET_FILE:test_plugin>")
+target_link_libraries(plugin_tests PRIVATE ${CMAKE_DL_LIBS})
+add_dependencies(plugin_tests test_plugin)
+
+# Optimised, the calls would be inlined, and nothing would be left to merge.
+target_compile_options(test_plugin PRIVATE -O0)
+target_compile_options(plugin_tests PRIVATE -O0)
+
+find_program(WEFT_CLANG NAMES clang++-19 clang++)
+add_test(NAME plugin.exports COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check_exports.py"
+  "${WEFT_CLANG}" "${CMAKE_NM}" "${PROJECT_SOURCE_DIR}/include" $<TARGET_FILE:weft>)
+set_tests_properties(plugin.exports PROPERTIES LABELS plugin TIMEOUT 300)
+if(NOT WEFT_CLANG)
+  set_tests_properties(plugin.exports PROPERTIES DISABLED ON)
+endif()

@@ -1,0 +1,68 @@
+#!/usr/bin/env python3
+"""Compares a shared weft's symbols with the functions that the headers declare and do not define.
+
+usage: check_exports.py CLANG NM INCLUDE_FOLDER LIBRARY"""
+
+import json
+import re
+import subprocess
+import sys
+
+FUNCTIONS = {"FunctionDecl", "CXXMethodDecl", "CXXConstructorDecl", "CXXDestructorDecl", "CXXConversionDecl"}
+SCOPES = {"NamespaceDecl", "CXXRecordDecl", "FriendDecl"}
+# The standard library gives its templates default visibility, whoever instantiates them.
+STANDARD = re.compile(r"_Z(T[ISV]|GV|Z)*N?[KRO]*(S[tasiod]|9__gnu_cxx)|_Z(nw|na|dl|da)")
+
+
+def output_of(*command, text=""):
+    return subprocess.run(command, input=text, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def functions_in(node, is_for_users=True):
+    """Each function that is no template, and whether users are meant to call it."""
+    if node.get("kind") in FUNCTIONS and "mangledName" in node:
+        yield node, is_for_users
+    elif node.get("kind") in SCOPES:
+        is_for_users = is_for_users and node.get("name") != "detail"
+        is_public = node.get("tagUsed") != "class"
+        for child in node.get("inner", []):
+            if child.get("kind") == "AccessSpecDecl":
+                is_public = child["access"] == "public"
+            yield from functions_in(child, is_for_users and is_public)
+
+
+def is_defined(function):
+    return (any(function.get(key) for key in ("isImplicit", "explicitlyDefaulted", "explicitlyDeleted", "pure"))
+            or any(child.get("kind") == "CompoundStmt" for child in function.get("inner", [])))
+
+
+def read_headers(clang, include):
+    """The symbols that the headers leave to the library: all of them, and those that a program can need."""
+    dump = output_of(clang, "-std=c++20", f"-I{include}", "-fsyntax-only", "-Xclang", "-ast-dump=json",
+                     "-Xclang", "-ast-dump-filter=weft", "-xc++", "-", text="#include <weft/weft.hpp>\n")
+    namespaces = json.loads("[" + dump.replace("\n}\n{", "\n},{") + "]")
+    functions = [found for namespace in namespaces for found in functions_in(namespace)]
+    defined = {function["mangledName"] for function, _ in functions if is_defined(function)}
+    declared = {function["mangledName"] for function, _ in functions}
+    needed = {function["mangledName"] for function, is_for_users in functions
+              if is_for_users or function["kind"] == "FunctionDecl"
+              or function.get("isUsed") or function.get("isReferenced")}
+    return declared - defined, needed - defined
+
+
+def main(clang, nm, include, library):
+    declared, needed = read_headers(clang, include)
+    symbols = output_of(nm, "--dynamic", "--defined-only", "--format=just-symbols", library).split()
+    # A constructor or destructor has a second symbol, for use as a base.
+    exported = {re.sub(r"([CD])2E", r"\g<1>1E", symbol) if symbol not in declared else symbol
+                for symbol in symbols if not STANDARD.match(symbol)}
+    print(f"The headers need {len(needed)} functions, and the library exports {len(exported)} of its own.")
+    problems = [f"lacks WEFT_API or a definition: {symbol}" for symbol in sorted(needed - exported)]
+    problems += [f"is exported, but no header asks for it: {symbol}" for symbol in sorted(exported - declared)]
+    if not needed:
+        problems.append("found no declarations in clang's output")
+    sys.exit("\n".join(problems) or None)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
