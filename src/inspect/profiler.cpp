@@ -10,6 +10,7 @@ namespace weft {
 
 Profiler::Profiler(ProfilerOptions options) {
   using detail::profiling::Session;
+  if (detail::is_simulated()) return;  // Its times would mean nothing, and its run may be abandoned.
   session_ = std::make_unique<Session>(options, Session::Marks::own);
 }
 
