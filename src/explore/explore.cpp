@@ -85,6 +85,8 @@ class Exploration {
     }
     platform::install_overflow_reporter(describe_overflow);
     platform::recycle_stacks(true);
+    outer_listener_ = seam.listener;
+    install_listener(&immortal<Explorer>());
     install_simulator(&immortal<Explorer>());
   }
   Exploration(const Exploration&) = delete;
@@ -99,7 +101,7 @@ class Exploration {
   }
 
  private:
-  Listener* const outer_listener_ = seam.listener;
+  Listener* outer_listener_ = nullptr;  // A Profiler's, perhaps.
   platform::OverflowStack overflow_stack_;
 };
 
@@ -113,7 +115,6 @@ std::optional<Finding> explore(const ExploreOptions& options, ExploredTest run, 
   }
   const Exploration exploration;
   for (unsigned k = 0; k < options.runs; ++k) {
-    install_listener(&immortal<Explorer>());  // Each time, since a test's Profiler takes its place.
     const std::uint64_t seed = options.seed + k;
     if (std::optional<std::string> message = Run(options, seed, run, test).execute()) {
       return Finding{seed, std::move(*message)};

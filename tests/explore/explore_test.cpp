@@ -1,4 +1,5 @@
 // What explore itself promises.
+#include <algorithm>
 #include <cfenv>
 #include <chrono>
 #include <cstdint>
@@ -198,6 +199,34 @@ TEST(Explore, DiagnosticsAreFindingsAndBypassTheHandler) {
 
   this_job::fail("afterwards");
   log.expect_one(Kind::lost_failure, {"afterwards"});
+}
+
+TEST(Explore, AProfilerRecordsNoSimulatedJob) {
+  Profiler outer;
+  EXPECT_TRUE(holds({.runs = 2}, [] {
+    Profiler inner;
+    in_job([] {});
+    const Profile profile = inner.stop();
+    return profile.spans().empty();
+  }));
+  const CheckedScheduler scheduler(0);
+  in_job([] {});
+  const Profile profile = outer.stop();
+  EXPECT_EQ(std::ranges::count_if(profile.spans(), [](const auto& span) { return span.name == "host"; }), 1);
+}
+
+TEST(Explore, ATestMayJoinAThreadThatUsesWeft) {
+  EXPECT_TRUE(holds({.runs = 20}, [] {
+    Event go;
+    bool ran = false;
+    Scope scope;
+    scope.spawn([&] { go.wait(); });
+    std::thread([&] {
+      scope.spawn([&] { ran = true; });
+      go.set();
+    }).join();
+    return scope.wait() == Outcome::done && ran;
+  }));
 }
 
 TEST(Explore, BadUseIsFatal) {
