@@ -9,6 +9,7 @@
 
 #include "base/immortal.hpp"
 #include "base/report.hpp"
+#include "flow/promises.hpp"
 #include "platform/leak_pardon.hpp"
 #include "scheduler/core.hpp"
 #include "scheduler/own_queue.hpp"
@@ -82,6 +83,7 @@ void Run::run_test() {
 void Run::discard_scheduler() {
   timers::forget_all();
   forget_quiet_waiters();
+  forget_simulated_promises();
   for (SimulatedThread* const thread : threads_) thread->leased = false;
   destroy_scheduler();
 }

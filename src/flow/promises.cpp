@@ -32,6 +32,7 @@ Chain<Waiter> take_waiters(Completion& promise, bool end_waits) {
 void open_promise(Completion& promise) {
   promise.kind = Completion::Kind::promise;
   promise.first_edge.dependent = &promise;
+  promise.first_edge.tag = is_simulated() ? 1 : 0;
   QueueLock(unset_promises).push_back(promise.first_edge);
 }
 
@@ -42,7 +43,7 @@ void abort_empty_promise() {
 }
 
 void claim_promise(Completion* promise) {
-  checkpoint();
+  checkpoint({"sets a promise"});
   if (promise == nullptr) abort_empty_promise();
   if (!promise->started.exchange(true)) return;
   abort_with(Misuse::promise_misuse,
@@ -72,6 +73,11 @@ std::vector<Ref<Completion>> awaited_promises() {
     if (has_waiters(promise->state)) promises.push_back(Ref<Completion>::share(promise));
   }
   return promises;
+}
+
+void forget_simulated_promises() {
+  QueueLock lock(unset_promises);
+  while (lock.back() != nullptr && lock.back()->tag != 0) lock.remove(*lock.back());
 }
 
 void abandon_promises(bool end_waits) {

@@ -126,7 +126,7 @@ void Resource::reset() {
 
 void Resource::check_use(detail::Interval interval, bool writes) const {
   using namespace detail;
-  checkpoint();
+  checkpoint({writes ? "writes resource" : "reads resource", state_ ? state_->name.c_str() : nullptr});
   if (!outline.checks_access || !state_ || interval.begin >= interval.end) return;
   const Job* const job = this_fiber().frame->job;
   const Standing standing = standing_of(job, *state_, interval, writes);
