@@ -222,14 +222,21 @@ const Check earlier_timer("timer.earlier_deadline_is_noticed", {.random_runs = 6
 
 const Check frozen("park.frozen_wait_stays_readable", {.random_runs = 10'000}, [] {
   weft::Event event;
+  Plain description;
   const weft::detail::Fiber& waiter = weft::detail::this_fiber();
+  const auto report = [&] {
+    const weft::detail::FrozenWaits frozen_waits;
+    const weft::detail::Wait* const wait = waiter.waiting;
+    if (wait == nullptr) return;
+    require(description.get() == 1 && wait->ending != weft::detail::Waiter::Ending::timed_out);
+  };
   {
     const Thread reporter([&] {
+      report();
       event.set();
-      const weft::detail::FrozenWaits frozen_waits;
-      const weft::detail::Wait* const wait = waiter.waiting;
-      if (wait != nullptr) require(wait->ending != weft::detail::Waiter::Ending::timed_out);
+      report();
     });
+    description.add(1);
     event.wait();
   }
   weft::detail::unregister_this_thread();
