@@ -1,4 +1,4 @@
-
+// dump_state(), which is also the text of a stall report.
 #include <algorithm>
 #include <cstdint>
 #include <numeric>
