@@ -12,7 +12,7 @@ file(GLOB shipped CONFIGURE_DEPENDS "${src}/base/*.cpp" "${src}/scheduler/*.cpp"
 list(REMOVE_ITEM shipped "${src}/base/stopwatch.cpp")
 list(APPEND shipped
   "${src}/platform/context.cpp" "${src}/platform/linux/native_fiber.cpp" "${src}/platform/linux/guarded_stack.cpp")
-set(checks queue_checks.cpp wait_checks.cpp scheduler_checks.cpp)
+set(checks queue_checks.cpp wait_checks.cpp wake_checks.cpp scheduler_checks.cpp)
 
 add_executable(weft_model checker.cpp main.cpp os.cpp ${checks} ${shipped})
 target_include_directories(weft_model PRIVATE shadow . "${src}" "${PROJECT_SOURCE_DIR}/include")
