@@ -53,6 +53,7 @@ def standard_rows(threads):
     # On one thread, because with more the cost of stealing varies by more than the figure itself.
     rows.append(Row("recording", [Run("weft", 1, "recording")], {}, 1.0, ("60 ns", 60)))
     rows.append(Row("simulation", [Run("weft", 2, "simulation")], {}, 1.15, ("measured frame", 1)))
+    rows.append(Row("explore", [Run("weft", 1, "explore")], {}, 1.0, ("200 us", 200)))
 
     # Eight threads a core, against one.
     cores = len(os.sched_getaffinity(0))

@@ -1,6 +1,8 @@
 // weft: the workers and the helping main thread, with every other setting at its default.
+#include <optional>
 #include <weft/weft.hpp>
 
+#include "runtimes/weft/exploring.hpp"
 #include "runtimes/weft/fork_join.hpp"
 #include "runtimes/weft/futures.hpp"
 #include "runtimes/weft/graphs.hpp"
@@ -9,9 +11,14 @@
 #include "workloads/main.hpp"
 
 struct Weft : WeftForkJoin, WeftGraphs, WeftFutures, WeftLocks, WeftProfiling {
-  weft::Scheduler scheduler;
+  std::optional<weft::Scheduler> scheduler;
 
-  explicit Weft(unsigned threads) : scheduler({.workers = threads - 1}) {}
+  explicit Weft(unsigned threads) : scheduler(weft::Config{.workers = threads - 1}) {}
+
+  double explore_cost() {
+    scheduler.reset();
+    return time_per_explored_schedule();
+  }
 };
 
 int main(int argc, char** argv) { return bench::main<Weft>(argc, argv); }

@@ -74,6 +74,8 @@ std::vector<Workload> workloads_of(Runtime& runtime, unsigned threads, const std
     hosted("graph_build", "ns", graph_build<Runtime>);
   if constexpr (HasSignal<Runtime>) hosted("pingpong", "ns", pingpong<Runtime>);
   if constexpr (HasMutex<Runtime>) hosted("mutex", "ns", mutex<Runtime>);
+  if constexpr (HasExplorer<Runtime>)
+    on_main("explore", "us", [](Runtime& host) { return host.explore_cost(); });
   if constexpr (HasProfiler<Runtime>) {
     all.push_back({"recording", "ns", Runtime::recording_cost});
     all.push_back({"simulation", "x", Runtime::simulation_error});
