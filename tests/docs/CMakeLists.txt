@@ -27,6 +27,7 @@ foreach(source IN LISTS sources)
     set_tests_properties(${target} PROPERTIES LABELS docs TIMEOUT 120)
   else()
     add_library(${target} OBJECT "${source}")
+    list(APPEND libraries GTest::gtest)
     # A fragment shows a result without using it, and may reuse a name that its page took for granted.
     target_compile_options(${target} PRIVATE
       $<$<CXX_COMPILER_ID:GNU,Clang>:-O0 -Wno-unused -Wno-unused-parameter -Wno-shadow>)
