@@ -40,6 +40,8 @@ endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # g++ takes a guard that links itself into a list, and unlinks itself at its end, for a dangling pointer.
   target_compile_options(weft PRIVATE -Wno-dangling-pointer)
+  # In a large translation unit it runs out of its budget for inlining before it has dealt with one-line functions.
+  target_compile_options(weft PRIVATE --param=early-inlining-insns=30)
 endif()
 
 if(MSVC)

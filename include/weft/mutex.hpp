@@ -10,8 +10,9 @@
 
 namespace weft {
 
-/// As `std::timed_mutex`, and first in, first out: unlocking hands it straight to the longest waiter. It is
-/// held by a job, not a thread. Locking it twice, or unlocking it for another, is `lock_misuse`.
+/// As `std::timed_mutex`, and first in, first out: unlocking hands it straight to the longest waiter. (A
+/// caller that finds nobody waiting spins for some microseconds before it counts as one.) It is held by a
+/// job, not a thread. Locking it twice, or unlocking it for another, is `lock_misuse`.
 class WEFT_API Mutex {
  public:
   constexpr Mutex() = default;

@@ -26,7 +26,7 @@ struct ScopeOptions {
 /// scope, use the data that its maker declared, and wait for each other.
 class Scope {
  public:
-  Scope() : state_(nullptr, {}) {}
+  WEFT_ALWAYS_INLINE Scope() : state_(nullptr, {}) {}
   explicit Scope(const ScopeOptions& options) : state_(options.name, options.priority) {}
   Scope(const Scope&) = delete;
   Scope& operator=(const Scope&) = delete;

@@ -12,13 +12,14 @@
 #include "base/stopwatch.hpp"
 #include "platform/fence.hpp"
 #include "weft/detail/atomic.hpp"
+#include "weft/detail/compiler.hpp"
 
 namespace weft::detail {
 
 class AdaptiveFence {
  public:
   /// For the owner. Against another thread's full fence and settle(), it acts as a full fence.
-  void pass() {
+  WEFT_ALWAYS_INLINE void pass() {
     platform::light_fence();
     // Relaxed: a stale `skipping` is covered by the heavy fence in revoke().
     const std::uint64_t phase = phase_.load(std::memory_order_relaxed);
@@ -60,7 +61,7 @@ class AdaptiveFence {
   static std::uint64_t mode_of(std::uint64_t phase) { return phase % round_length; }
   static std::uint64_t next_round(std::uint64_t phase) { return phase - mode_of(phase) + round_length; }
 
-  void revoke(std::uint64_t phase) {
+  WEFT_NOINLINE void revoke(std::uint64_t phase) {
     const std::uint64_t end = next_round(phase);
     // Relaxed: it is only a request.
     if (mode_of(phase) == skipping)
@@ -72,7 +73,7 @@ class AdaptiveFence {
   }
 
   // Ends the round that `phase` is in, unless that has happened.
-  void finish(std::uint64_t phase) {
+  WEFT_NOINLINE void finish(std::uint64_t phase) {
     const std::uint64_t end = next_round(phase);
     std::uint64_t seen = phase_.load(std::memory_order_relaxed);
     // Release: pairs with settle().

@@ -6,13 +6,14 @@
 #include "platform/cpu.hpp"
 #include "platform/thread.hpp"
 #include "weft/detail/atomic.hpp"
+#include "weft/detail/compiler.hpp"
 
 namespace weft::detail {
 
 /// Spins at first, and then gives up the core in case the other thread needs it.
 class Backoff {
  public:
-  void pause() {
+  WEFT_NOINLINE void pause() {
     if (++pauses_ < spins_before_yielding) {
       platform::cpu_relax();
     } else {

@@ -36,7 +36,7 @@ class StealDeque {
   }
 
   /// For the owner: the newest item, or null.
-  T* pop(AdaptiveFence& fence) {
+  WEFT_ALWAYS_INLINE T* pop(AdaptiveFence& fence) {
     const std::int64_t last = newest_position() - 1;
     if (last < oldest_position()) return nullptr;
 

@@ -133,8 +133,7 @@ bool try_start_in_place(Fiber& self, GraphRun& run) {
   if (!has_room_for_a_job(self) || !may_share_fiber(self, self.thread->slot->core, run.priority))
     return false;
   self.thread->slot->ledger.release_held();
-  InPlace(self).run({&run, run.priority},
-                    [&](Work& work, Priority band) { return start_run(work, self, band); });
+  InPlace(self).run({&run, run.priority});
   return true;
 }
 

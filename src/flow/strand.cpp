@@ -160,7 +160,7 @@ class Driving {
   }
 
   // Only one that has not started: it has no count of its own to lose.
-  Strand* take_sibling(const Fork& fork) {
+  WEFT_ALWAYS_INLINE Strand* take_sibling(const Fork& fork) {
     if (queue_ != nullptr || seam.in_use || should_step_aside(self_, priority_)) return nullptr;
     Slot& own = *self_.thread->slot;
     auto* const strand = static_cast<Strand*>(take_own_member(own, priority_, &record_));

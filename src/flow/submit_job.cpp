@@ -90,6 +90,12 @@ void submit_job(Completion& job, const JobOptions& options, Completion* source) 
   Fiber& self = this_fiber();
   job.group = &job;
   if (!admit_job(self, job, options, source)) return;
+  if (source != nullptr && options.after.empty() && options.reads.empty() && options.writes.empty()) {
+    // A lone edge needs no guard. Relaxed: its queue publishes the count.
+    job.unmet.store(1, std::memory_order_relaxed);
+    if (link(*source, job, Waiting::for_outcome, &job.first_edge)) return;
+    source = nullptr;
+  }
   Linker linker(job);
   linker.add(source, Waiting::for_outcome);
   link_job(linker, job, options);

@@ -5,6 +5,7 @@
 
 #include "parallel/backlog.hpp"
 #include "parallel/caller.hpp"
+#include "scheduler/background.hpp"
 #include "scheduler/countdown.hpp"
 #include "scheduler/flag.hpp"
 #include "scheduler/take_back.hpp"
@@ -35,28 +36,58 @@ Priority band_for_jobs(const ScopeState& scope, const Fiber& spawner) {
   return scope.has_priority ? scope.priority : spawner.frame->priority;
 }
 
-// All but counting it off.
-WEFT_ALWAYS_INLINE void run_scope_job(ScopeState& scope, Work& work, Fiber& fiber, Priority band) {
-  auto& record = static_cast<ScopeJob&>(work);
-  Job job{record.name,
+/// Runs the thread's newest jobs for as long as they are the scope's, `may_go_on()`, and nothing else needs
+/// attention. This is the loop that fine-grained work lives in, so it leaves everything unusual to its
+/// callers.
+template <class MayGoOn, class CountOff>
+WEFT_ALWAYS_INLINE void run_members(ScopeState& scope, Fiber& self, Priority band, const MayGoOn& may_go_on,
+                                    const CountOff& count_off) {
+  const Core& core = self.thread->slot->core;
+  Job job{nullptr,
           &scope,
           &scope.cancel_request,
           {scope.access.declarations, scope.access.node, scope.access.as_outside_code}};
-  const EnteredFrame frame(fiber, &job, band);
-  const bool call = !is_cancel_requested(scope.cancel_request);
-  const bool is_freed = seam.in_use ? consume_reported(fiber, record, call) : record.consume(record, call);
-  Slot& own = *fiber.thread->slot;
-  if (!is_freed) destroy_in(own, static_cast<PlainScopeJob&>(record));
-  own.stats.jobs_run += call ? 1 : 0;
-  if (!call || !job.went_well()) [[unlikely]] {
-    note_trouble(scope, job);
+  const EnteredFrame frame(self, &job, band);
+  while (may_go_on() && !scope.troubled && is_calm(self, core, band)) {
+    auto* const record = static_cast<ScopeJob*>(pop_if_member(*self.thread->slot, band, &scope));
+    if (record == nullptr) return;
+    job.name = record->name;
+    const bool is_freed = record->consume(*record, true);
+    Slot& own = *self.thread->slot;
+    if (!is_freed) destroy_in(own, static_cast<PlainScopeJob&>(*record));
+    own.stats.jobs_run += 1;
+    own.ledger.ended.add();
+    count_off();
+    if (!job.went_well()) [[unlikely]] {
+      note_trouble(scope, job);
+    }
   }
 }
 
-Work* run_queued_scope_job(Work& work, Fiber& fiber, Priority band) {
+void run_one(ScopeState& scope, ScopeJob& record, Fiber& self, Priority band) {
+  Job job{record.name, &scope, &scope.cancel_request, scope.access};
+  const EnteredFrame frame(self, &job, band);
+  const bool call = !is_cancel_requested(scope.cancel_request);
+  const bool is_freed = seam.in_use ? consume_reported(self, record, call) : record.consume(record, call);
+  Slot& own = *self.thread->slot;
+  if (!is_freed) destroy_in(own, static_cast<PlainScopeJob&>(record));
+  own.stats.jobs_run += call ? 1 : 0;
+  if (!call || !job.went_well()) note_trouble(scope, job);
+}
+
+// The scope cannot end before the job's siblings anyway, so those that are to hand are counted off with it.
+Work* run_scope_job(Work& work, Fiber& self, Priority band) {
   ScopeState& scope = scope_of(work);
-  run_scope_job(scope, work, fiber, band);
-  countdown::add(scope.shared, -1);
+  run_one(scope, static_cast<ScopeJob&>(work), self, band);
+  std::int64_t ended = 1;
+  if (self.can_park()) {
+    const auto is_next_in_line = [&] {
+      const Thread& thread = *self.thread;
+      return thread.slot->ready[band].looks_empty() && !thread.home->runs_one_job() && !owes_its_turn(thread);
+    };
+    run_members(scope, self, band, is_next_in_line, [&] { ++ended; });
+  }
+  countdown::add(scope.shared, -ended);
   return nullptr;
 }
 
@@ -73,7 +104,7 @@ WEFT_ALWAYS_INLINE bool try_submit(ScopeState& scope, Fiber& self, ScopeJob& job
   const Lease lease(self);
   Slot& own = lease.slot_or_abort("spawn a job");
   if (!admit(self, own)) return false;
-  job.run = run_queued_scope_job;
+  job.run = run_scope_job;
   job.group = &scope;
   if (&self == scope.owner) [[likely]] {
     scope.own += 1;
@@ -95,10 +126,15 @@ WEFT_NOINLINE bool try_submit_observed(ScopeState& scope, Fiber& self, ScopeJob&
   return try_submit(scope, self, job);
 }
 
+WEFT_NOINLINE void drop_refused(ScopeState& scope, ScopeJob& job) {
+  scope.troubled = true;
+  if (!job.consume(job, false)) destroy_pooled(static_cast<PlainScopeJob&>(job));
+}
+
 WEFT_ALWAYS_INLINE PlainScopeJob& make_plain_job(void* block, const ScopeState& scope, const char* name,
                                                  ScopeJob::Consume consume, PlainScopeJob::Words callable) {
   auto& job = *::new (block) PlainScopeJob;
-  job.run = run_queued_scope_job;
+  job.run = run_scope_job;
   job.group = &scope;
   job.name = name;
   job.consume = consume;
@@ -109,13 +145,18 @@ WEFT_ALWAYS_INLINE PlainScopeJob& make_plain_job(void* block, const ScopeState& 
 
 WEFT_NOINLINE void submit_plain_in_full(ScopeState& scope, const char* name, ScopeJob::Consume consume,
                                         PlainScopeJob::Words callable) {
-  void* block = nullptr;
-  {
-    const Lease lease(this_fiber_on_entry());
+  Fiber& self = this_fiber_on_entry();
+  ScopeJob* refused = nullptr;
+  if (seam.in_use) {
+    scope.submit(make_plain_job(allocate_small(sizeof(PlainScopeJob)), scope, name, consume, callable));
+  } else {
+    const Lease lease(self);
     Slot& own = lease.slot_or_abort("spawn a job");
-    block = own.heap.allocate(own.cache, SizeClass::of_small(sizeof(PlainScopeJob)));
+    void* const block = own.heap.allocate(own.cache, SizeClass::of_small(sizeof(PlainScopeJob)));
+    PlainScopeJob& job = make_plain_job(block, scope, name, consume, callable);
+    if (!try_submit(scope, self, job)) refused = &job;
   }
-  scope.submit(make_plain_job(block, scope, name, consume, callable));
+  if (refused != nullptr) drop_refused(scope, *refused);
 }
 
 WEFT_NOINLINE void open_in_full(ScopeState& scope) {
@@ -142,7 +183,7 @@ void run_backlog(ScopeState& scope, Fiber& self, Bands bands) {
   lease.slot()
       .ledger.begun.add();  // Another thread may enter a job's ticket as ended while the job runs here.
   for (Found found = scope.backlog->take(bands); found.work != nullptr; found = scope.backlog->take(bands)) {
-    run_queued_scope_job(*found.work, self, found.band);
+    run_scope_job(*found.work, self, found.band);
     if (Work* const ticket = take_own_member(lease.slot(), found.band, scope.backlog.get())) {
       Backlog::discard(lease.slot(), *ticket);
       lease.slot().ledger.ended.add();
@@ -151,7 +192,7 @@ void run_backlog(ScopeState& scope, Fiber& self, Bands bands) {
   enter_as_ended(self, lease.slot());
 }
 
-WEFT_NOINLINE void wait_for_the_rest(ScopeState& scope, Fiber& self) {
+void wait_for_the_rest(ScopeState& scope, Fiber& self) {
   require_not_own_group(self, &scope);
   const Bands own_bands = scope.backlog ? bands_to_run_pinned(self) : 0;
   // A waiter that is not the owner may be woken early, by the end of a job that the owner has spawned since.
@@ -173,6 +214,23 @@ WEFT_NOINLINE Outcome collect_trouble(ScopeState& scope) {
   scope.troubled = false;
   flag::lower(scope.cancel_request);
   return scope.last_fault ? Outcome::failed : Outcome::cancelled;
+}
+
+// take_back(), for an owner that waits for jobs of its own priority.
+WEFT_ALWAYS_INLINE void take_back_plainly(ScopeState& scope, Fiber& self) {
+  if (!has_room_for_a_job(self) || scope.has_priority || self.frame->priority != self.band) return;
+  if (platform::FloatModes::current() != self.thread->slot->core.float_modes) return;
+  run_members(scope, self, self.band, [&] { return scope.own > scope.folded; }, [&] { scope.own += -1; });
+}
+
+WEFT_NOINLINE Outcome finish_in_full(ScopeState& scope) {
+  Fiber& self = this_fiber_on_entry();
+  const bool is_own_job = self.frame->job != nullptr && self.frame->job->group == &scope;
+  if (!is_own_job && scope.has_unfinished_jobs()) {
+    take_back(self, &scope, band_for_jobs(scope, self), [&] { return !scope.has_unfinished_jobs(); });
+  }
+  if (scope.has_unfinished_jobs()) wait_for_the_rest(scope, self);
+  return scope.troubled || scope.last_fault ? collect_trouble(scope) : Outcome::done;
 }
 
 }  // namespace
@@ -217,24 +275,16 @@ WEFT_NOINLINE void ScopeState::submit(ScopeJob& job) {
   if (seam.in_use ? try_submit_observed(*this, self, job) : try_submit(*this, self, job)) [[likely]] {
     return;
   }
-  troubled = true;
-  if (!job.consume(job, false)) destroy_pooled(static_cast<PlainScopeJob&>(job));
+  drop_refused(*this, job);
 }
 
 WEFT_NOINLINE Outcome ScopeState::finish() {
-  Fiber& self = this_fiber_on_entry();
-  const bool is_own_job = self.frame->job != nullptr && self.frame->job->group == this;
-  if (!is_own_job && has_unfinished_jobs()) {
-    const auto run = [&](Work& work, Priority band) -> Work* {
-      if (&self != owner) return run_queued_scope_job(work, self, band);
-      run_scope_job(*this, work, self, band);
-      own += -1;
-      return nullptr;
-    };
-    take_back(self, this, band_for_jobs(*this, self), [this] { return !has_unfinished_jobs(); }, run);
+  const Thread* const thread = current_thread;
+  if (thread != nullptr && thread->fiber == owner) [[likely]] {
+    take_back_plainly(*this, *owner);
+    if (is_fresh()) return Outcome::done;
   }
-  if (has_unfinished_jobs()) wait_for_the_rest(*this, self);
-  return troubled || last_fault ? collect_trouble(*this) : Outcome::done;
+  return finish_in_full(*this);
 }
 
 void ScopeState::finish_in_destructor() {

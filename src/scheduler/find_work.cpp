@@ -104,6 +104,15 @@ void turn_own_jobs_over(Slot& own, Priority band) {
   if (lane.deque.take_oldest(1, [&](Work& oldest) { lane.push(oldest); })) announce(own, band);
 }
 
+// What the full search would come to in the usual case, in a fraction of the steps.
+Work* take_usual_job(Thread& thread) {
+  Slot& own = *thread.slot;
+  const bool is_usual = !thread.searching && !seam.in_use && !own.core.fibers.is_at_limit() &&
+                        (own.core.queues.active_bands() & bit_of(Priority::high)) == 0 &&
+                        own.ready[Priority::normal].looks_empty();
+  return is_usual ? take_own_job(own, Priority::normal) : nullptr;
+}
+
 unsigned perturb(Slot& own, Priority band) {
   if (!is_perturbed(own.core, 2)) return 0;
   for (unsigned turns = choose(4); turns > 0; --turns) turn_own_jobs_over(own, band);
@@ -116,6 +125,8 @@ bool sees_work(const Thread& thread) { return thread.slot->core.queues.has(wante
 
 Found find_work(Thread& thread, HasFiber has_fiber) {
   timers::fire_due();
+  if (Work* const job = has_fiber == HasFiber::yes ? take_usual_job(thread) : nullptr)
+    return {job, Priority::normal};
   const Wanted wanted = wanted_now(thread, has_fiber);
   for (Bands left = wanted.ready; left != 0;) {
     const Priority band = take_most_urgent(left);

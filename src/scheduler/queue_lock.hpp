@@ -8,13 +8,14 @@
 
 #include "base/inbox.hpp"
 #include "base/spin_lock.hpp"
+#include "weft/detail/compiler.hpp"
 #include "weft/detail/wait_queue.hpp"
 
 namespace weft::detail {
 
 /// Replaces the value with `change(value, anyone_waits)`, unless that gives nothing. Wakes nobody.
 template <class Change>
-bool try_change(WaitQueue& queue, const Change& change) {
+WEFT_ALWAYS_INLINE bool try_change(WaitQueue& queue, const Change& change) {
   // Acquire and release, throughout this file, pair with each other: they pass on the list, and whatever the
   // object's users wrote before changing its value.
   std::int64_t word = queue.word.load(std::memory_order_acquire);
@@ -47,7 +48,7 @@ inline void wake_all(Chain<Waiter> waiters) {
 /// touching the queue again: any of them may destroy it.
 class QueueLock {
  public:
-  explicit QueueLock(WaitQueue& queue) : queue_(queue) {
+  WEFT_ALWAYS_INLINE explicit QueueLock(WaitQueue& queue) : queue_(queue) {
     std::int64_t word = queue.word.load(std::memory_order_relaxed) & ~WaitQueue::locked;
     for (Backoff backoff; !queue.word.compare_exchange_strong(
              word, word | WaitQueue::locked, std::memory_order_acquire, std::memory_order_relaxed);) {
@@ -60,7 +61,7 @@ class QueueLock {
   QueueLock(const QueueLock&) = delete;
   QueueLock& operator=(const QueueLock&) = delete;
 
-  ~QueueLock() {
+  WEFT_ALWAYS_INLINE ~QueueLock() {
     const std::int64_t waiters = queue_.first != nullptr ? WaitQueue::has_waiters : 0;
     queue_.word.store(WaitQueue::word_of(value) | waiters, std::memory_order_release);
     wake_all(released_);

@@ -1,5 +1,6 @@
 #include "scheduler/take_back.hpp"
 
+#include <algorithm>
 #include <mutex>
 
 namespace weft::detail {
@@ -16,13 +17,7 @@ Work* dig_for_member(Thread& thread, Priority band, const void* group) {
   return job;
 }
 
-}  // namespace
-
-Work* take_own_member_at_limit(Slot& own, Priority band, const void* group) {
-  const std::lock_guard lock(own.core.searches_at_limit);
-  return pop_if_member(own, band, group);
-}
-
+// Looks at the newest job of each of these bands, and if parking would leave no fiber free, in every queue.
 Found take_member_in(Fiber& fiber, const void* group, Bands bands) {
   Slot& own = *fiber.thread->slot;
   Core& core = own.core;
@@ -38,9 +33,40 @@ Found take_member_in(Fiber& fiber, const void* group, Bands bands) {
   return {};
 }
 
+Found take_member(Fiber& fiber, const void* group, Priority likely_band) {
+  Slot& own = *fiber.thread->slot;
+  if (own.core.fibers.is_at_limit()) return take_member_in(fiber, group, all_bands);
+  if (should_step_aside(fiber, std::min(fiber.band, likely_band))) return {};
+  if (may_share_fiber(fiber, own.core, likely_band)) {
+    if (Work* const job = pop_if_member(own, likely_band, group)) return {job, likely_band};
+  }
+  return take_member_in(fiber, group, ~bit_of(likely_band));
+}
+
+}  // namespace
+
+Work* take_own_member_at_limit(Slot& own, Priority band, const void* group) {
+  const std::lock_guard lock(own.core.searches_at_limit);
+  return pop_if_member(own, band, group);
+}
+
+void InPlace::run(Found found) {
+  fiber_.band = std::min(own_band_, found.band);
+  Work* const released = found.work->run(*found.work, fiber_, found.band);
+  Slot& own = *fiber_.thread->slot;
+  own.ledger.ended.add();
+  if (released != nullptr) push_job(own, *released, found.band);
+}
+
 void take_back(Fiber& fiber, const void* group, Priority likely_band, FunctionRef<bool()> is_over) {
-  take_back(fiber, group, likely_band, is_over,
-            [&](Work& work, Priority band) { return work.run(work, fiber, band); });
+  if (!has_room_for_a_job(fiber)) return;
+  InPlace in_place(fiber);
+  do {
+    if (is_perturbed(fiber.thread->slot->core, 3)) return;
+    const Found found = take_member(fiber, group, likely_band);
+    if (found.work == nullptr) return;
+    in_place.run(found);
+  } while (!is_over());
 }
 
 }  // namespace weft::detail

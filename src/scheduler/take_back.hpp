@@ -2,8 +2,6 @@
 // why recursion needs few fibers, and why a wait for a job that nobody has stolen costs no switch.
 #pragma once
 
-#include <algorithm>
-
 #include "scheduler/find_work.hpp"
 
 namespace weft::detail {
@@ -43,21 +41,6 @@ WEFT_ALWAYS_INLINE Work* take_own_member(Slot& own, Priority band, const void* g
   return pop_if_member(own, band, group);
 }
 
-/// Looks at the newest job of each of these bands, and if parking would leave no fiber free, in every queue.
-Found take_member_in(Fiber& fiber, const void* group, Bands bands);
-
-WEFT_ALWAYS_INLINE Found take_member(Fiber& fiber, const void* group, Priority likely_band) {
-  Slot& own = *fiber.thread->slot;
-  if (own.core.fibers.is_at_limit()) [[unlikely]] {
-    return take_member_in(fiber, group, all_bands);
-  }
-  if (should_step_aside(fiber, std::min(fiber.band, likely_band))) return {};
-  if (may_share_fiber(fiber, own.core, likely_band)) [[likely]] {
-    if (Work* const job = pop_if_member(own, likely_band, group)) return {job, likely_band};
-  }
-  return take_member_in(fiber, group, ~bit_of(likely_band));
-}
-
 /// Makes a fiber fit to run other jobs on top of its own code. Under a lease.
 class InPlace {
  public:
@@ -68,15 +51,8 @@ class InPlace {
 
   ~InPlace() { fiber_.band = own_band_; }
 
-  /// Calls `run(work, band)` as the work loop would call the work itself.
-  template <class Run>
-  WEFT_ALWAYS_INLINE void run(Found found, const Run& run) {
-    fiber_.band = std::min(own_band_, found.band);
-    Work* const released = run(*found.work, found.band);
-    Slot& own = *fiber_.thread->slot;
-    own.ledger.ended.add();
-    if (released != nullptr) push_job(own, *released, found.band);
-  }
+  /// Runs the work as the work loop would.
+  void run(Found found);
 
  private:
   Fiber& fiber_;
@@ -84,23 +60,16 @@ class InPlace {
   BorrowedFloatModes modes_;
 };
 
-/// Runs queued members of `group` through `run(work, band)` until `is_over()` or none is to hand.
-template <class IsOver, class Run>
-WEFT_ALWAYS_INLINE void take_back(Fiber& fiber, const void* group, Priority likely_band,
-                                  const IsOver& is_over, const Run& run) {
-  if (!has_room_for_a_job(fiber)) return;
-  InPlace in_place(fiber);
-  do {
-    if (seam.in_use && is_perturbed(fiber.thread->slot->core, 3)) [[unlikely]] {
-      return;
-    }
-    const Found found = take_member(fiber, group, likely_band);
-    if (found.work == nullptr) return;
-    in_place.run(found, run);
-  } while (!is_over());
+/// Whether nothing is going on that a waiter which runs its own jobs would have to look into. For a pooled
+/// fiber.
+WEFT_ALWAYS_INLINE bool is_calm(const Fiber& fiber, const Core& core, Priority band) {
+  const Thread& thread = *fiber.thread;
+  return !seam.in_use && !cancelling_everything && !core.fibers.is_at_limit() &&
+         timers::earliest() == never && (core.queues.active_bands() & more_urgent_than(band)) == 0 &&
+         (thread.is_worker || !thread.home->is_calling());
 }
 
-/// The same, for work that needs nothing but its own `run`.
+/// Runs queued members of `group` until `is_over()` or none is to hand.
 void take_back(Fiber& fiber, const void* group, Priority likely_band, FunctionRef<bool()> is_over);
 
 }  // namespace weft::detail

@@ -1,11 +1,31 @@
 #include "weft/mutex.hpp"
 
+#include "base/stopwatch.hpp"
+#include "scheduler/core.hpp"
 #include "scheduler/thread.hpp"
 #include "scheduler/wait.hpp"
 #include "sync/lock_misuse.hpp"
 #include "sync/ownership.hpp"
 
 namespace weft {
+namespace detail {
+namespace {
+
+// Once jobs queue for a busy mutex they go on queueing, and each lock costs a switch. So a job that would be
+// the first in the queue spins for a moment before it joins. It never gets ahead of one that has joined.
+bool take_before_queueing(WaitQueue& queue, ownership::Holder me) {
+  constexpr int attempts = 24;
+  constexpr Nanoseconds between_attempts = 200;  // Each takes the cache line from the holder.
+  if (is_simulated() || (outline.slots != 0 && outline.workers == 0)) return false;
+  for (int attempt = 0; attempt < attempts && !has_waiters(queue); ++attempt) {
+    spin_until(between_attempts, [] { return false; });
+    if (ownership::snatch(queue, me)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+}  // namespace detail
 
 void Mutex::lock() { lock_until(detail::never); }
 
@@ -14,9 +34,10 @@ WEFT_NOINLINE bool Mutex::lock_until(detail::Deadline deadline) {
   Fiber& self = this_fiber_on_entry();
   checkpoint({"locks mutex", name_});
   const ownership::Holder me = ownership::holder_for(self.frame);
-  if (ownership::try_take(queue_, me)) return true;
+  if (ownership::snatch(queue_, me)) return true;
   const WaitReason reason{WaitReason::Kind::mutex, &queue_, name_};
   if (queue_.value() == me) abort_locked_twice(self, reason);
+  if (deadline == never && take_before_queueing(queue_, me)) return true;
   return wait_until(self, reason, queue_, deadline,
                     [this, me](Waiter& waiter) { return ownership::enlist(queue_, waiter, me); });
 }

@@ -1,6 +1,7 @@
 // A WaitQueue as a mutex: its value is the holder, or 0, and unlocking hands it to the first waiter.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <optional>
 
@@ -19,6 +20,14 @@ inline Holder holder_for(const void* frame) {
 inline bool try_take(WaitQueue& queue, Holder taker) {
   return try_change(
       queue, [taker](Holder holder, bool) { return holder == nobody ? std::optional(taker) : std::nullopt; });
+}
+
+/// The same in one step, for a caller that expects to find it free, or to race another core for it.
+inline bool snatch(WaitQueue& queue, Holder taker) {
+  std::int64_t free = WaitQueue::word_of(nobody);
+  // Acquire: pairs with the release that gave it up.
+  return queue.word.compare_exchange_strong(free, WaitQueue::word_of(taker), std::memory_order_acquire,
+                                            std::memory_order_relaxed);
 }
 
 /// Queues the waiter, unless it can take the mutex now. A waiter that is released holds it.

@@ -67,12 +67,14 @@ struct TypedScopeJob : ScopeJob {
 /// The count of unfinished jobs is kept in two parts, so that the fiber that made the scope needs no atomic
 /// update to spawn a job or to take one back. Their sum is `shared + own - folded`.
 struct WEFT_API ScopeState {
-  ScopeState(const char* scope_name, const std::optional<Priority>& job_priority)
+  WEFT_ALWAYS_INLINE ScopeState(const char* scope_name, const std::optional<Priority>& job_priority)
       : name(scope_name),
         priority(job_priority.value_or(Priority::normal)),
         has_priority(job_priority.has_value()) {
     open();
   }
+
+  WEFT_ALWAYS_INLINE ~ScopeState() = default;
 
   void open();
   void submit(ScopeJob& job);
@@ -83,12 +85,12 @@ struct WEFT_API ScopeState {
   std::exception_ptr last_exception() const;
 
   // `shared` is read first. Whoever spawned a job that it shows as ended has by then been seen to do so.
-  bool has_unfinished_jobs() const {
+  WEFT_ALWAYS_INLINE bool has_unfinished_jobs() const {
     const std::int64_t shared_count = shared.value() >> 1;
     return shared_count + own != folded;
   }
 
-  bool is_fresh() const { return !has_unfinished_jobs() && !troubled && !last_fault; }
+  WEFT_ALWAYS_INLINE bool is_fresh() const { return !has_unfinished_jobs() && !troubled && !last_fault; }
 
   WaitQueue shared;  // A countdown, which may be negative.
   WaitQueue cancel_request;
