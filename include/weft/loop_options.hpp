@@ -13,7 +13,8 @@ namespace weft {
 struct Range {
   std::size_t begin = 0;
   std::size_t end = 0;
-  unsigned slot = 0;   ///< `thread_slot()`, until the body waits.
+  unsigned slot =
+      0;  ///< `thread_slot()`, until the body waits. After shutdown, `slot_count()` if there is none.
   unsigned chunk = 0;  ///< The piece's number under `LoopOptions::fixed_chunks`, and in a reduce.
 };
 

@@ -67,7 +67,7 @@ class Scope {
   /// `cancelled` if the scope or one of them was, or `done`. Then the scope is fresh again. One waiter at a
   /// time.
   template <bool Throws = detail::exceptions_enabled>
-  Outcome wait() {
+  WEFT_ALWAYS_INLINE Outcome wait() {
     if (state_.is_fresh()) return Outcome::done;
     const Outcome outcome = state_.finish();
     if (outcome == Outcome::failed) detail::rethrow_if_any(state_.last_exception());

@@ -81,12 +81,11 @@ void queue_strand(Fiber& self, Strand& strand) {
 }
 
 bool suspend_strand(Fiber& self, Strand& strand) {
-  using Step = Strand::Step;
-  if (strand.step == Step::await_outcome || strand.step == Step::await_value) {
+  if (strand.step == Strand::Step::await_outcome || strand.step == Strand::Step::await_value) {
     return await_completion(self, *static_cast<Suspension*>(strand.subject));
   }
   Lease(self).slot().ledger.begun.add();
-  const bool suspended = strand.step == Step::delay
+  const bool suspended = strand.step == Strand::Step::delay
                              ? await_time(strand, *static_cast<Deadline*>(strand.subject))
                              : await_counter(*static_cast<Suspension*>(strand.subject));
   if (!suspended) Lease(self).slot().ledger.ended.add();

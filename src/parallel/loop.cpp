@@ -94,7 +94,8 @@ void run_where_allowed(Fiber& self, const Pieces& pieces, Priority band) {
   if (run_elsewhere(self, band, pieces.name(), [&](Fiber& helper) { run_with_slot(helper, pieces, band); }))
     return;
   const Lease lease(self, Lease::Need::own_slot);
-  lease.slot_or_abort("run a loop after shutdown");
+  if (pieces.body().takes_slot) lease.slot_or_abort("tell a loop's body its slot, after shutdown");
+  if (!lease) self.slot = outline.slots;
   pieces.run(self, pieces.all());
 }
 

@@ -17,6 +17,8 @@ struct LoopBody {
 
   /// What an item cost when this body last ran, in nanoseconds, or 0. It sizes the pieces.
   Relaxed<float>* item_cost;
+
+  bool takes_slot;
 };
 
 /// With `chunks` above 0, the pieces are that many even parts.
@@ -34,6 +36,9 @@ constexpr std::size_t to_size(Count count) {
 template <class Body>
 concept ForBody = std::invocable<Body&, std::size_t> || std::invocable<Body&, std::size_t, unsigned> ||
                   std::invocable<Body&, Range>;
+
+template <class Body>
+concept SlotBody = !std::invocable<Body&, std::size_t> && std::invocable<Body&, std::size_t, unsigned>;
 
 template <ForBody Body>
 WEFT_ALWAYS_INLINE void call_for_range(Body& body, Range range, const unsigned& slot) {
@@ -59,7 +64,7 @@ class TypedLoopBody : LoopBody {
   }
 
  private:
-  TypedLoopBody(Body& body, Relaxed<float>& cost) : LoopBody{run_piece, &cost}, body_(body) {}
+  TypedLoopBody(Body& body, Relaxed<float>& cost) : LoopBody{run_piece, &cost, SlotBody<Body>}, body_(body) {}
 
   static bool run_piece(LoopBody& erased, Range range, const unsigned& slot) noexcept {
     auto& self = static_cast<TypedLoopBody&>(erased);
