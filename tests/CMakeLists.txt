@@ -26,6 +26,10 @@ function(weft_add_tests name)
   target_include_directories(${program} PRIVATE "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/tests")
   target_link_libraries(${program} PRIVATE weft::weft GTest::gtest_main)
   set_target_properties(${program} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  if(NOT MSVC AND NOT name MATCHES "^(platform|scheduler)$")
+    # Much quicker to compile. Those two look for what an optimiser does across a context switch.
+    target_compile_options(${program} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endif()
 
   if(CMAKE_CROSSCOMPILING)
     # An emulator is slow to start, so one process runs the whole folder.

@@ -24,6 +24,16 @@ constexpr std::size_t reproducible_chunks(std::size_t count, std::size_t grain) 
   return count == 0 ? 0 : std::clamp<std::size_t>(count / std::max<std::size_t>(grain, 1), 1, max_chunks);
 }
 
+/// Optional, because a vector of bool could not be written by several threads. Small ones always take a block of the
+/// same size, so that the pool stays warm when the count changes.
+template <class T>
+PoolVector<std::optional<T>> make_partial_results(std::size_t count) {
+  PoolVector<std::optional<T>> results;
+  results.reserve(sizeof(T) <= 256 ? max_chunks + 1 : count);
+  results.resize(count);
+  return results;
+}
+
 template <class Iterator>
 Iterator advanced(Iterator first, std::size_t steps) {
   return std::next(first, static_cast<std::iter_difference_t<Iterator>>(steps));
@@ -84,7 +94,7 @@ template <detail::LoopCount Count, std::copy_constructible T, std::invocable<Ran
   static_assert(std::same_as<std::invoke_result_t<Fold&, Range, T>, T>,
                 "weft: a fold must return exactly the identity's type (write 0.0 to sum doubles, not 0)");
   const std::size_t size = detail::to_size(count);
-  detail::PoolVector<std::optional<T>> parts(detail::reproducible_chunks(size, options.grain));
+  auto parts = detail::make_partial_results<T>(detail::reproducible_chunks(size, options.grain));
   auto fold_part = [&](Range range) { parts[range.chunk].emplace(fold(range, T(identity))); };
   detail::run_typed_loop(fold_part, size, parts.size(), options);
   if (parts.empty()) return identity;
@@ -116,8 +126,8 @@ void parallel_scan(Input&& input, Output&& output, const LoopOptions& options, T
   const auto inputs = std::ranges::begin(input);
   const auto outputs = std::ranges::begin(output);
 
-  // Optional, because a vector of bool could not be written by several threads.
-  detail::PoolVector<std::optional<T>> before(chunks + 1, identity);
+  auto before = detail::make_partial_results<T>(chunks + 1);
+  before[0] = identity;
   auto sum_chunk = [&](Range range) {
     if (range.end == size) return;
     T sum = identity;

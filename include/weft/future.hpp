@@ -90,16 +90,16 @@ class Future {
   /// `Cancelled`; in code without exceptions that is `no_value`.
   template <bool Throws = detail::exceptions_enabled>
   decltype(auto) get() const& {
-    require_value<Throws>();
-    if constexpr (!std::is_void_v<T>) return state_->read();
+    [[maybe_unused]] const auto& state = state_with_value<Throws>();
+    if constexpr (!std::is_void_v<T>) return state.read();
   }
 
   /// The same, giving a `T`: a copy if other futures hold the value and it can be copied. Otherwise it is
   /// moved out, and reading it again is `no_value`.
   template <bool Throws = detail::exceptions_enabled>
   T get() && {
-    require_value<Throws>();
-    if constexpr (!std::is_void_v<T>) return state_->take();
+    [[maybe_unused]] auto& state = state_with_value<Throws>();
+    if constexpr (!std::is_void_v<T>) return state.take();
   }
 
   /// Schedules `next(const T&)`, or `next()` for void, as a job that depends on this, and gives a future of
@@ -135,11 +135,12 @@ class Future {
   detail::Completion& completion() const { return detail::FutureAccess::completion_of(*this); }
 
   template <bool Throws>
-  void require_value() const {
-    const Outcome outcome = detail::wait_for(completion(), detail::never);
-    if (outcome == Outcome::done) return;
-    detail::throw_for(outcome, detail::fault_of(completion()));
-    detail::abort_no_value(completion());
+  detail::FutureState<T>& state_with_value() const {
+    detail::Completion& state = completion();
+    const Outcome outcome = detail::wait_for(state, detail::never);
+    if (outcome == Outcome::done) return static_cast<detail::FutureState<T>&>(state);
+    detail::throw_for(outcome, detail::fault_of(state));
+    detail::abort_no_value(state);
   }
 
   detail::Ref<detail::FutureState<T>> state_;
