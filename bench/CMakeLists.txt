@@ -18,12 +18,10 @@ find_package(OpenMP QUIET)
 find_package(Boost CONFIG QUIET COMPONENTS fiber)
 
 weft_add_runtime(serial)
-if(EXISTS "${PROJECT_SOURCE_DIR}/include/weft/weft.hpp")
-  weft_add_runtime(weft weft::weft)
-  # The profiler's simulation is checked on the frame example.
-  target_sources(bench_weft PRIVATE "${PROJECT_SOURCE_DIR}/examples/frame/crowd.cpp")
-  target_include_directories(bench_weft PRIVATE "${PROJECT_SOURCE_DIR}/examples")
-endif()
+weft_add_runtime(weft weft::weft)
+# The profiler's simulation is checked on the frame example.
+target_sources(bench_weft PRIVATE "${PROJECT_SOURCE_DIR}/examples/frame/crowd.cpp")
+target_include_directories(bench_weft PRIVATE "${PROJECT_SOURCE_DIR}/examples")
 if(TARGET TBB::tbb)
   weft_add_runtime(tbb TBB::tbb)
 endif()

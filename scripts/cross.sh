@@ -88,8 +88,7 @@ for argument; do
     --slice)
       options=(-DCMAKE_CXX_FLAGS_RELEASE=-O0 -DCMAKE_UNITY_BUILD=ON -DWEFT_BUILD_EXAMPLES=OFF
                -DWEFT_TEST_HEADERS_AND_DOCS=OFF)
-      programs=(platform_tests)
-      [[ ! -d tests/scheduler ]] || programs+=(scheduler_tests)
+      programs=(platform_tests scheduler_tests)
       labels='platform|scheduler'
       suffix=-slice
       ;;

@@ -18,7 +18,7 @@ namespace {
 constinit Atomic<std::uint64_t> resources_made{0};
 
 std::string describe_part(const ResourceState& resource, Interval interval = {}) {
-  const std::string whole = named("resource", resource.name.c_str());
+  std::string whole = named("resource", resource.name.c_str());
   if (interval.begin == 0 && interval.end == Interval().end) return whole;
   return join_text({"[", std::to_string(interval.begin), ", ", std::to_string(interval.end), ") of ", whole});
 }

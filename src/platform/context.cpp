@@ -29,8 +29,7 @@ bool Context::create(std::size_t stack_size, void (*entry)(void*), void* argumen
 }
 
 // Out of line, so that what it learns about the thread is never reused after a switch.
-WEFT_NOINLINE void Context::adopt_thread(std::size_t thread_reserve) {
-  roomy_stack_ = find_thread_stack().without_lowest(thread_reserve);
+WEFT_NOINLINE void Context::adopt_thread() {
 #if !defined(_MSC_VER)
   thread_exceptions_ = reinterpret_cast<ExceptionRecord*>(abi::__cxa_get_globals());
 #endif

@@ -35,8 +35,8 @@ class Context {
   [[nodiscard]] bool create(std::size_t stack_size, void (*entry)(void* argument), void* argument);
 
   /// Makes this stand for the code that the calling thread is running, so that it can switch to a fiber.
-  /// Any thread may adopt it again while it is not suspended. `thread_reserve` is for has_half_stack_left().
-  void adopt_thread(std::size_t thread_reserve = 0);
+  /// Any thread may adopt it again while it is not suspended.
+  void adopt_thread();
 
   /// Undoes what switching away from the calling thread did to it. The thread's exit does the same.
   void release_thread() { NativeFiber::release_thread(); }
@@ -63,8 +63,8 @@ class Context {
     }
   }
 
-  /// Whether the caller, which runs in this context, has half of `stack_size` left, or on an adopted thread
-  /// `thread_reserve` bytes. False on any other stack, such as a fiber of the user's own.
+  /// Whether the caller, which runs in this context, has half of `stack_size` left. False on any other stack:
+  /// a thread's, or a fiber of the user's own.
   bool has_half_stack_left() const { return roomy_stack_.contains(instructions::read_stack_pointer()); }
 
   /// Whether the caller, which runs in this context, is inside a catch block or is being unwound.

@@ -22,7 +22,7 @@ struct AddressRange {
 };
 
 /// The usable part of the stack that the OS gave the calling thread, or nothing if that cannot be found.
-/// Only a thread's first call is slow.
+/// It may be slow.
 AddressRange find_thread_stack();
 
 /// While this is on, the stacks that the calling thread frees are kept for the next that it makes, where the

@@ -26,11 +26,9 @@ Slot* find_free_slot(Core& core) {
 }  // namespace
 
 void occupy_slot(Thread& thread, Slot& slot) {
-  if (!thread.simulated) {
-    if (!thread.overflow_stack) {
-      thread.overflow_stack.emplace();
-      thread.stack = platform::find_thread_stack();
-    }
+  if (!thread.simulated && !thread.overflow_stack) {
+    thread.overflow_stack.emplace();
+    thread.stack = platform::find_thread_stack();
   }
   thread.slot = &slot;
   thread.own.slot = slot.index();

@@ -4,7 +4,6 @@
 
 #include <atomic>
 #include <cfenv>
-#include <cstdlib>
 #include <exception>
 #include <limits>
 #include <vector>
@@ -224,28 +223,18 @@ TEST(Context, KnowsWhenHalfTheStackIsUsed) {
   EXPECT_LT(used, TestFiber::stack_size / 2 + 2 * min_guard_size);
 }
 
-void expect_room_only_on_the_threads_own_stack() {
+TEST(Context, HasNoRoomOnAnotherStack) {
   Context thread;
-  TestFiber foreign([&](TestFiber&) {
-    thread.adopt_thread(1024);
-    EXPECT_FALSE(thread.has_half_stack_left());
-  });
-  foreign.resume();
-  thread.adopt_thread(64 * 1024);
-  EXPECT_TRUE(thread.has_half_stack_left());
-  thread.adopt_thread(std::numeric_limits<std::size_t>::max());
+  thread.adopt_thread();
   EXPECT_FALSE(thread.has_half_stack_left());
-}
 
-TEST(Context, AnAdoptedThreadHasRoomOnlyOnItsOwnStack) {
-  std::thread(expect_room_only_on_the_threads_own_stack).join();
-}
-
-TEST(Context, TheMainThreadHasRoomOnlyOnItsOwnStack) {
-  if (std::getenv("QEMU_PAGESIZE") != nullptr && find_thread_stack().size == 0) {
-    GTEST_SKIP() << "With large pages under qemu-user, glibc cannot find the main thread's stack.";
-  }
-  expect_room_only_on_the_threads_own_stack();
+  TestFiber outer([](TestFiber& self) {
+    TestFiber foreign([&](TestFiber&) { EXPECT_FALSE(self.context.has_half_stack_left()); });
+    foreign.resume();
+    EXPECT_TRUE(self.context.has_half_stack_left());
+  });
+  outer.resume();
+  EXPECT_TRUE(outer.finished);
 }
 
 TEST(Context, RefusesAStackThatCannotExist) {

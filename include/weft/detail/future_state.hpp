@@ -73,9 +73,8 @@ struct FutureState : Completion {
   // The value goes with its last reader, and not whenever the job that made it gets round to letting go. A
   // promise can make new readers.
   void drop_holder() {
-    if ((kind != Kind::promise && holders == 1) || (--holders == 0 && kind != Kind::promise)) {
-      if (outcome() != Outcome::pending) value.reset();
-    }
+    const bool was_last = (kind != Kind::promise && holders == 1) || holders.fetch_sub(1) == 1;
+    if (was_last && kind != Kind::promise && outcome() != Outcome::pending) value.reset();
   }
 
   Atomic<std::uint32_t> holders{1};  // Futures; handles do not count.

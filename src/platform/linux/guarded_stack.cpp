@@ -60,17 +60,6 @@ bool install_guard(void* guard, std::size_t size) {
   return mprotect(guard, size, PROT_NONE) == 0;
 }
 
-// For the main thread, this reads /proc/self/maps.
-AddressRange ask_for_thread_stack() {
-  pthread_attr_t attributes;
-  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return {};
-  void* lowest = nullptr;
-  std::size_t size = 0;
-  pthread_attr_getstack(&attributes, &lowest, &size);
-  pthread_attr_destroy(&attributes);
-  return {reinterpret_cast<std::uintptr_t>(lowest), size};
-}
-
 }  // namespace
 
 bool GuardedStack::map(std::size_t size) {
@@ -116,11 +105,15 @@ void recycle_stacks(bool on) {
   delete old;
 }
 
-WEFT_NOINLINE AddressRange find_thread_stack() {
-  static WEFT_THREAD_LOCAL std::optional<AddressRange> known;
-  std::optional<AddressRange>& stack = *opaque(&known);
-  if (!stack) stack = ask_for_thread_stack();
-  return *stack;
+// For the main thread, this reads /proc/self/maps.
+AddressRange find_thread_stack() {
+  pthread_attr_t attributes;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return {};
+  void* lowest = nullptr;
+  std::size_t size = 0;
+  pthread_attr_getstack(&attributes, &lowest, &size);
+  pthread_attr_destroy(&attributes);
+  return {reinterpret_cast<std::uintptr_t>(lowest), size};
 }
 
 }  // namespace weft::detail::platform
