@@ -12,6 +12,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "weft/detail/atomic.hpp"
 #include "weft/detail/pool_vector.hpp"
 #include "weft/detail/quicksort.hpp"
 #include "weft/loops.hpp"
@@ -24,8 +25,8 @@ constexpr std::size_t reproducible_chunks(std::size_t count, std::size_t grain) 
   return count == 0 ? 0 : std::clamp<std::size_t>(count / std::max<std::size_t>(grain, 1), 1, max_chunks);
 }
 
-/// Optional, because a vector of bool could not be written by several threads. Small ones always take a block of the
-/// same size, so that the pool stays warm when the count changes.
+/// Optional, because a vector of bool could not be written by several threads. Small ones always take a block
+/// of the same size, so that the pool stays warm when the count changes.
 template <class T>
 PoolVector<std::optional<T>> make_partial_results(std::size_t count) {
   PoolVector<std::optional<T>> results;
@@ -128,18 +129,37 @@ void parallel_scan(Input&& input, Output&& output, const LoopOptions& options, T
 
   auto before = detail::make_partial_results<T>(chunks + 1);
   before[0] = identity;
+
+  // The first pass sums each chunk. While the chunks before one are all finished, it also writes that one's
+  // outputs, which spares it the second pass. Either way the same values are combined in the same order.
+  detail::Atomic<std::size_t> finished{0};
   auto sum_chunk = [&](Range range) {
-    if (range.end == size) return;
-    T sum = identity;
+    T own = identity;
     auto item = detail::advanced(inputs, range.begin);
-    for (std::size_t i = range.begin; i != range.end; ++i, ++item) sum = combine(std::move(sum), *item);
-    before[range.chunk + 1] = std::move(sum);
+    if (finished != range.chunk) {
+      if (range.end == size) return;
+      for (std::size_t i = range.begin; i != range.end; ++i, ++item) own = combine(std::move(own), *item);
+      before[range.chunk + 1] = std::move(own);
+      return;
+    }
+    T sum = *before[range.chunk];
+    auto result = detail::advanced(outputs, range.begin);
+    for (std::size_t i = range.begin; i != range.end; ++i, ++item, ++result) {
+      own = combine(std::move(own), *item);
+      sum = combine(std::move(sum), *item);
+      *result = sum;
+    }
+    before[range.chunk + 1] = static_cast<T>(combine(std::move(*before[range.chunk]), std::move(own)));
+    finished = range.chunk + 1;
   };
   detail::run_typed_loop(sum_chunk, size, chunks, options);
-  for (std::size_t i = 2; i < chunks; ++i)
+  const std::size_t first_left = finished;
+  if (first_left == chunks) return;
+  for (std::size_t i = first_left + 1; i < chunks; ++i)
     before[i] = static_cast<T>(combine(T(*before[i - 1]), std::move(*before[i])));
 
   auto scan_chunk = [&](Range range) {
+    if (range.chunk < first_left) return;
     T sum = std::move(*before[range.chunk]);
     auto item = detail::advanced(inputs, range.begin);
     auto result = detail::advanced(outputs, range.begin);

@@ -97,14 +97,19 @@ class WEFT_API Node {
  private:
   friend TaskGraph;
 
-  static void connect(const Node& own, const Node& other, bool own_is_later);
+  Node(detail::Graph* graph, std::uint32_t generation, std::uint32_t index)
+      : graph_(graph), generation_(generation), index_(index) {}
+
+  static void connect(Node own, Node other, bool own_is_later);
+  static void note_unknown_edge(Node end);
   void declare(const Region& region, bool writes) const;
   bool is_live() const;
   detail::NodeRecord* record_to_change() const;
 
+  // Two words, so that it travels in registers.
   detail::Graph* graph_ = nullptr;
-  detail::NodeRecord* record_ = nullptr;
-  std::uint64_t generation_ = 0;
+  std::uint32_t generation_ = 0;
+  std::uint32_t index_ = 0;
 };
 
 }  // namespace weft

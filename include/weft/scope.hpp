@@ -47,7 +47,7 @@ class Scope {
       Plain::Words words;
       if constexpr (!std::is_empty_v<Stored>)
         std::memcpy(static_cast<void*>(&words), std::addressof(callable), sizeof(Stored));
-      state_.submit_plain(name, Plain::consume_as<Stored, Throws>, words);
+      state_.submit_plain(name, Plain::consume_as<Stored, Throws>, words.low, words.high);
     } else {
       auto& record = detail::make_pooled<detail::TypedScopeJob<Stored, Throws>>(std::in_place,
                                                                                 std::forward<Callable>(job));

@@ -28,32 +28,24 @@ class [[nodiscard]] Task {
 
   /// An empty task. Awaiting or launching one is `no_value`.
   Task() = default;
-  Task(Task&& other) noexcept
-      : frame_(std::exchange(other.frame_, nullptr)),
-        promise_(other.promise_),
-        can_be_thrown_into_(other.can_be_thrown_into_) {}
+  Task(Task&& other) noexcept : promise_(std::exchange(other.promise_, nullptr)) {}
   Task& operator=(Task&& other) noexcept {
     Task replaced(std::move(other));
-    std::swap(frame_, replaced.frame_);
     std::swap(promise_, replaced.promise_);
-    can_be_thrown_into_ = replaced.can_be_thrown_into_;
     return *this;
   }
   /// If it was never started, destroys its arguments.
   ~Task() {
-    if (frame_) detail::drop_task(frame_, *promise_);
+    if (promise_ != nullptr) detail::drop_task(*promise_);
   }
 
  private:
   friend promise_type;
   friend detail::TaskAccess;
 
-  Task(std::coroutine_handle<> frame, detail::TaskPromiseBase& promise, bool can_be_thrown_into)
-      : frame_(frame), promise_(&promise), can_be_thrown_into_(can_be_thrown_into) {}
+  explicit Task(detail::TaskPromiseBase& promise) : promise_(&promise) {}
 
-  std::coroutine_handle<> frame_;
   detail::TaskPromiseBase* promise_ = nullptr;
-  bool can_be_thrown_into_ = false;
 };
 
 namespace detail {

@@ -13,7 +13,7 @@ namespace weft {
 namespace detail {
 namespace {
 
-constinit Atomic<std::uint64_t> generations{0};
+constinit Atomic<std::uint32_t> generations{0};
 
 constexpr std::size_t max_nodes = std::size_t{1} << 31;
 
@@ -82,12 +82,7 @@ Node TaskGraph::enter(detail::NodeRecord& record, std::string_view name) {
   record.group = graph_;
   record.index = static_cast<detail::NodeIndex>(graph_->nodes.size());
   graph_->nodes.push_back(&record);
-
-  Node node;
-  node.graph_ = graph_;
-  node.record_ = &record;
-  node.generation_ = graph_->generation;
-  return node;
+  return {graph_, graph_->generation, record.index};
 }
 
 void TaskGraph::clear() { graph_->clear(); }
@@ -104,7 +99,10 @@ std::string TaskGraph::to_dot() {
   return detail::to_dot(*graph_);
 }
 
-bool Node::is_live() const { return graph_ != nullptr && graph_->generation == generation_; }
+// The index is checked because generations come round again.
+bool Node::is_live() const {
+  return graph_ != nullptr && graph_->generation == generation_ && index_ < graph_->nodes.size();
+}
 
 detail::NodeRecord* Node::record_to_change() const {
   if (!is_live()) {
@@ -114,33 +112,30 @@ detail::NodeRecord* Node::record_to_change() const {
     return nullptr;
   }
   graph_->prepare_to_change();
-  return record_;
+  return graph_->nodes[index_];
 }
 
-// Generations are unique, so an edge within one graph is recognised without looking into another.
-void Node::connect(const Node& own, const Node& other, bool own_is_later) {
-  if (!own.is_live() && other.is_live()) {
-    connect(other, own, !own_is_later);
+// Never looks into the other node's graph unless it has to, since that may be gone.
+void Node::connect(Node own, Node other, bool own_is_later) {
+  if (other.graph_ != own.graph_ || !own.is_live() || !other.is_live()) [[unlikely]] {
+    note_unknown_edge(own.is_live() || !other.is_live() ? own : other);
     return;
   }
-  const detail::NodeRecord* const record = own.record_to_change();
-  if (record == nullptr) return;
-  if (other.generation_ != own.generation_) {
-    own.graph_->with_unknown_edges.push_back(record->index);
-  } else if (own_is_later) {
-    own.graph_->edges.push_back({other.record_->index, record->index});
-  } else {
-    own.graph_->edges.push_back({record->index, other.record_->index});
-  }
+  own.graph_->prepare_to_change();
+  if (!own_is_later) std::swap(own, other);
+  own.graph_->edges.push_back({other.index_, own.index_});
+}
+
+WEFT_NOINLINE void Node::note_unknown_edge(Node end) {
+  if (end.record_to_change() != nullptr) end.graph_->with_unknown_edges.push_back(end.index_);
 }
 
 void Node::declare(const Region& region, bool writes) const {
-  const detail::NodeRecord* const record = record_to_change();
-  if (record == nullptr) return;
+  if (record_to_change() == nullptr) return;
   auto& declarations = graph_->declarations;
   if (!declarations)
     declarations = detail::Ref<detail::Declarations>::adopt(&detail::make_pooled<detail::Declarations>());
-  declarations->add(region, writes, record->index);
+  declarations->add(region, writes, index_);
 }
 
 Node Node::priority(Priority priority) const {
@@ -164,9 +159,12 @@ Node Node::always() const {
 }
 
 Outcome Node::outcome() const {
-  return is_live() ? static_cast<Outcome>(record_->result & ~detail::NodeRecord::ran_bit) : Outcome::pending;
+  if (!is_live()) return Outcome::pending;
+  return static_cast<Outcome>(graph_->nodes[index_]->result & ~detail::NodeRecord::ran_bit);
 }
 
-bool Node::ran() const { return is_live() && (record_->result & detail::NodeRecord::ran_bit) != 0; }
+bool Node::ran() const {
+  return is_live() && (graph_->nodes[index_]->result & detail::NodeRecord::ran_bit) != 0;
+}
 
 }  // namespace weft

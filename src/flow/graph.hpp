@@ -79,7 +79,7 @@ struct Graph {
   std::string label_of(NodeIndex node) const;
 
   const Edges mode;
-  std::uint64_t generation;  // Tells its Nodes from those of other graphs, and of its own past.
+  std::uint32_t generation;  // Tells its Nodes from those of its past, and of a past graph at its address.
   Arena arena;
   PoolVector<NodeRecord*> nodes;
   PoolVector<GraphEdge> edges;

@@ -97,7 +97,7 @@ class Driving {
     return &strand;
   }
 
-  Strand* leave_call(Strand& strand) {
+  WEFT_ALWAYS_INLINE Strand* leave_call(Strand& strand) {
     Call& call = *strand.innermost;
     if (call.caller != nullptr) {
       strand.innermost = call.caller;
@@ -123,20 +123,12 @@ class Driving {
   Strand* fork(Fork& fork) {
     const std::span branches(fork.branches, fork.count);
     fork.unfinished.store(fork.count, std::memory_order_relaxed);  // Relaxed: the queue publishes it.
-    for (Strand& branch : branches) {
-      branch.run = run_strand;
-      branch.group = &record_;
-      branch.fork = &fork;
-      branch.innermost->strand = &branch;
-      branch.innermost->place.priority = priority_;
-    }
     {
       // The last first, so that this thread takes them back in order.
       const Lease lease(self_);
-      for (std::size_t i = branches.size(); i-- > 1;) {
-        lease.slot().ledger.begun.add();
-        push_job(lease.slot(), branches[i], priority_);
-      }
+      Slot& own = lease.slot();
+      own.ledger.begun.add(branches.size() - 1);
+      for (std::size_t i = branches.size(); i-- > 1;) push_job(own, branches[i], priority_);
     }
     checkpoint();
     return go_on_with(branches.front());
@@ -144,7 +136,7 @@ class Driving {
 
   // While branches run one after another on one thread, they are counted off together; if all do, with no
   // atomic.
-  Strand* leave_branch(Strand& branch) {
+  WEFT_ALWAYS_INLINE Strand* leave_branch(Strand& branch) {
     Fork& fork = *branch.fork;
     if (branch.innermost->outcome != Outcome::done) fork.went_wrong = true;
     const std::uint32_t done = branch.siblings_done + 1;
@@ -174,7 +166,7 @@ class Driving {
   }
 
   // For a strand whose queue has gone: ends all its coroutines, innermost first.
-  Strand* abandon(Strand& strand) {
+  WEFT_NOINLINE Strand* abandon(Strand& strand) {
     for (;; strand.innermost = strand.innermost->caller) {
       strand.innermost->frame.destroy();
       strand.innermost->outcome = Outcome::cancelled;
@@ -259,19 +251,18 @@ void fail_call(Call& call, Outcome outcome, std::string_view why, std::exception
     call.fault = make_fault(describe(this_fiber().frame->job), why, std::move(exception));
 }
 
-void drop_task(std::coroutine_handle<> frame, TaskPromiseBase& promise) noexcept {
+void drop_task(TaskPromiseBase& promise) noexcept {
   Fiber& self = this_fiber();
   if (self.doomed_tasks != nullptr) {
-    promise.value = frame.address();
     promise.next_doomed = std::exchange(*self.doomed_tasks, &promise);
     return;
   }
-  TaskPromiseBase* doomed = nullptr;
+  promise.next_doomed = nullptr;
+  TaskPromiseBase* doomed = &promise;
   self.doomed_tasks = &doomed;
-  frame.destroy();
   while (TaskPromiseBase* const next = doomed) {
     doomed = next->next_doomed;
-    std::coroutine_handle<>::from_address(next->value).destroy();
+    std::coroutine_handle<>::from_address(next->frame).destroy();
   }
   self.doomed_tasks = nullptr;
 }

@@ -132,28 +132,29 @@ WEFT_NOINLINE void drop_refused(ScopeState& scope, ScopeJob& job) {
 }
 
 WEFT_ALWAYS_INLINE PlainScopeJob& make_plain_job(void* block, const ScopeState& scope, const char* name,
-                                                 ScopeJob::Consume consume, PlainScopeJob::Words callable) {
+                                                 ScopeJob::Consume consume, std::uint64_t low,
+                                                 std::uint64_t high) {
   auto& job = *::new (block) PlainScopeJob;
   job.run = run_scope_job;
   job.group = &scope;
   job.name = name;
   job.consume = consume;
-  std::memcpy(job.bytes, &callable.low, sizeof(callable.low));
-  std::memcpy(job.bytes + sizeof(callable.low), &callable.high, sizeof(callable.high));
+  std::memcpy(job.bytes, &low, sizeof(low));
+  std::memcpy(job.bytes + sizeof(low), &high, sizeof(high));
   return job;
 }
 
 WEFT_NOINLINE void submit_plain_in_full(ScopeState& scope, const char* name, ScopeJob::Consume consume,
-                                        PlainScopeJob::Words callable) {
+                                        std::uint64_t low, std::uint64_t high) {
   Fiber& self = this_fiber_on_entry();
   ScopeJob* refused = nullptr;
   if (seam.in_use) {
-    scope.submit(make_plain_job(allocate_small(sizeof(PlainScopeJob)), scope, name, consume, callable));
+    scope.submit(make_plain_job(allocate_small(sizeof(PlainScopeJob)), scope, name, consume, low, high));
   } else {
     const Lease lease(self);
     Slot& own = lease.slot_or_abort("spawn a job");
     void* const block = own.heap.allocate(own.cache, SizeClass::of_small(sizeof(PlainScopeJob)));
-    PlainScopeJob& job = make_plain_job(block, scope, name, consume, callable);
+    PlainScopeJob& job = make_plain_job(block, scope, name, consume, low, high);
     if (!try_submit(scope, self, job)) refused = &job;
   }
   if (refused != nullptr) drop_refused(scope, *refused);
@@ -253,7 +254,7 @@ WEFT_NOINLINE void ScopeState::open() {
 }
 
 WEFT_NOINLINE void ScopeState::submit_plain(const char* job_name, ScopeJob::Consume consume,
-                                            PlainScopeJob::Words callable) {
+                                            std::uint64_t low, std::uint64_t high) {
   // The common case, in a job's own scope, is spelled out so that it need not save registers for the others.
   const Thread* const thread = current_thread;
   const bool is_common =
@@ -261,13 +262,13 @@ WEFT_NOINLINE void ScopeState::submit_plain(const char* job_name, ScopeJob::Cons
   void* const block =
       is_common ? thread->slot->cache.try_take(SizeClass::of_small(sizeof(PlainScopeJob))) : nullptr;
   if (block == nullptr) [[unlikely]] {
-    submit_plain_in_full(*this, job_name, consume, callable);
+    submit_plain_in_full(*this, job_name, consume, low, high);
     return;
   }
   Slot& slot = *thread->slot;
   slot.ledger.begun.add();
   own += 1;
-  push_job(slot, make_plain_job(block, *this, job_name, consume, callable), band_for_jobs(*this, *owner));
+  push_job(slot, make_plain_job(block, *this, job_name, consume, low, high), band_for_jobs(*this, *owner));
 }
 
 WEFT_NOINLINE void ScopeState::submit(ScopeJob& job) {

@@ -43,11 +43,12 @@ struct TaskAccess {
   /// Makes `call` the owner of the task's frame, and `value` the place for its result.
   template <class T>
   static void bind(Task<T>& task, Call& call, std::optional<Stored<T>>& value) {
-    if (!task.frame_) abort_empty_task();
-    call.frame = std::exchange(task.frame_, nullptr);
-    call.can_be_thrown_into = task.can_be_thrown_into_;
-    task.promise_->call = &call;
-    task.promise_->value = &value;
+    TaskPromiseBase* const promise = std::exchange(task.promise_, nullptr);
+    if (promise == nullptr) abort_empty_task();
+    call.frame = std::coroutine_handle<>::from_address(promise->frame);
+    call.can_be_thrown_into = promise->can_be_thrown_into;
+    promise->call = &call;
+    promise->value = &value;
   }
 };
 
@@ -90,9 +91,15 @@ struct ForkAwaiter {
   explicit ForkAwaiter(Strand& awaiting) { fork.parent = &awaiting; }
 
   template <class T>
-  static void bind(Task<T>& task, Strand& branch, TypedCall<T>& call) {
+  void bind(Task<T>& task, Strand& branch, TypedCall<T>& call) {
+    const Strand& parent = *fork.parent;
     TaskAccess::bind(task, call, call.value);
+    call.strand = &branch;
+    call.place.priority = parent.innermost->place.priority;
+    branch.run = parent.run;
+    branch.group = parent.group;
     branch.innermost = &call;
+    branch.fork = &fork;
   }
 
   void start(Strand* branches, std::size_t count) {

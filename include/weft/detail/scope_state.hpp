@@ -78,7 +78,8 @@ struct WEFT_API ScopeState {
 
   void open();
   void submit(ScopeJob& job);
-  void submit_plain(const char* job_name, ScopeJob::Consume consume, PlainScopeJob::Words callable);
+  // The callable comes as two words, because g++ would pass a struct on through the stack, and stall on it.
+  void submit_plain(const char* job_name, ScopeJob::Consume consume, std::uint64_t low, std::uint64_t high);
   Outcome finish();
   void finish_in_destructor();
   void cancel();

@@ -41,7 +41,11 @@ struct TaskPromiseBase {
     Call* call = nullptr;          // Once it has been started.
     TaskPromiseBase* next_doomed;  // If it is dropped instead.
   };
-  void* value = nullptr;  // The std::optional for its result; or, if it is dropped, its frame.
+  union {
+    void* frame = nullptr;  // Until it is started.
+    void* value;            // From then on: the std::optional for its result.
+  };
+  bool can_be_thrown_into = false;
 };
 
 /// The tasks of a when_all. Each is the base of a strand of its own.
@@ -72,6 +76,9 @@ struct Strand : Work {
     move,           // The innermost coroutine has changed its place.
   };
 
+  // Spelled out, because g++ would clear an array of aggregates with a string instruction, slow to start.
+  Strand() : Work() {}
+
   void take_step(Step which, void* about) {
     step = which;
     subject = about;
@@ -100,7 +107,7 @@ WEFT_API const Call& worst_of(const Fork& fork);
 WEFT_API void fail_call(Call& call, Outcome outcome, std::string_view why, std::exception_ptr exception);
 
 /// Destroys a coroutine that has not started, and without recursion those that its arguments hold.
-WEFT_API void drop_task(std::coroutine_handle<> frame, TaskPromiseBase& promise) noexcept;
+WEFT_API void drop_task(TaskPromiseBase& promise) noexcept;
 
 [[noreturn]] WEFT_API void abort_empty_task();
 

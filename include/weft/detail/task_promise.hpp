@@ -110,7 +110,9 @@ struct TaskResult<void> : TaskPromiseCore {
 template <class T>
 struct TaskPromise : TaskResult<T> {
   Task<T> get_return_object() {
-    return Task<T>(std::coroutine_handle<TaskPromise>::from_promise(*this), *this, exceptions_enabled);
+    this->frame = std::coroutine_handle<TaskPromise>::from_promise(*this).address();
+    this->can_be_thrown_into = exceptions_enabled;
+    return Task<T>(*this);
   }
 };
 
