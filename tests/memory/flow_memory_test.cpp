@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstddef>
@@ -97,7 +96,7 @@ TEST(GraphMemory, ANodeOfAChainCostsUnder300Bytes) {
 }
 
 TEST(GraphMemory, AReaderBetweenTwoWritersOrADisjointRangeCostsUnder300Bytes) {
-  constexpr std::size_t count = std::min<std::size_t>(100'000, million);
+  constexpr std::size_t count = 100'000;  // With fewer, the pools' fixed cost would count.
   const Resource data("data");
   expect_small_nodes(count, [&](Node node, std::size_t i) {
     i == 0 || i == count - 1 ? node.writes(data) : node.reads(data);
