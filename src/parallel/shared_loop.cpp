@@ -200,7 +200,7 @@ class alignas(platform::cache_line) SharedLoop {
   }
 
   void release(Fiber& fiber) {
-    if (references_ != 1 && --references_ != 0) return;
+    if (references_ != 1 && references_.fetch_sub(1) != 1) return;
     Slot& own = *fiber.thread->slot;
     own.heap.free(own.cache, this, size_in(own));
   }

@@ -10,6 +10,7 @@ namespace weft::detail {
 struct TaskPromiseBase;
 struct Thread;
 struct Wait;
+struct WaitQueue;
 
 /// Work that has been taken from a queue.
 struct Found {
@@ -17,6 +18,13 @@ struct Found {
   Priority band = Priority::normal;
 
   bool is_job() const { return work != nullptr && work->run != nullptr; }
+};
+
+/// How far code is in giving up one lock for another. See sync/retreat.hpp.
+struct Retreat {
+  const WaitQueue* refused_by = nullptr;  // Only compared: the lock may be gone.
+  unsigned rounds = 0;
+  bool has_let_go = false;
 };
 
 /// A stack and what belongs to the code on it: one from the pool, or a thread's own.
@@ -39,6 +47,7 @@ struct alignas(platform::false_sharing_range) Fiber : Work {
   Atomic<Waiter*> raw_park{nullptr};         // What jobs::resume() wakes.
   void* listener_state = nullptr;            // Follows the fiber, for the listener to use as it likes.
   TaskPromiseBase** doomed_tasks = nullptr;  // While it destroys coroutines that never started.
+  Retreat retreat;
   Frame outside_any_job;
   Fiber* next_free = nullptr;
   Fiber* next_made = nullptr;

@@ -6,6 +6,7 @@
 #include "scheduler/wait.hpp"
 #include "sync/lock_misuse.hpp"
 #include "sync/ownership.hpp"
+#include "sync/retreat.hpp"
 
 namespace weft {
 namespace detail {
@@ -33,6 +34,7 @@ WEFT_NOINLINE bool Mutex::lock_until(detail::Deadline deadline) {
   using namespace detail;
   Fiber& self = this_fiber_on_entry();
   checkpoint({"locks mutex", name_});
+  retreat::pace(self, queue_, deadline);
   const ownership::Holder me = ownership::holder_for(self.frame);
   if (ownership::snatch(queue_, me)) return true;
   const WaitReason reason{WaitReason::Kind::mutex, &queue_, name_};
@@ -43,14 +45,17 @@ WEFT_NOINLINE bool Mutex::lock_until(detail::Deadline deadline) {
 }
 
 bool Mutex::try_lock() {
-  detail::checkpoint({"tries mutex", name_});
-  return detail::ownership::try_take(queue_, detail::ownership::holder_for(detail::this_fiber().frame));
+  using namespace detail;
+  checkpoint({"tries mutex", name_});
+  Fiber& self = this_fiber();
+  return retreat::note_try(self, queue_, ownership::try_take(queue_, ownership::holder_for(self.frame)));
 }
 
 WEFT_NOINLINE void Mutex::unlock() {
   using namespace detail;
-  const Fiber& self = this_fiber_on_entry();
+  Fiber& self = this_fiber_on_entry();
   const Checkpoints checkpoints({"unlocks mutex", name_});
+  retreat::note_unlock(self);
   if (!ownership::give_up(queue_, ownership::holder_for(self.frame))) {
     abort_not_held(self, {WaitReason::Kind::mutex, &queue_, name_});
   }

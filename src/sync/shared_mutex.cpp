@@ -4,6 +4,7 @@
 #include "scheduler/wait.hpp"
 #include "sync/lock_misuse.hpp"
 #include "sync/ownership.hpp"
+#include "sync/retreat.hpp"
 #include "weft/mutex.hpp"
 
 namespace weft {
@@ -30,8 +31,9 @@ void admit_waiters(QueueLock& lock) {
 
 bool enter(WaitQueue& queue, const char* name, std::int64_t who, Deadline deadline) {
   checkpoint({"locks shared mutex", name});
-  if (try_enter(queue, who)) return true;
   Fiber& self = this_fiber();
+  retreat::pace(self, queue, deadline);
+  if (try_enter(queue, who)) return true;
   const WaitReason reason{WaitReason::Kind::shared_mutex, &queue, name};
   if (queue.value() == ownership::holder_for(self.frame)) abort_locked_twice(self, reason);
 
@@ -52,6 +54,11 @@ bool enter(WaitQueue& queue, const char* name, std::int64_t who, Deadline deadli
   return entered;
 }
 
+bool enter_if_free(WaitQueue& queue, const char* name, std::int64_t who) {
+  checkpoint({"tries shared mutex", name});
+  return retreat::note_try(this_fiber(), queue, try_enter(queue, who));
+}
+
 bool try_leave(WaitQueue& queue, std::int64_t who) {
   QueueLock lock(queue);
   if (who == reader ? lock.value >= 0 : lock.value != who) return false;
@@ -62,7 +69,9 @@ bool try_leave(WaitQueue& queue, std::int64_t who) {
 
 void leave(WaitQueue& queue, const char* name, std::int64_t who) {
   const Checkpoints checkpoints({"unlocks shared mutex", name});
-  if (!try_leave(queue, who)) abort_not_held(this_fiber(), {WaitReason::Kind::shared_mutex, &queue, name});
+  Fiber& self = this_fiber();
+  retreat::note_unlock(self);
+  if (!try_leave(queue, who)) abort_not_held(self, {WaitReason::Kind::shared_mutex, &queue, name});
 }
 
 std::int64_t writer() { return ownership::holder_for(this_fiber().frame); }
@@ -78,15 +87,9 @@ bool SharedMutex::lock_shared_until(detail::Deadline deadline) {
   return detail::enter(queue_, name_, detail::reader, deadline);
 }
 
-bool SharedMutex::try_lock() {
-  detail::checkpoint({"tries shared mutex", name_});
-  return detail::try_enter(queue_, detail::writer());
-}
+bool SharedMutex::try_lock() { return detail::enter_if_free(queue_, name_, detail::writer()); }
 
-bool SharedMutex::try_lock_shared() {
-  detail::checkpoint({"tries shared mutex", name_});
-  return detail::try_enter(queue_, detail::reader);
-}
+bool SharedMutex::try_lock_shared() { return detail::enter_if_free(queue_, name_, detail::reader); }
 
 void SharedMutex::unlock() { detail::leave(queue_, name_, detail::writer()); }
 

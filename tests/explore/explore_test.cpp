@@ -268,7 +268,7 @@ TEST(Explore, AnAbandonedRunLeavesNothingBehind) {
     const std::vector<int> owned(100);
     Action sleep = [] { this_job::sleep_for(forever); };
     Action fail = [] {
-      const std::string text(100, 'x');
+      [[maybe_unused]] const std::string text(100, 'x');
       this_job::sleep_for(1s);
       jobs::Counter().decrement();
     };

@@ -130,7 +130,7 @@ TEST_P(Algorithms, SortHandlesAwkwardInputs) {
        {random_numbers(0, 1), random_numbers(1, 9), random_numbers(count, 1), random_numbers(count, 3),
         random_numbers(count, 1'000'000), ascending, descending, organ_pipe}) {
     std::vector<int> expected = values;
-    std::ranges::stable_sort(expected);
+    std::ranges::sort(expected);
     parallel_sort(values);
     EXPECT_EQ(values, expected);
   }

@@ -42,6 +42,7 @@ Task<std::uint64_t> add_up(Step step, std::uint64_t total) {
     default: {
       const unsigned count = step.random.between(1, 5);
       std::vector<Task<std::uint64_t>> parts;
+      parts.reserve(count);
       for (unsigned i = 0; i < count; ++i) parts.push_back(add_up(step.child(count), total / count));
       const std::vector<std::uint64_t> results = co_await when_all(std::move(parts));
       std::uint64_t sum = total % count;
@@ -89,6 +90,7 @@ void use_combinators(Step& step) {
   const unsigned count = step.random.between(1, 8);
   std::vector<Future<std::uint64_t>> futures;
   std::vector<std::uint64_t> values;
+  futures.reserve(count);
   for (unsigned i = 0; i < count; ++i)
     futures.push_back(later(step, count, values.emplace_back(step.random.next())));
 

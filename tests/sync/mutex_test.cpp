@@ -209,6 +209,32 @@ TEST(MutexLifetime, OneMayBeHeldFromBeforeASchedulerUntilAfterIt) {
   EXPECT_TRUE(is_free(mutex));
 }
 
+// Holding both across a yield builds a queue at each, in which every heir finds the other lock taken.
+template <class Lock>
+void lock_two_in_both_orders() {
+  constexpr int job_count = 16, rounds = 10;
+  Lock left, right;
+  int guarded = 0;
+  Scope scope;
+  for (int i = 0; i < job_count; ++i) {
+    scope.spawn([&, left_first = i % 2 == 0] {
+      for (int round = 0; round < rounds; ++round) {
+        const std::scoped_lock both(left_first ? left : right, left_first ? right : left);
+        const int before = guarded;
+        this_job::yield();
+        guarded = before + 1;
+      }
+    });
+  }
+  scope.wait();
+  EXPECT_EQ(guarded, job_count * rounds);
+}
+
+TEST_P(Mutexes, ScopedLocksInOppositeOrdersFinish) {
+  lock_two_in_both_orders<Mutex>();
+  lock_two_in_both_orders<SharedMutex>();
+}
+
 TEST(MutexesDeathTest, LockingTwice) {
   const Action lock_twice = [] {
     Mutex mutex("assets");
