@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <new>
+#include <numeric>
+#include <span>
 #include <string>
-#include <utility>
 
 #include "base/report.hpp"
+#include "platform/cpu.hpp"
 #include "weft/detail/compiler.hpp"
 
 namespace weft::detail {
@@ -53,6 +55,10 @@ struct Heap::Slab {
 
 Heap& Heap::open(std::pmr::memory_resource* upstream, unsigned caches) { return *new Heap(upstream, caches); }
 
+void Heap::retire(const Cache& cache) {
+  lent_by_retired_caches_ += cache.borrowed_ - std::reduce(cache.counts_.begin(), cache.counts_.end());
+}
+
 void Heap::close() { settle_orphans(lent_by_retired_caches_ - still_open); }
 
 Heap::~Heap() {
@@ -78,32 +84,37 @@ void Heap::free_orphan(void* memory, SizeClass size) {
 void* Heap::allocate_slowly(Cache& cache, std::size_t bytes, std::size_t alignment) {
   const SizeClass size(bytes, alignment);
   if (!size.is_cached()) {
-    ++cache.lent_;
+    ++cache.borrowed_;
     return allocate_uncached(size);
   }
-  Cache::Bin& bin = cache.bins_[size.index()];
-  bin.open = bin.full != nullptr ? std::exchange(bin.full, nullptr) : take_batch(size);
-  bin.open_size = size.batch();
+  const std::span blocks = std::span(cache.bins_[size.index()]).first(size.batch());
+  take_batch(size, blocks.data());
+  for (void* const block : blocks) platform::prefetch_to_write(block);
+  cache.counts_[size.index()] = size.batch();
+  cache.borrowed_ += size.batch();
   return cache.try_take(size);
 }
 
 void Heap::free_slowly(Cache& cache, void* memory, std::size_t bytes, std::size_t alignment) {
   const SizeClass size(bytes, alignment);
   if (!size.is_cached()) {
-    --cache.lent_;
+    --cache.borrowed_;
     free_uncached(memory, size);
     return;
   }
-  Cache::Bin& bin = cache.bins_[size.index()];
-  if (bin.full != nullptr) pools_[size.index()].batches.put(*bin.full);
-  bin.full = std::exchange(bin.open, nullptr);
-  bin.open_size = 0;
+  // The older batch goes, since the newer is more likely to be in this core's cache.
+  void** const blocks = cache.bins_[size.index()].data();
+  pools_[size.index()].batches.put(Batch::pack(blocks, size));
+  std::copy_n(blocks + size.batch(), size.batch(), blocks);
+  cache.counts_[size.index()] = size.batch();
+  cache.borrowed_ -= size.batch();
   cache.try_put(memory, size);
 }
 
 void* Heap::allocate_uncached(SizeClass size) {
   if (size.is_pooled()) {
-    void* const block = take_batch(size);
+    void* block = nullptr;
+    take_batch(size, &block);
     platform::unpoison(block, size.usable_bytes());
     return block;
   }
@@ -115,16 +126,19 @@ void* Heap::allocate_uncached(SizeClass size) {
 
 void Heap::free_uncached(void* memory, SizeClass size) {
   if (size.is_pooled()) {
-    pools_[size.index()].batches.put(*as_free_block(memory, size, nullptr));
+    pools_[size.index()].batches.put(Batch::pack(&memory, size));
     return;
   }
   const std::lock_guard lock(growth_mutex_);
   give_back(upstream_, memory, size.bytes(), size.alignment());
 }
 
-Heap::FreeBlock* Heap::take_batch(SizeClass size) {
+void Heap::take_batch(SizeClass size, void** blocks) {
   Pool& pool = pools_[size.index()];
-  if (FreeBlock* const batch = pool.batches.take()) return batch;
+  if (Batch* const batch = pool.batches.take()) {
+    batch->unpack(blocks, size);
+    return;
+  }
 
   const std::lock_guard lock(growth_mutex_);
   if (pool.uncut_blocks == 0) {
@@ -133,15 +147,13 @@ Heap::FreeBlock* Heap::take_batch(SizeClass size) {
     const std::size_t cacheable = size.is_cached() ? std::size_t{2} * size.batch() * caches_ : 1;
     grow(size, std::max(cacheable, pool.total_blocks));
   }
-  FreeBlock* batch = nullptr;
-  for (std::size_t i = size.batch(); i-- > 0;) {
-    std::byte* const block = pool.uncut + i * size.bytes();
-    size.owner_of(block) = this;
-    batch = as_free_block(block, size, batch);
+  // From the back, as a cache hands them out, so that their addresses rise.
+  for (std::size_t i = size.batch(); i-- > 0; pool.uncut += size.bytes()) {
+    blocks[i] = pool.uncut;
+    size.owner_of(blocks[i]) = this;
+    platform::poison(blocks[i], size.usable_bytes());
   }
-  pool.uncut += size.batch() * size.bytes();
   pool.uncut_blocks -= size.batch();
-  return batch;
 }
 
 void Heap::reserve(SizeClass size, std::size_t count) {

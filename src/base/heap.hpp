@@ -7,6 +7,7 @@
 #include <memory_resource>
 #include <mutex>
 
+#include "base/batch.hpp"
 #include "base/free_list.hpp"
 #include "base/size_class.hpp"
 #include "platform/sanitizer.hpp"
@@ -18,54 +19,43 @@ namespace weft::detail {
 /// Blocks in a few dozen sizes. Threads trade them with the shared pools in batches, so most calls touch only
 /// the caller's Cache. Memory goes back upstream when the heap is closed and its last block has been freed.
 class Heap {
-  struct FreeBlock {
-    FreeBlock* next = nullptr;       // In its batch.
-    FreeBlock* next_free = nullptr;  // The next batch, in the first block of one.
-  };
-
  public:
-  /// One thread's blocks.
+  /// One thread's blocks: up to two batches of each size, so that work at a batch's edge stays local. They
+  /// are listed, not linked, because following links through blocks that another core freed is a miss each.
   class Cache {
    public:
     /// These are for a size that is_cached(), and fail if they would have to trade a batch.
     WEFT_ALWAYS_INLINE void* try_take(SizeClass size) {
-      Bin& bin = bins_[size.index()];
-      FreeBlock* const block = bin.open;
-      if (block == nullptr) return nullptr;
+      unsigned& count = counts_[size.index()];
+      if (count == 0) return nullptr;
+      void* const block = bins_[size.index()][--count];
       platform::unpoison(block, size.usable_bytes());
-      bin.open = block->next;
-      --bin.open_size;
-      ++lent_;
       return block;
     }
 
-    WEFT_ALWAYS_INLINE bool try_put(void* memory, SizeClass size) {
-      Bin& bin = bins_[size.index()];
-      if (bin.open_size == size.batch()) return false;
-      bin.open = as_free_block(memory, size, bin.open);
-      ++bin.open_size;
-      --lent_;
+    WEFT_ALWAYS_INLINE bool try_put(void* block, SizeClass size) {
+      unsigned& count = counts_[size.index()];
+      if (count == 2 * size.batch()) return false;
+      platform::poison(block, size.usable_bytes());
+      bins_[size.index()][count++] = block;
       return true;
     }
 
    private:
     friend Heap;
 
-    struct Bin {
-      FreeBlock* open = nullptr;
-      FreeBlock* full = nullptr;  // A second batch, so that work at a batch's edge stays local.
-      unsigned open_size = 0;
-    };
+    static constexpr std::size_t bin_count = SizeClass::index_of(SizeClass::largest_cached) + 1;
 
-    std::int64_t lent_ = 0;  // Allocated less freed; negative for a thread that frees what others made.
-    std::array<Bin, SizeClass::index_of(SizeClass::largest_cached) + 1> bins_;
+    std::int64_t borrowed_ = 0;  // Blocks had from the heap, less those given to it. May be negative.
+    std::array<unsigned, bin_count> counts_{};
+    std::array<std::array<void*, std::size_t{2} * SizeClass::largest_batch>, bin_count> bins_{};
   };
 
   /// `upstream` may be null, for `operator new`. It is called by one thread at a time.
   static Heap& open(std::pmr::memory_resource* upstream, unsigned caches);
 
   /// Call this for each cache once it is out of use, and then close().
-  void retire(const Cache& cache) { lent_by_retired_caches_ += cache.lent_; }
+  void retire(const Cache& cache);
   void close();
 
   WEFT_ALWAYS_INLINE void* allocate(Cache& cache, SizeClass size) {
@@ -95,7 +85,7 @@ class Heap {
   struct Slab;
 
   struct Pool {
-    FreeList<FreeBlock, 32> batches;
+    FreeList<Batch, 32> batches;
     std::byte* uncut = nullptr;  // The rest of the newest slab.
     std::size_t uncut_blocks = 0;
     std::size_t total_blocks = 0;
@@ -104,20 +94,11 @@ class Heap {
   Heap(std::pmr::memory_resource* upstream, unsigned caches) : upstream_(upstream), caches_(caches) {}
   ~Heap();
 
-  static FreeBlock* as_free_block(void* memory, SizeClass size, FreeBlock* next) {
-    auto* const block = static_cast<FreeBlock*>(memory);
-    block->next = next;
-    // The link between batches is read by the FreeList, so it stays open.
-    platform::poison(&block->next, sizeof(void*));
-    platform::poison(block + 1, size.usable_bytes() - sizeof(FreeBlock));
-    return block;
-  }
-
   void* allocate_slowly(Cache& cache, std::size_t bytes, std::size_t alignment);
   void free_slowly(Cache& cache, void* memory, std::size_t bytes, std::size_t alignment);
   void* allocate_uncached(SizeClass size);
   void free_uncached(void* memory, SizeClass size);
-  FreeBlock* take_batch(SizeClass size);
+  void take_batch(SizeClass size, void** blocks);
   void grow(SizeClass size, std::size_t blocks);
   void* add_slab(std::size_t size, std::size_t alignment);
   void settle_orphans(std::int64_t change);

@@ -18,6 +18,7 @@ class SizeClass {
   static constexpr std::size_t largest_cached = 4096;
   static constexpr std::size_t largest_pooled = 1024 * 1024;
   static constexpr std::size_t slab_alignment = 64;
+  static constexpr unsigned largest_batch = 32;
 
   static constexpr std::size_t index_of(std::size_t bytes) {
     if (bytes <= largest_stepped) return bytes / step - 1;
@@ -28,7 +29,7 @@ class SizeClass {
     bytes_ = (size + sizeof(void*) + alignment_ - 1) & ~(alignment_ - 1);
     if (bytes_ > largest_stepped && bytes_ < largest_pooled) bytes_ = std::bit_ceil(bytes_);
     index_ = index_of(bytes_);
-    batch_ = bytes_ <= largest_stepped ? small_batch : bytes_ <= largest_cached ? 4 : 1;
+    batch_ = bytes_ <= largest_stepped ? largest_batch : bytes_ <= largest_cached ? 4 : 1;
   }
 
   /// The same with no branch, for a size that is known to be in the stepped classes.
@@ -55,8 +56,6 @@ class SizeClass {
   }
 
  private:
-  static constexpr unsigned small_batch = 32;
-
   std::size_t alignment_;
   std::size_t bytes_ = 0;
   std::size_t index_ = 0;

@@ -15,6 +15,8 @@ namespace weft {
 namespace detail {
 namespace {
 
+constexpr SizeClass plain_size = SizeClass::of_small(sizeof(PlainScopeJob));
+
 ScopeState& scope_of(const Work& job) { return *static_cast<ScopeState*>(const_cast<void*>(job.group)); }
 
 WEFT_NOINLINE void note_trouble(ScopeState& scope, Job& job) {
@@ -146,18 +148,26 @@ WEFT_ALWAYS_INLINE PlainScopeJob& make_plain_job(void* block, const ScopeState& 
 
 WEFT_NOINLINE void submit_plain_in_full(ScopeState& scope, const char* name, ScopeJob::Consume consume,
                                         std::uint64_t low, std::uint64_t high) {
-  Fiber& self = this_fiber_on_entry();
-  ScopeJob* refused = nullptr;
-  if (seam.in_use) {
-    scope.submit(make_plain_job(allocate_small(sizeof(PlainScopeJob)), scope, name, consume, low, high));
-  } else {
-    const Lease lease(self);
+  scope.submit(make_plain_job(allocate_small(sizeof(PlainScopeJob)), scope, name, consume, low, high));
+}
+
+WEFT_ALWAYS_INLINE void push_own_job(ScopeState& scope, Slot& own, Work& job) {
+  scope.own += 1;
+  push_job(own, job, band_for_jobs(scope, *scope.owner));
+}
+
+// For an owner that is a thread's own stack, and so may need a lease and may be refused.
+WEFT_NOINLINE void submit_plain_from_thread(ScopeState& scope, const char* name, ScopeJob::Consume consume,
+                                            std::uint64_t low, std::uint64_t high) {
+  {
+    const Lease lease(*scope.owner);
     Slot& own = lease.slot_or_abort("spawn a job");
-    void* const block = own.heap.allocate(own.cache, SizeClass::of_small(sizeof(PlainScopeJob)));
-    PlainScopeJob& job = make_plain_job(block, scope, name, consume, low, high);
-    if (!try_submit(scope, self, job)) refused = &job;
+    if (admit(*scope.owner, own)) [[likely]] {
+      void* const block = own.heap.allocate(own.cache, plain_size);
+      return push_own_job(scope, own, make_plain_job(block, scope, name, consume, low, high));
+    }
   }
-  if (refused != nullptr) drop_refused(scope, *refused);
+  scope.troubled = true;
 }
 
 WEFT_NOINLINE void open_in_full(ScopeState& scope) {
@@ -255,20 +265,16 @@ WEFT_NOINLINE void ScopeState::open() {
 
 WEFT_NOINLINE void ScopeState::submit_plain(const char* job_name, ScopeJob::Consume consume,
                                             std::uint64_t low, std::uint64_t high) {
-  // The common case, in a job's own scope, is spelled out so that it need not save registers for the others.
-  const Thread* const thread = current_thread;
-  const bool is_common =
-      thread != nullptr && thread->fiber == owner && owner->pooled && !backlog && !seam.in_use;
-  void* const block =
-      is_common ? thread->slot->cache.try_take(SizeClass::of_small(sizeof(PlainScopeJob))) : nullptr;
-  if (block == nullptr) [[unlikely]] {
-    submit_plain_in_full(*this, job_name, consume, low, high);
-    return;
+  // The common case, of the scope's owner, is spelled out so that it need not save registers for the others.
+  Thread* const thread = current_thread;
+  if (thread != nullptr && thread->fiber == owner && !backlog && !seam.in_use) [[likely]] {
+    if (!owner->pooled) return submit_plain_from_thread(*this, job_name, consume, low, high);
+    if (void* const block = thread->slot->cache.try_take(plain_size)) [[likely]] {
+      thread->slot->ledger.begun.add();
+      return push_own_job(*this, *thread->slot, make_plain_job(block, *this, job_name, consume, low, high));
+    }
   }
-  Slot& slot = *thread->slot;
-  slot.ledger.begun.add();
-  own += 1;
-  push_job(slot, make_plain_job(block, *this, job_name, consume, low, high), band_for_jobs(*this, *owner));
+  submit_plain_in_full(*this, job_name, consume, low, high);
 }
 
 WEFT_NOINLINE void ScopeState::submit(ScopeJob& job) {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 
 #include "base/adaptive_fence.hpp"
 #include "base/stopwatch.hpp"
@@ -35,18 +36,16 @@ class StealPace {
   /// How long to hold off before stealing from `lane`.
   Nanoseconds delay_for(const JobLane& lane) {
     const bool owner_is_at_it = &lane == lane_ && lane.deque.newest_position() != newest_;
-    const bool were_tiny =
-        owner_is_at_it && since_steal_.elapsed() < one_steal + tiny_job * static_cast<float>(jobs_);
+    const bool was_tiny = owner_is_at_it && since_steal_.elapsed() < tiny_steal;
     const bool eases_off =
         owner_is_at_it && delay_ >= longest;  // One slow job among tiny ones proves little.
-    delay_ = were_tiny ? std::clamp(delay_ * 2, shortest, longest) : eases_off ? longest / 2 : 0;
+    delay_ = was_tiny ? std::clamp(delay_ * 2, shortest, longest) : eases_off ? longest / 2 : 0;
     return delay_;
   }
 
-  void note_steal(const JobLane& lane, std::int64_t jobs) {
+  void note_steal(const JobLane& lane) {
     lane_ = &lane;
     newest_ = lane.deque.newest_position();
-    jobs_ = jobs;
     since_steal_ = {};
   }
 
@@ -61,33 +60,66 @@ class StealPace {
   }
 
  private:
-  // Both are mostly the cache misses of taking work from another core.
-  static constexpr Nanoseconds one_steal = 800;
-  static constexpr Nanoseconds tiny_job = 400;
+  static constexpr Nanoseconds tiny_steal = 1'200;  // Mostly the cache misses of taking work from another core.
   static constexpr Nanoseconds shortest = 500;
   static constexpr Nanoseconds longest = 8'000;
 
   const JobLane* lane_ = nullptr;
   std::int64_t newest_ = 0;
-  std::int64_t jobs_ = 0;
   Stopwatch since_steal_;
   Nanoseconds delay_ = 0;
   Nanoseconds patience_ = 2 * shortest;
 };
 
-/// Lets a thread skip its fences once it takes its own work so fast that they are much of the cost.
+/// The same for a backlog, which is taken in batches. A batch shows what its jobs cost far better than one job
+/// does, so a thief that has run one faster than it could fetch it can afford to keep away for much longer.
+class BacklogPace {
+ public:
+  /// How often a thief that keeps away looks whether the owner is still at it, and for other work.
+  static constexpr Nanoseconds patrol = 8'000;
+
+  bool keeps_away_from(const JobLane& lane) {
+    if (&lane != lane_) return false;
+    if (tiny_batch_ != 0) {
+      const bool was_tiny = since_batch_.lap() < std::exchange(tiny_batch_, 0);
+      truce_ = was_tiny ? std::clamp(truce_ * 2, patrol, longest) : 0;
+    }
+    return since_batch_.elapsed() < truce_;
+  }
+
+  void note_batch(const JobLane& lane, std::int64_t jobs, Nanoseconds time_to_fetch) {
+    lane_ = &lane;
+    tiny_batch_ = time_to_fetch + tiny_job * static_cast<float>(jobs);
+    since_batch_ = {};
+  }
+
+ private:
+  static constexpr Nanoseconds tiny_job = 60;
+  static constexpr Nanoseconds longest = 256'000;
+
+  const JobLane* lane_ = nullptr;
+  Nanoseconds tiny_batch_ = 0;  // 0 once the last batch has been judged.
+  Nanoseconds truce_ = 0;
+  Stopwatch since_batch_;
+};
+
+/// Lets a thread skip its fences once it queues or takes its own work so fast that they are much of the cost.
 class FencePace {
  public:
   void note_take(AdaptiveFence& fence) {
-    if (++takes_ % window != 0) [[likely]] {
-      return;
+    if (++takes_ % window == 0) [[unlikely]] {
+      note_window(fence, window);
     }
-    if (since_window_.lap() < window * quick_take && fence.is_fencing()) fence.start_skipping();
+  }
+
+  /// For a thread that has just done so many of either.
+  void note_window(AdaptiveFence& fence, unsigned steps) {
+    if (since_window_.lap() < static_cast<float>(steps) * quick_step && fence.is_fencing()) fence.start_skipping();
   }
 
  private:
   static constexpr unsigned window = 256;
-  static constexpr Nanoseconds quick_take = 100;
+  static constexpr Nanoseconds quick_step = 100;
 
   unsigned takes_ = 0;
   Stopwatch since_window_;

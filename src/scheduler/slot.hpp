@@ -44,6 +44,7 @@ struct alignas(platform::false_sharing_range) Slot {
   Relaxed<bool> idle{true};
   FencePace fence_pace;
   StealPace steal_pace;
+  BacklogPace backlog_pace;
   SpinBudget spin_budget;
   unsigned last_victim = 0;
   unsigned yields = 0;

@@ -1,5 +1,7 @@
 #include "scheduler/steal.hpp"
 
+#include <utility>
+
 #include "scheduler/home.hpp"
 #include "scheduler/listener.hpp"
 #include "scheduler/submit.hpp"
@@ -43,6 +45,22 @@ bool owner_takes_it_soon(Thread& thread, const ReadyLane& lane) {
   return taken;
 }
 
+bool owner_is_at_it(Thread& thread, const JobLane& lane) {
+  const auto ends = [&] { return std::pair(lane.deque.oldest_position(), lane.deque.newest_position()); };
+  const auto before = ends();
+  hold_off(thread, BacklogPace::patrol);
+  return ends() != before;
+}
+
+Work* steal_batch(Slot& own, JobLane& lane, Priority band) {
+  const Stopwatch fetching;
+  const std::int64_t jobs = own.jobs[band].refill_from(lane);
+  if (jobs == 0) return nullptr;
+  own.backlog_pace.note_batch(lane, jobs, fetching.elapsed());
+  announce(own, band);
+  return own.jobs[band].deque.pop(own.fence);
+}
+
 }  // namespace
 
 Work* steal_job(Thread& thread, Priority band, Pacing pacing) {
@@ -50,19 +68,14 @@ Work* steal_job(Thread& thread, Priority band, Pacing pacing) {
   return try_each_victim(own, [&](Slot& victim) -> Work* {
     JobLane& lane = victim.jobs[band];
     if (lane.looks_empty()) return nullptr;
-    const Nanoseconds delay =
-        pacing == Pacing::yes && may_hold_off(thread) ? own.steal_pace.delay_for(lane) : 0;
-    if (delay > 0) hold_off(thread, delay);
+    const bool is_paced = pacing == Pacing::yes && may_hold_off(thread);
+    if (is_paced && own.backlog_pace.keeps_away_from(lane) && owner_is_at_it(thread, lane)) return nullptr;
+    Work* job = lane.inbox.is_empty() ? nullptr : steal_batch(own, lane, band);
+    if (job != nullptr) return job;
 
-    const bool wants_batch = !lane.inbox.is_empty() && (delay == 0 || lane.deque.size() <= 0);
-    if (const std::int64_t jobs = wants_batch ? own.jobs[band].refill_from(lane) : 0) {
-      announce(own, band);
-      own.steal_pace.note_steal(lane, jobs);
-      return own.jobs[band].deque.pop(own.fence);
-    }
-    Work* job = nullptr;
+    if (const Nanoseconds delay = is_paced ? own.steal_pace.delay_for(lane) : 0; delay > 0) hold_off(thread, delay);
     while (job == nullptr && lane.deque.size() > 0) job = lane.deque.steal(victim.fence);
-    own.steal_pace.note_steal(lane, 1);
+    own.steal_pace.note_steal(lane);
     return job;
   });
 }

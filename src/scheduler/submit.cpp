@@ -61,6 +61,12 @@ void pass_the_wake_on(Slot& own) {
   if ((active & apart) != 0) wake_for_background(own, core.queues.count({apart, apart}, wake_fan_out));
 }
 
+void push_job_to_full_lane(Slot& own, Work& job, Priority band) {
+  own.jobs[band].push(job);
+  own.fence_pace.note_window(own.fence, lane_batch);
+  announce(own, band);
+}
+
 void push_burst(Slot& own, Chain<Work> jobs, std::size_t count, Priority band) {
   // A busy worker gets no share: it would lie there while this thread went on to start unrelated work.
   const std::size_t share = std::max<std::size_t>(count / (own.core.settings.worker_count + 1), 1);

@@ -25,10 +25,15 @@ WEFT_ALWAYS_INLINE void announce(Slot& own, Priority band, unsigned jobs = 1) {
   }
 }
 
+void push_job_to_full_lane(Slot& own, Work& job, Priority band);
+
 /// For a job that the slot's ledger shows as begun.
 WEFT_ALWAYS_INLINE void push_job(Slot& own, Work& job, Priority band) {
-  own.jobs[band].push(job);
-  announce(own, band);
+  if (own.jobs[band].deque.push(job)) [[likely]] {
+    announce(own, band);
+  } else {
+    push_job_to_full_lane(own, job, band);
+  }
 }
 
 /// The same for many at once, of which the idle workers are each dealt a share.
