@@ -48,7 +48,7 @@ class WEFT_API Node {
   /// It starts after these, and takes on their failure or cancellation.
   template <detail::OneOrRangeOf<Node>... Nodes>
   Node after(Nodes&&... nodes) const {
-    (detail::for_each_item<Node>(nodes, [this](const Node& node) { connect(*this, node, true); }), ...);
+    (detail::for_each_item<Node>(nodes, [this](const Node& node) { connect(node, *this, true); }), ...);
     return *this;
   }
   Node after(std::initializer_list<Node> nodes) const { return after<decltype(nodes)&>(nodes); }
@@ -100,8 +100,8 @@ class WEFT_API Node {
   Node(detail::Graph* graph, std::uint32_t generation, std::uint32_t index)
       : graph_(graph), generation_(generation), index_(index) {}
 
-  static void connect(Node own, Node other, bool own_is_later);
-  static void note_unknown_edge(Node end);
+  static void connect(Node earlier, Node later, bool own_is_later);
+  static void connect_in_full(Node earlier, Node later, bool own_is_later);
   void declare(const Region& region, bool writes) const;
   bool is_live() const;
   detail::NodeRecord* record_to_change() const;

@@ -20,7 +20,7 @@ class AdaptiveFence {
  public:
   /// For the owner. Against another thread's full fence and settle(), it acts as a full fence.
   WEFT_ALWAYS_INLINE void pass() {
-    platform::light_fence();
+    platform::free_light_fence();
     // Relaxed: a stale `skipping` is covered by the heavy fence in revoke().
     const std::uint64_t phase = phase_.load(std::memory_order_relaxed);
     if (mode_of(phase) == skipping) return;
@@ -33,6 +33,7 @@ class AdaptiveFence {
 
   /// For the owner, while it is_fencing().
   void start_skipping() {
+    if (!platform::are_fences_asymmetric()) return;
     // The fence pairs with the one before settle(): who missed this store has had their own stores seen.
     phase_.fetch_add(1, std::memory_order_relaxed);
     platform::full_fence();

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <memory>
+#include <cstdint>
 #include <span>
 
 #include "weft/detail/pool_vector.hpp"
@@ -19,12 +19,20 @@ class Arena {
     for (const std::span<std::byte> chunk : chunks_) deallocate(chunk.data(), chunk.size(), 1);
   }
 
-  void* take(std::size_t size, std::size_t alignment) {
-    while (std::align(alignment, size, free_, room_) == nullptr) open_next_chunk(size + alignment);
-    void* const memory = free_;
-    free_ = static_cast<std::byte*>(free_) + size;
-    room_ -= size;
+  /// Null if the open chunk has no room. `alignment` is a power of two.
+  void* try_take(std::size_t size, std::size_t alignment) {
+    const std::size_t padding = (0 - reinterpret_cast<std::uintptr_t>(free_)) & (alignment - 1);
+    if (padding + size > room_) return nullptr;
+    std::byte* const memory = free_ + padding;
+    free_ = memory + size;
+    room_ -= padding + size;
     return memory;
+  }
+
+  WEFT_NOINLINE void* take(std::size_t size, std::size_t alignment) {
+    for (;; open_next_chunk(size + alignment)) {
+      if (void* const memory = try_take(size, alignment)) return memory;
+    }
   }
 
   /// Keeps the chunks.
@@ -47,7 +55,7 @@ class Arena {
 
   PoolVector<std::span<std::byte>> chunks_;
   std::size_t opened_ = 0;
-  void* free_ = nullptr;
+  std::byte* free_ = nullptr;
   std::size_t room_ = 0;
 };
 

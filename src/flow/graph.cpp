@@ -17,6 +17,30 @@ constinit Atomic<std::uint32_t> generations{0};
 
 constexpr std::size_t max_nodes = std::size_t{1} << 31;
 
+WEFT_NOINLINE void* make_room_in_full(Graph& graph, std::size_t size, std::size_t alignment) {
+  graph.prepare_to_change();
+  if (graph.nodes.size() >= max_nodes)
+    abort_with(Misuse::out_of_memory, {"A TaskGraph has room for 2^31 nodes. Split it."});
+  return graph.arena.take(size, alignment);
+}
+
+WEFT_ALWAYS_INLINE void list_node(Graph& graph, NodeRecord& record) {
+  const auto index = static_cast<NodeIndex>(graph.nodes.size());
+  graph.nodes.push_back(&record);
+  record.run = run_node;
+  record.group = &graph;
+  record.index = index;
+}
+
+WEFT_NOINLINE void list_node_in_full(Graph& graph, NodeRecord& record, std::string_view name) {
+  if (!name.empty()) {
+    auto* const copy = static_cast<char*>(graph.arena.take(name.size() + 1, 1));
+    *std::ranges::copy(name, copy).out = '\0';
+    record.name = copy;
+  }
+  list_node(graph, record);
+}
+
 }  // namespace
 
 Graph::Graph(Edges edge_mode) : mode(edge_mode), generation(++generations) {}
@@ -65,24 +89,18 @@ TaskGraph::~TaskGraph() {
 }
 
 void* TaskGraph::make_room(std::size_t size, std::size_t alignment) {
-  graph_->prepare_to_change();
-  if (graph_->nodes.size() == detail::max_nodes) {
-    detail::abort_with(detail::Misuse::out_of_memory, {"A TaskGraph has room for 2^31 nodes. Split it."});
-  }
-  return graph_->arena.take(size, alignment);
+  void* const room = graph_->can_add_to(graph_->nodes) ? graph_->arena.try_take(size, alignment) : nullptr;
+  return room != nullptr ? room : detail::make_room_in_full(*graph_, size, alignment);
 }
 
 Node TaskGraph::enter(detail::NodeRecord& record, std::string_view name) {
-  if (!name.empty()) {
-    auto* const copy = static_cast<char*>(graph_->arena.take(name.size() + 1, 1));
-    *std::ranges::copy(name, copy).out = '\0';
-    record.name = copy;
+  detail::Graph& graph = *graph_;
+  if (name.empty() && graph.can_add_to(graph.nodes)) [[likely]] {
+    detail::list_node(graph, record);
+  } else {
+    detail::list_node_in_full(graph, record, name);
   }
-  record.run = detail::run_node;
-  record.group = graph_;
-  record.index = static_cast<detail::NodeIndex>(graph_->nodes.size());
-  graph_->nodes.push_back(&record);
-  return {graph_, graph_->generation, record.index};
+  return {&graph, graph.generation, record.index};
 }
 
 void TaskGraph::clear() { graph_->clear(); }
@@ -116,18 +134,25 @@ detail::NodeRecord* Node::record_to_change() const {
 }
 
 // Never looks into the other node's graph unless it has to, since that may be gone.
-void Node::connect(Node own, Node other, bool own_is_later) {
-  if (other.graph_ != own.graph_ || !own.is_live() || !other.is_live()) [[unlikely]] {
-    note_unknown_edge(own.is_live() || !other.is_live() ? own : other);
-    return;
+void Node::connect(Node earlier, Node later, bool own_is_later) {
+  detail::Graph* const graph = earlier.graph_;
+  if (graph == later.graph_ && earlier.is_live() && later.is_live() && graph->can_add_to(graph->edges))
+      [[likely]] {
+    graph->edges.push_back({earlier.index_, later.index_});
+  } else {
+    connect_in_full(earlier, later, own_is_later);
   }
-  own.graph_->prepare_to_change();
-  if (!own_is_later) std::swap(own, other);
-  own.graph_->edges.push_back({other.index_, own.index_});
 }
 
-WEFT_NOINLINE void Node::note_unknown_edge(Node end) {
-  if (end.record_to_change() != nullptr) end.graph_->with_unknown_edges.push_back(end.index_);
+WEFT_NOINLINE void Node::connect_in_full(Node earlier, Node later, bool own_is_later) {
+  const auto [own, other] = own_is_later ? std::pair(later, earlier) : std::pair(earlier, later);
+  const Node end = own.is_live() || !other.is_live() ? own : other;
+  if (end.record_to_change() == nullptr) return;
+  if (other.graph_ == own.graph_ && own.is_live() && other.is_live()) {
+    end.graph_->edges.push_back({earlier.index_, later.index_});
+  } else {
+    end.graph_->with_unknown_edges.push_back(end.index_);
+  }
 }
 
 void Node::declare(const Region& region, bool writes) const {

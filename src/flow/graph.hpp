@@ -68,6 +68,12 @@ struct Graph {
     is_compiled = false;
   }
 
+  /// Whether it has already been prepared to change, and the list need not grow.
+  template <class T>
+  bool can_add_to(const PoolVector<T>& list) const {
+    return !is_compiled && list.size() != list.capacity();
+  }
+
   NodeIndex node_at(NodeIndex position) const { return plan.order.empty() ? position : plan.order[position]; }
 
   std::span<NodeRecord* const> explicit_successors_of(const NodeRecord& node) const {

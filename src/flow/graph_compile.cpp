@@ -17,7 +17,7 @@ constexpr NodeIndex no_node = std::numeric_limits<NodeIndex>::max();
 
 NodeIndex node_count(const Graph& graph) { return static_cast<NodeIndex>(graph.nodes.size()); }
 
-// Leaves out a node's repeated successors, closing the gaps, and counts predecessors.
+// Leaves out a node's repeated successors, closing the gaps. They do no harm, but declared data makes many.
 void drop_repeats(Graph& graph) {
   Plan& plan = graph.plan;
   PoolVector<NodeIndex> last_predecessor(graph.nodes.size(), no_node);
@@ -30,9 +30,9 @@ void drop_repeats(Graph& graph) {
       NodeRecord* const successor = listed[i];
       if (std::exchange(last_predecessor[successor->index], node->index) != node->index) {
         plan.successors[kept++] = successor;
-        ++successor->predecessors;
-      } else if (i < listed_explicitly && !plan.explicit_counts.empty()) {
-        --plan.explicit_counts[node->index];
+      } else {
+        --successor->predecessors;
+        if (i < listed_explicitly) --plan.explicit_counts[node->index];
       }
     }
     node->successor_count = kept - node->first_successor;
@@ -60,11 +60,13 @@ void list_successors(Graph& graph) {
   plan.successors.resize(total);
   const auto list = [&](const GraphEdge& edge) {
     NodeRecord& from = *graph.nodes[edge.from];
-    plan.successors[from.first_successor + from.successor_count++] = graph.nodes[edge.to];
+    NodeRecord& to = *graph.nodes[edge.to];
+    plan.successors[from.first_successor + from.successor_count++] = &to;
+    ++to.predecessors;
   };
   std::ranges::for_each(graph.edges, list);
   std::ranges::for_each(plan.derived_edges, list);
-  drop_repeats(graph);
+  if (!plan.derived_edges.empty()) drop_repeats(graph);
 }
 
 // Every node that the serial order could not take has a predecessor that it could not take, so walking

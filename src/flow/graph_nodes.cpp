@@ -30,34 +30,6 @@ WEFT_NOINLINE void queue_node(Fiber& self, NodeRecord& node, Priority band) {
   push_job(lease.slot(), node, band);
 }
 
-/// Sends ready nodes on their way, but for one that the caller can run itself. Once the last has gone the run
-/// may end, and the graph with it, unless one is kept.
-class Dispatcher {
- public:
-  Dispatcher(Fiber& self, Graph& graph, bool may_keep, Priority band)
-      : self_(self), graph_(graph), may_keep_(may_keep), band_(band) {}
-
-  WEFT_ALWAYS_INLINE void send(NodeRecord& node) {
-    const Priority band = priority_of(graph_, node);
-    if (is_ranked(graph_, node)) [[unlikely]] {
-      graph_.ranking.add_ready(node);
-    }
-    if (kept == nullptr && may_keep_ && band == band_ && !node.thread) {
-      kept = &node;
-    } else {
-      queue_node(self_, node, band);
-    }
-  }
-
-  NodeRecord* kept = nullptr;
-
- private:
-  Fiber& self_;
-  Graph& graph_;
-  const bool may_keep_;
-  const Priority band_;
-};
-
 // Says whether that was the node's last unmet predecessor. An only one needs no atomic.
 WEFT_ALWAYS_INLINE bool meet_predecessor(NodeRecord& node) {
   if (node.predecessors == 1) return true;
@@ -79,7 +51,7 @@ void record_result(Graph& graph, NodeRecord& node, const Verdict& verdict, bool 
 Verdict verdict_before_node(Graph& graph, const NodeRecord& node, const Job& job) {
   Verdict verdict;
   if (!node.always && graph.trouble.has_begun()) verdict = graph.trouble.verdict_for(graph, node);
-  const bool called_off = node.always ? bool{cancelling_everything} : is_cancel_requested(*job.cancel);
+  const bool called_off = node.always ? is_cancelling_everything() : is_cancel_requested(*job.cancel);
   if (called_off || (node.thread && node.thread->is_closed())) take_on(verdict, {Outcome::cancelled});
   return verdict;
 }
@@ -107,14 +79,7 @@ WEFT_NOINLINE void record_bad_end(Graph& graph, NodeRecord& node, Job& job) {
   job.saw_cancel = false;
 }
 
-WEFT_ALWAYS_INLINE void call_node(Fiber& self, Graph& graph, NodeRecord& node, Job& job, bool needs_care) {
-  job.name = node.name;
-  job.access.node = job.access.declarations == graph.declarations.get() ? node.index : job.access.node;
-  if (needs_care || seam.in_use || graph.trouble.has_begun() || is_cancel_requested(*job.cancel))
-      [[unlikely]] {
-    call_with_care(self, graph, node, job);
-    return;
-  }
+WEFT_ALWAYS_INLINE void call_plainly(Fiber& self, Graph& graph, NodeRecord& node, Job& job) {
   node.type->call(node);
   node.result = static_cast<std::uint8_t>(Outcome::done) | NodeRecord::ran_bit;
   self.thread->slot->stats.jobs_run += 1;
@@ -131,30 +96,66 @@ WEFT_ALWAYS_INLINE void prefetch_successors(const Graph& graph, const NodeRecord
   }
 }
 
+WEFT_ALWAYS_INLINE void enter_node(const Graph& graph, const NodeRecord& node, Job& job) {
+  job.name = node.name;
+  if (job.access.declarations == graph.declarations.get()) job.access.node = node.index;
+  if (node.successor_count > 1) prefetch_successors(graph, node);
+}
+
+struct Release {
+  Priority band;
+  bool may_keep;
+  bool may_be_ranked;
+};
+
+// Queues those that are now ready, but for one that the caller can run itself. Once the last has gone the run
+// may end, and the graph with it, unless one is kept.
+WEFT_ALWAYS_INLINE NodeRecord* release_successors(Fiber& self, Graph& graph, const NodeRecord& node,
+                                                  Release how) {
+  NodeRecord* kept = nullptr;
+  for (NodeRecord* const successor : graph.plan.successors_of(node)) {
+    if (!meet_predecessor(*successor)) continue;
+    const Priority band = priority_of(graph, *successor);
+    if (how.may_be_ranked && is_ranked(graph, *successor)) graph.ranking.add_ready(*successor);
+    if (kept == nullptr && how.may_keep && band == how.band && !successor->thread) {
+      kept = successor;
+    } else {
+      queue_node(self, *successor, band);
+    }
+  }
+  return kept;
+}
+
 // Runs nodes for as long as each releases another. Says whether the last of them has ended the run.
 bool run_chain(Fiber& self, Graph& graph, NodeRecord& first, Priority band) {
-  const bool on_own_queue = static_cast<bool>(first.thread);
-  const bool may_go_on = !on_own_queue && !(self.pooled && self.thread->home->runs_one_job());
-  const bool needs_care = on_own_queue || graph.ranking.times_nodes();
-  Job job{nullptr, &graph, &graph.execution.run->cancel_request, graph.execution.access};
+  const bool may_go_on = !first.thread && !(self.pooled && self.thread->home->runs_one_job());
+  const bool is_plain =
+      may_go_on && self.pooled && !graph.ranking.times_nodes() && !graph.ranking.orders_nodes();
+  WaitQueue& cancel_request = graph.execution.run->cancel_request;
+  Job job{nullptr, &graph, &cancel_request, graph.execution.access};
   const EnteredFrame frame(self, &job, priority_of(graph, first));
-  for (NodeRecord* next = &first;;) {
-    NodeRecord& node = is_ranked(graph, *next) ? graph.ranking.take_best() : *next;
-    if (node.successor_count > 1) prefetch_successors(graph, node);
-    call_node(self, graph, node, job, needs_care);
-    if (node.successor_count == 0) return --graph.execution.unfinished_sinks == 0;
-
-    Dispatcher dispatcher(self, graph, may_go_on, band);
-    for (NodeRecord* const successor : graph.plan.successors_of(node)) {
-      if (meet_predecessor(*successor)) dispatcher.send(*successor);
+  for (NodeRecord* next = &first; next != nullptr;) {
+    // This is the loop that tiny nodes live in.
+    if (is_plain && is_calm(*self.thread, self.thread->slot->core, band) && !graph.trouble.has_begun() &&
+        cancel_request.value() == 0) [[likely]] {
+      enter_node(graph, *next, job);
+      call_plainly(self, graph, *next, job);
+      if (next->successor_count == 0) return --graph.execution.unfinished_sinks == 0;
+      next = release_successors(self, graph, *next, {.band = band, .may_keep = true, .may_be_ranked = false});
+      continue;
     }
-    next = dispatcher.kept;
-    if (next == nullptr) return false;
-    if (should_step_aside(self, band) || (seam.in_use && choose(2) == 1)) [[unlikely]] {
+    if (next != &first && (should_step_aside(self, band) || choose(2) == 1)) {
       queue_node(self, *next, band);
       return false;
     }
+    NodeRecord& node = is_ranked(graph, *next) ? graph.ranking.take_best() : *next;
+    enter_node(graph, node, job);
+    call_with_care(self, graph, node, job);
+    if (node.successor_count == 0) return --graph.execution.unfinished_sinks == 0;
+    next =
+        release_successors(self, graph, node, {.band = band, .may_keep = may_go_on, .may_be_ranked = true});
   }
+  return false;
 }
 
 }  // namespace

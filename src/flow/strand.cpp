@@ -153,9 +153,11 @@ class Driving {
 
   // Only one that has not started: it has no count of its own to lose.
   WEFT_ALWAYS_INLINE Strand* take_sibling(const Fork& fork) {
-    if (queue_ != nullptr || seam.in_use || should_step_aside(self_, priority_)) return nullptr;
+    if (queue_ != nullptr) return nullptr;
     Slot& own = *self_.thread->slot;
-    auto* const strand = static_cast<Strand*>(take_own_member(own, priority_, &record_));
+    Work* const work = is_calm(*self_.thread, own.core, priority_) ? pop_if_member(own, priority_, &record_)
+                                                                   : take_strand_with_care();
+    auto* const strand = static_cast<Strand*>(work);
     if (strand == nullptr) return nullptr;
     if (strand->fork != &fork || strand->step != Step::leave_call) {
       push_job(own, *strand, priority_);
@@ -163,6 +165,11 @@ class Driving {
     }
     own.ledger.ended.add();
     return strand;
+  }
+
+  WEFT_NOINLINE Work* take_strand_with_care() {
+    if (is_seam_in_use() || has_reason_to_step_aside(self_, priority_)) return nullptr;
+    return take_own_member(*self_.thread->slot, priority_, &record_);
   }
 
   // For a strand whose queue has gone: ends all its coroutines, innermost first.

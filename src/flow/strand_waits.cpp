@@ -67,7 +67,8 @@ bool await_time(Strand& strand, Deadline deadline) {
   delayed.strand = &strand;
   delayed.timer = {&delayed, deadline, true};
   WaitQueue& request = job_of(strand).cancel_request;
-  if (timers::start(delayed.timer, [&] { return !cancelling_everything && flag::enlist(request, delayed); }))
+  if (timers::start(delayed.timer,
+                    [&] { return !is_cancelling_everything() && flag::enlist(request, delayed); }))
     return true;
   destroy_pooled(delayed);
   return false;

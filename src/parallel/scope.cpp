@@ -50,7 +50,7 @@ WEFT_ALWAYS_INLINE void run_members(ScopeState& scope, Fiber& self, Priority ban
           &scope.cancel_request,
           {scope.access.declarations, scope.access.node, scope.access.as_outside_code}};
   const EnteredFrame frame(self, &job, band);
-  while (may_go_on() && !scope.troubled && is_calm(self, core, band)) {
+  while (may_go_on() && !scope.troubled && is_calm(*self.thread, core, band)) {
     auto* const record = static_cast<ScopeJob*>(pop_if_member(*self.thread->slot, band, &scope));
     if (record == nullptr) return;
     job.name = record->name;
@@ -70,7 +70,8 @@ void run_one(ScopeState& scope, ScopeJob& record, Fiber& self, Priority band) {
   Job job{record.name, &scope, &scope.cancel_request, scope.access};
   const EnteredFrame frame(self, &job, band);
   const bool call = !is_cancel_requested(scope.cancel_request);
-  const bool is_freed = seam.in_use ? consume_reported(self, record, call) : record.consume(record, call);
+  const bool is_freed =
+      is_seam_in_use() ? consume_reported(self, record, call) : record.consume(record, call);
   Slot& own = *self.thread->slot;
   if (!is_freed) destroy_in(own, static_cast<PlainScopeJob&>(record));
   own.stats.jobs_run += call ? 1 : 0;
@@ -267,7 +268,7 @@ WEFT_NOINLINE void ScopeState::submit_plain(const char* job_name, ScopeJob::Cons
                                             std::uint64_t low, std::uint64_t high) {
   // The common case, of the scope's owner, is spelled out so that it need not save registers for the others.
   Thread* const thread = current_thread;
-  if (thread != nullptr && thread->fiber == owner && !backlog && !seam.in_use) [[likely]] {
+  if (thread != nullptr && thread->fiber == owner && !backlog && !is_seam_in_use()) [[likely]] {
     if (!owner->pooled) return submit_plain_from_thread(*this, job_name, consume, low, high);
     if (void* const block = thread->slot->cache.try_take(plain_size)) [[likely]] {
       thread->slot->ledger.begun.add();
@@ -279,7 +280,7 @@ WEFT_NOINLINE void ScopeState::submit_plain(const char* job_name, ScopeJob::Cons
 
 WEFT_NOINLINE void ScopeState::submit(ScopeJob& job) {
   Fiber& self = this_fiber_on_entry();
-  if (seam.in_use ? try_submit_observed(*this, self, job) : try_submit(*this, self, job)) [[likely]] {
+  if (is_seam_in_use() ? try_submit_observed(*this, self, job) : try_submit(*this, self, job)) [[likely]] {
     return;
   }
   drop_refused(*this, job);

@@ -112,7 +112,7 @@ void shut_down_scheduler(Shutdown how) {
   Fiber& fiber = this_fiber();
   require_outside_jobs(fiber, "Scheduler::shutdown");
   Core& core = *immortal<Singleton>().core;
-  if (how == Shutdown::cancel) cancelling_everything = true;
+  if (how == Shutdown::cancel) alerts.set(Alert::cancelling, true);
   advance_to(core, Phase::closed);
   if (how == Shutdown::cancel) {
     timers::cut_sleeps_short();
@@ -142,7 +142,7 @@ void destroy_scheduler() {
     platform::remove_overflow_reporter();
   }
   delete core;
-  cancelling_everything = false;
+  alerts.set(Alert::cancelling, false);
   singleton.taken = false;
 }
 

@@ -10,6 +10,7 @@ namespace weft::detail {
 
 FiberPool::FiberPool(const Settings& settings, Heap& heap, const RunQueues& queues)
     : settings_(settings), heap_(heap), queues_(queues), limit_(settings.max_fibers) {
+  alerts.set(Alert::fibers_at_limit, false);
   for (unsigned i = 0; i < settings.fibers; ++i) free_.put(*grow());
 }
 
@@ -40,6 +41,7 @@ Fiber* FiberPool::grow() {
   unsigned size = size_;
   do {
     if (size == limit_) return nullptr;
+    if (size + 1 == limit_) alerts.set(Alert::fibers_at_limit, true);
   } while (!size_.compare_exchange_weak(size, size + 1));
 
   auto* const fiber = ::new (heap_.allocate_lasting(sizeof(Fiber), alignof(Fiber))) Fiber();

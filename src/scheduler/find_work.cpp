@@ -107,7 +107,7 @@ void turn_own_jobs_over(Slot& own, Priority band) {
 // What the full search would come to in the usual case, in a fraction of the steps.
 Work* take_usual_job(Thread& thread) {
   Slot& own = *thread.slot;
-  const bool is_usual = !thread.searching && !seam.in_use && !own.core.fibers.is_at_limit() &&
+  const bool is_usual = !thread.searching && !is_seam_in_use() && !own.core.fibers.is_at_limit() &&
                         (own.core.queues.active_bands() & bit_of(Priority::high)) == 0 &&
                         own.ready[Priority::normal].looks_empty();
   return is_usual ? take_own_job(own, Priority::normal) : nullptr;
@@ -130,7 +130,8 @@ Found find_work(Thread& thread, HasFiber has_fiber) {
   const Wanted wanted = wanted_now(thread, has_fiber);
   for (Bands left = wanted.ready; left != 0;) {
     const Priority band = take_most_urgent(left);
-    const Found found = take_from_band(thread, wanted, band, seam.in_use ? perturb(*thread.slot, band) : 0);
+    const Found found =
+        take_from_band(thread, wanted, band, is_seam_in_use() ? perturb(*thread.slot, band) : 0);
     if (found.work == nullptr) continue;
     note_empty(*thread.slot, wanted.jobs & more_urgent_than(band));
     return found;
@@ -163,8 +164,22 @@ bool refill_own_jobs(Slot& own, Priority band) {
   return true;
 }
 
-bool is_more_urgent_work_queued(Slot& own, Priority band) {
+bool is_called_home(Thread& thread) {
+  const Home* const home = thread.home;
+  if (home != nullptr && home->runs_one_job()) return false;  // The mark is kept for the home beneath.
+  if (!thread.was_unparked.exchange(false) || thread.is_worker || home == nullptr || !home->is_calling())
+    return false;
+  thread.was_unparked = true;
+  return true;
+}
+
+bool has_reason_to_step_aside(const Fiber& fiber, Priority band) {
+  Thread& thread = *fiber.thread;
+  Slot& own = *thread.slot;
+  timers::fire_due();
+  if (fiber.pooled && !thread.is_worker && thread.home->is_calling()) return true;
   const Bands urgent = own.core.queues.active_bands() & more_urgent_than(band);
+  if (urgent == 0) return false;
   if (own.core.queues.has({urgent, urgent})) return !own.core.fibers.is_at_limit();
   note_empty(own, urgent);
   return false;

@@ -25,7 +25,6 @@ Found find_work_fairly(Thread& thread, HasFiber has_fiber);
 Work* take_any_job(Thread& thread, Priority band);
 
 bool refill_own_jobs(Slot& own, Priority band);
-bool is_more_urgent_work_queued(Slot& own, Priority band);
 
 /// The thread's own newest job of this band.
 WEFT_ALWAYS_INLINE Work* take_own_job(Slot& own, Priority band) {
@@ -39,14 +38,22 @@ WEFT_ALWAYS_INLINE Work* take_own_job(Slot& own, Priority band) {
   return nullptr;
 }
 
+/// Whether a plain thread is wanted back at its home. If not, it is no longer marked as `was_unparked`.
+bool is_called_home(Thread& thread);
+
+/// Whether nothing is going on that a thread which goes from job to job in `band` would have to look into.
+WEFT_ALWAYS_INLINE bool is_calm(Thread& thread, const Core& core, Priority band) {
+  if (((core.queues.active_bands() & more_urgent_than(band)) | alerts.all()) != 0) return false;
+  // Relaxed: is_called_home() loads it again.
+  return !thread.was_unparked.load(std::memory_order_relaxed) || !is_called_home(thread);
+}
+
+bool has_reason_to_step_aside(const Fiber& fiber, Priority band);
+
 /// Whether a fiber that has more work of `band` to hand should leave it in the queues, and free its thread
 /// for something that matters more. It fires due timers, as any return to the work loop would.
 WEFT_ALWAYS_INLINE bool should_step_aside(const Fiber& fiber, Priority band) {
-  Thread& thread = *fiber.thread;
-  timers::fire_due();
-  if (fiber.pooled && !thread.is_worker && thread.home->is_calling()) return true;
-  return (thread.slot->core.queues.active_bands() & more_urgent_than(band)) != 0 &&
-         is_more_urgent_work_queued(*thread.slot, band);
+  return !is_calm(*fiber.thread, fiber.thread->slot->core, band) && has_reason_to_step_aside(fiber, band);
 }
 
 /// Whether a driver wants the scheduler to depart from its habits here. Those keep few jobs parked, so it is

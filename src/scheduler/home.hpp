@@ -24,7 +24,7 @@ struct Home {
 
   /// Whether the thread has business of its own to get back to. Relaxed: whoever sets one of these unparks
   /// the thread afterwards, and the code at home loads it again before it acts.
-  WEFT_ALWAYS_INLINE bool is_calling() const {
+  bool is_calling() const {
     if (runs_one_job()) return false;
     return over->load(std::memory_order_relaxed) || !thread.attached.load(std::memory_order_relaxed) ||
            (pumping == Pumping::yes && thread.own_jobs.load(std::memory_order_relaxed) != 0);

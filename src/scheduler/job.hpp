@@ -1,6 +1,7 @@
 // What `this_job` refers to.
 #pragma once
 
+#include "scheduler/alerts.hpp"
 #include "scheduler/fault.hpp"
 #include "weft/detail/access.hpp"
 #include "weft/detail/relaxed.hpp"
@@ -10,12 +11,11 @@
 
 namespace weft::detail {
 
-/// Set by Shutdown::cancel, until the scheduler is destroyed.
-inline constinit Relaxed<bool> cancelling_everything;
+inline bool is_cancelling_everything() { return alerts.has(Alert::cancelling); }
 
 /// A request to cancel is a flag (see flag.hpp). Those who wait on it are sleeping jobs.
 inline bool is_cancel_requested(const WaitQueue& request) {
-  return request.value() != 0 || cancelling_everything;
+  return request.value() != 0 || is_cancelling_everything();
 }
 
 /// How a job ended.

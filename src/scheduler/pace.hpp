@@ -60,7 +60,8 @@ class StealPace {
   }
 
  private:
-  static constexpr Nanoseconds tiny_steal = 1'200;  // Mostly the cache misses of taking work from another core.
+  static constexpr Nanoseconds tiny_steal =
+      1'200;  // Mostly the cache misses of taking work from another core.
   static constexpr Nanoseconds shortest = 500;
   static constexpr Nanoseconds longest = 8'000;
 
@@ -71,8 +72,9 @@ class StealPace {
   Nanoseconds patience_ = 2 * shortest;
 };
 
-/// The same for a backlog, which is taken in batches. A batch shows what its jobs cost far better than one job
-/// does, so a thief that has run one faster than it could fetch it can afford to keep away for much longer.
+/// The same for a backlog, which is taken in batches. A batch shows what its jobs cost far better than one
+/// job does, so a thief that has run one faster than it could fetch it can afford to keep away for much
+/// longer.
 class BacklogPace {
  public:
   /// How often a thief that keeps away looks whether the owner is still at it, and for other work.
@@ -114,7 +116,8 @@ class FencePace {
 
   /// For a thread that has just done so many of either.
   void note_window(AdaptiveFence& fence, unsigned steps) {
-    if (since_window_.lap() < static_cast<float>(steps) * quick_step && fence.is_fencing()) fence.start_skipping();
+    if (since_window_.lap() < static_cast<float>(steps) * quick_step && fence.is_fencing())
+      fence.start_skipping();
   }
 
  private:

@@ -13,7 +13,7 @@ template <class T>
 void install_in_seam(Atomic<T*>& place, T* object) {
   const std::lock_guard lock(seam_lock);
   place = object;
-  seam.in_use = seam.driver.load() != nullptr || seam.listener.load() != nullptr;
+  alerts.set(Alert::seam_in_use, seam.driver.load() != nullptr || seam.listener.load() != nullptr);
 }
 
 }  // namespace

@@ -5,8 +5,8 @@
 #include <cstdint>
 
 #include "platform/cpu.hpp"
+#include "scheduler/alerts.hpp"
 #include "weft/detail/deadline.hpp"
-#include "weft/detail/relaxed.hpp"
 
 namespace weft::detail {
 
@@ -49,7 +49,6 @@ class Simulator : public Driver {
 
 /// Whatever is installed here must never be destroyed, because other threads may be about to call it.
 struct alignas(platform::false_sharing_range) Seam {
-  Relaxed<bool> in_use;  // A driver or a listener is installed, so that the hottest paths test only this.
   Atomic<Driver*> driver{nullptr};
   Atomic<Simulator*> simulator{nullptr};
   Atomic<Listener*> listener{nullptr};
@@ -63,6 +62,9 @@ void install_listener(Listener* listener);
 
 /// The driver behind Config::shuffle_seed.
 Driver& shuffler(std::uint64_t seed);
+
+/// Whether a driver or a listener is installed, so that the hottest paths test only this.
+inline bool is_seam_in_use() { return alerts.has(Alert::seam_in_use); }
 
 inline bool is_simulated() { return seam.simulator.load() != nullptr; }
 

@@ -15,7 +15,7 @@ Work* try_each_victim(Slot& own, const TakeFrom& take_from) {
   const std::span<Slot> slots = own.core.queues.slots();
   const auto count = static_cast<unsigned>(slots.size());
   unsigned position = own.last_victim != 0 ? own.last_victim : own.position;
-  if (seam.in_use) position = choose(count);
+  if (is_seam_in_use()) position = choose(count);
   for (unsigned left = count; left > 0; --left, position = position + 1 < count ? position + 1 : 0) {
     Slot& victim = slots[position];
     Work* const work = &victim != &own ? take_from(victim) : nullptr;
@@ -73,7 +73,8 @@ Work* steal_job(Thread& thread, Priority band, Pacing pacing) {
     Work* job = lane.inbox.is_empty() ? nullptr : steal_batch(own, lane, band);
     if (job != nullptr) return job;
 
-    if (const Nanoseconds delay = is_paced ? own.steal_pace.delay_for(lane) : 0; delay > 0) hold_off(thread, delay);
+    if (const Nanoseconds delay = is_paced ? own.steal_pace.delay_for(lane) : 0; delay > 0)
+      hold_off(thread, delay);
     while (job == nullptr && lane.deque.size() > 0) job = lane.deque.steal(victim.fence);
     own.steal_pace.note_steal(lane);
     return job;

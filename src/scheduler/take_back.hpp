@@ -60,15 +60,6 @@ class InPlace {
   BorrowedFloatModes modes_;
 };
 
-/// Whether nothing is going on that a waiter which runs its own jobs would have to look into. For a pooled
-/// fiber.
-WEFT_ALWAYS_INLINE bool is_calm(const Fiber& fiber, const Core& core, Priority band) {
-  const Thread& thread = *fiber.thread;
-  return !seam.in_use && !cancelling_everything && !core.fibers.is_at_limit() &&
-         timers::earliest() == never && (core.queues.active_bands() & more_urgent_than(band)) == 0 &&
-         (thread.is_worker || !thread.home->is_calling());
-}
-
 /// Runs queued members of `group` until `is_over()` or none is to hand.
 void take_back(Fiber& fiber, const void* group, Priority likely_band, FunctionRef<bool()> is_over);
 

@@ -29,7 +29,7 @@ void sleep_until(Deadline deadline) {
   const bool cancellable = job != nullptr && job->cancel != nullptr;
   WaitQueue& request = cancellable ? *job->cancel : never_cancelled;
   wait_until(self, {WaitReason::Kind::sleep, &request}, request, deadline, [&](Waiter& waiter) {
-    return !(cancellable && cancelling_everything) && flag::enlist(request, waiter);
+    return !(cancellable && is_cancelling_everything()) && flag::enlist(request, waiter);
   });
 }
 

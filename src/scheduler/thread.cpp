@@ -32,6 +32,7 @@ void Thread::park_until(Deadline deadline) {
 }
 
 void Thread::unpark() {
+  was_unparked = true;
   if (!simulated) {
     parker.unpark();
   } else if (Simulator* const simulator = seam.simulator) {

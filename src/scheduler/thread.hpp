@@ -42,6 +42,7 @@ struct Thread {
 
   // Other threads write these.
   alignas(platform::false_sharing_range) Parker parker;
+  Atomic<bool> was_unparked{false};  // Whoever makes its home call unparks it, so it need watch only this.
   Atomic<unsigned> own_queues{0};
   Atomic<unsigned> own_jobs{0};  // Ready in those queues.
 

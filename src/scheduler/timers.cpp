@@ -59,6 +59,7 @@ class TimerHeap {
 
   void publish() const {
     summary.earliest = (timers_.empty() ? never : timers_.front()->deadline).time_since_epoch().count();
+    if (timers_.empty() != (summary.pending == 0)) alerts.set(Alert::timers_pending, !timers_.empty());
     summary.pending = timers_.size();
   }
 

@@ -26,7 +26,7 @@ void run_job(Fiber& self, Found found) {
     Thread& thread = *self.thread;
     thread.slot->ledger.ended.add();
     if (job != nullptr &&
-        (seam.in_use || thread.home->runs_one_job() || should_step_aside(self, found.band))) {
+        (is_seam_in_use() || thread.home->runs_one_job() || should_step_aside(self, found.band))) {
       push_job(*thread.slot, *std::exchange(job, nullptr), found.band);
     }
   }
@@ -43,7 +43,7 @@ Found next_work(Thread& thread) {
 // The common case of a park, when one job has just woken another: no fiber from the pool is needed.
 Fiber* take_ready_neighbour(Slot& own) {
   Bands active = own.core.queues.active_bands() & ~bit_of(Priority::background);
-  if (active == 0 || seam.in_use) return nullptr;
+  if (active == 0 || is_seam_in_use()) return nullptr;
   own.fence_pace.note_take(own.fence);
   return static_cast<Fiber*>(own.ready[take_most_urgent(active)].take_from_deque());
 }
