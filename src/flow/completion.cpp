@@ -26,13 +26,21 @@ void free_edge(Edge& edge) {
 }
 
 // Says whether that was the dependent's last unmet dependency.
-bool meet(Edge& edge, Outcome outcome, const Fault* fault) {
+WEFT_ALWAYS_INLINE bool meet(Edge& edge, Outcome outcome, const Fault* fault) {
   const bool is_abandoned = outcome == Outcome::pending;
   if (role_of(edge) == Waiting::for_first) return offer_as_first(edge, is_abandoned);
   Completion& dependent = *edge.dependent;
   if (role_of(edge) == Waiting::for_outcome) inherit(dependent, outcome, fault);
   free_edge(edge);
   return --dependent.unmet == 0;
+}
+
+// Gives the waiters, for the caller to wake.
+WEFT_ALWAYS_INLINE Chain<Waiter> set_outcome(Completion& completion, Outcome outcome, bool ran) {
+  QueueLock lock(completion.state);
+  lock.value = static_cast<std::int64_t>(outcome) | (ran ? Completion::ran_bit : 0);
+  lock.release_all();
+  return lock.take_released();
 }
 
 }  // namespace
@@ -86,8 +94,8 @@ bool Linker::close() {
 }
 
 Work* Releaser::finish(Completion& completion, Verdict verdict, bool ran) {
-  publish(completion, std::move(verdict), ran);
-  return finish_gathers();
+  publish(completion, verdict, ran);
+  return gathers_.first == nullptr ? kept_ : finish_gathers();
 }
 
 Work* Releaser::release(Completion& ready) {
@@ -100,26 +108,20 @@ void Releaser::abandon(Chain<Waiter> waiters) {
   finish_gathers();
 }
 
-void Releaser::publish(Completion& completion, Verdict verdict, bool ran) {
+void Releaser::publish(Completion& completion, const Verdict& verdict, bool ran) {
   const Fault* const fault = verdict.fault.get();
   if (fault != nullptr) completion.fault = FaultRef(verdict.fault).disown();
   Chain<Waiter> waiters;
-  const auto set_outcome = [&] {
-    QueueLock lock(completion.state);
-    lock.value = static_cast<std::int64_t>(verdict.outcome) | (ran ? Completion::ran_bit : 0);
-    lock.release_all();
-    waiters = lock.take_released();
-  };
   if (completion.claim) {
-    retire_claim(completion, verdict, ran, set_outcome);
+    retire_claim(completion, verdict, ran, [&] { waiters = set_outcome(completion, verdict.outcome, ran); });
   } else {
-    set_outcome();
+    waiters = set_outcome(completion, verdict.outcome, ran);
   }
   notify(waiters, verdict.outcome, fault);
   completion.release();
 }
 
-void Releaser::notify(Chain<Waiter> waiters, Outcome outcome, const Fault* fault) {
+WEFT_ALWAYS_INLINE void Releaser::notify(Chain<Waiter> waiters, Outcome outcome, const Fault* fault) {
   while (Waiter* const waiter = waiters.pop_front()) {
     if (!is_edge(*waiter)) {
       waiter->wake(*waiter);
@@ -158,7 +160,7 @@ Work* Releaser::finish_gathers() {
     Verdict verdict = verdict_before_start(gather);
     const bool ran = verdict.outcome == Outcome::done;
     call_body(self_, gather, verdict);
-    publish(gather, std::move(verdict), ran);
+    publish(gather, verdict, ran);
   }
   return kept_;
 }

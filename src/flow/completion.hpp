@@ -64,8 +64,8 @@ class Releaser {
   void abandon(Chain<Waiter> waiters);
 
  private:
-  void publish(Completion& completion, Verdict verdict, bool ran);
-  void notify(Chain<Waiter> waiters, Outcome outcome, const Fault* fault);
+  void publish(Completion& completion, const Verdict& verdict, bool ran);
+  WEFT_ALWAYS_INLINE void notify(Chain<Waiter> waiters, Outcome outcome, const Fault* fault);
   void dispatch(Completion& ready);
   Work* finish_gathers();
 

@@ -27,7 +27,7 @@ WEFT_NOINLINE void note_trouble(ScopeState& scope, Job& job) {
   }
 }
 
-WEFT_NOINLINE bool consume_reported(Fiber& fiber, ScopeJob& record, bool call) {
+bool consume_reported(Fiber& fiber, ScopeJob& record, bool call) {
   const ReportedUnit reported(fiber, [&] {
     return Unit{Unit::Kind::job, &record, record.name, fiber.frame->priority, record.group};
   });
@@ -66,7 +66,7 @@ WEFT_ALWAYS_INLINE void run_members(ScopeState& scope, Fiber& self, Priority ban
   }
 }
 
-void run_one(ScopeState& scope, ScopeJob& record, Fiber& self, Priority band) {
+WEFT_ALWAYS_INLINE void run_one(ScopeState& scope, ScopeJob& record, Fiber& self, Priority band) {
   Job job{record.name, &scope, &scope.cancel_request, scope.access};
   const EnteredFrame frame(self, &job, band);
   const bool call = !is_cancel_requested(scope.cancel_request);
@@ -78,17 +78,32 @@ void run_one(ScopeState& scope, ScopeJob& record, Fiber& self, Priority band) {
   if (!call || !job.went_well()) note_trouble(scope, job);
 }
 
+WEFT_ALWAYS_INLINE bool may_go_on_with_siblings(const Thread& thread, Priority band) {
+  return thread.slot->ready[band].looks_empty() && !thread.home->runs_one_job() && !owes_its_turn(thread);
+}
+
+// What run_members() does, while a listener watches or a timer is pending. Says how many it ran.
+WEFT_NOINLINE std::int64_t run_siblings_with_care(ScopeState& scope, Fiber& self, Priority band) {
+  for (std::int64_t ended = 0;; ++ended) {
+    if (seam.driver.load() != nullptr || alerts.has(Alert::fibers_at_limit) ||
+        should_step_aside(self, band) || !may_go_on_with_siblings(*self.thread, band))
+      return ended;
+    Work* const job = pop_if_member(*self.thread->slot, band, &scope);
+    if (job == nullptr) return ended;
+    run_one(scope, static_cast<ScopeJob&>(*job), self, band);
+    self.thread->slot->ledger.ended.add();
+  }
+}
+
 // The scope cannot end before the job's siblings anyway, so those that are to hand are counted off with it.
 Work* run_scope_job(Work& work, Fiber& self, Priority band) {
   ScopeState& scope = scope_of(work);
   run_one(scope, static_cast<ScopeJob&>(work), self, band);
   std::int64_t ended = 1;
   if (self.can_park()) {
-    const auto is_next_in_line = [&] {
-      const Thread& thread = *self.thread;
-      return thread.slot->ready[band].looks_empty() && !thread.home->runs_one_job() && !owes_its_turn(thread);
-    };
-    run_members(scope, self, band, is_next_in_line, [&] { ++ended; });
+    run_members(
+        scope, self, band, [&] { return may_go_on_with_siblings(*self.thread, band); }, [&] { ++ended; });
+    if (alerts.all() != 0) ended += run_siblings_with_care(scope, self, band);
   }
   countdown::add(scope.shared, -ended);
   return nullptr;

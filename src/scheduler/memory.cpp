@@ -3,14 +3,24 @@
 #include "scheduler/lease.hpp"
 
 namespace weft::detail {
+namespace {
+
+WEFT_ALWAYS_INLINE void* allocate_with_lease(SizeClass size) {
+  const Lease lease(this_fiber_on_entry());
+  if (!lease) [[unlikely]] {
+    return Heap::allocate_unpooled(size);
+  }
+  return lease.slot().heap.allocate(lease.slot().cache, size);
+}
+
+WEFT_NOINLINE void* allocate_small_with_lease(std::size_t size) {
+  return allocate_with_lease(SizeClass::of_small(size));
+}
+
+}  // namespace
 
 WEFT_NOINLINE void* allocate_any(std::size_t size, std::size_t alignment) {
-  const Lease lease(this_fiber_on_entry());
-  const SizeClass size_class(size, alignment);
-  if (!lease) [[unlikely]] {
-    return Heap::allocate_unpooled(size_class);
-  }
-  return lease.slot().heap.allocate(lease.slot().cache, size_class);
+  return allocate_with_lease({size, alignment});
 }
 
 WEFT_NOINLINE void deallocate_any(void* block, std::size_t size, std::size_t alignment) noexcept {
@@ -30,7 +40,7 @@ WEFT_NOINLINE void deallocate_any(void* block, std::size_t size, std::size_t ali
 WEFT_NOINLINE void* allocate_small(std::size_t size) {
   Slot* const slot = leased_slot_on_entry();
   void* const block = slot != nullptr ? slot->cache.try_take(SizeClass::of_small(size)) : nullptr;
-  return block != nullptr ? block : allocate_any(size, 1);
+  return block != nullptr ? block : allocate_small_with_lease(size);
 }
 
 WEFT_NOINLINE void deallocate_small(void* block, std::size_t size) noexcept {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <type_traits>
 #include <utility>
 
 #include "weft/detail/deadline.hpp"
@@ -106,8 +107,9 @@ struct JobRecord : State {
 };
 
 template <class State, class Callable, bool Throws = exceptions_enabled>
-State& make_job(Callable callable) {
-  return make_pooled<JobRecord<State, Callable, Throws>>(std::move(callable));
+  requires std::is_object_v<Callable>
+State& make_job(Callable&& callable) {
+  return make_pooled<JobRecord<State, Callable, Throws>>(std::forward<Callable>(callable));
 }
 
 }  // namespace weft::detail
