@@ -82,7 +82,7 @@ WEFT_ALWAYS_INLINE bool may_go_on_with_siblings(const Thread& thread, Priority b
   return thread.slot->ready[band].looks_empty() && !thread.home->runs_one_job() && !owes_its_turn(thread);
 }
 
-// What run_members() does, while a listener watches or a timer is pending. Says how many it ran.
+// What run_members() does, while an alert is raised. Says how many it ran.
 WEFT_NOINLINE std::int64_t run_siblings_with_care(ScopeState& scope, Fiber& self, Priority band) {
   for (std::int64_t ended = 0;; ++ended) {
     if (seam.driver.load() != nullptr || alerts.has(Alert::fibers_at_limit) ||
@@ -199,18 +199,34 @@ WEFT_NOINLINE void open_in_full(ScopeState& scope) {
 Bands bands_to_run_pinned(Fiber& self) {
   const Lease lease(self, Lease::Need::own_slot);
   if (!lease || self.pins == 0) return 0;
-  const bool may_run_background = may_share_fiber(self, lease.slot().core, Priority::background);
+  // A pinned worker could be the only one, so it cannot leave even background jobs to another.
+  const bool may_run_background =
+      self.thread->is_worker || !lease.slot().core.settings.keeps_background_apart();
   return may_run_background ? all_bands : more_urgent_than(Priority::background);
+}
+
+void run_from_backlog(Fiber& self, Found found) {
+  const bool needs_turn =
+      found.band == Priority::background && self.thread->is_worker && !self.thread->holds_turn;
+  if (!needs_turn) {
+    run_scope_job(*found.work, self, found.band);
+    return;
+  }
+  wait_for_turn(self);
+  const Priority own_band = std::exchange(self.band, found.band);
+  run_scope_job(*found.work, self, found.band);
+  self.band = own_band;
+  return_turn(*self.thread);
 }
 
 void run_backlog(ScopeState& scope, Fiber& self, Bands bands) {
   const Lease lease(self, Lease::Need::own_slot);
   if (!lease) return;
   const InPlace in_place(self);
-  lease.slot()
-      .ledger.begun.add();  // Another thread may enter a job's ticket as ended while the job runs here.
+  // Another thread may enter a job's ticket as ended while the job runs here.
+  lease.slot().ledger.begun.add();
   for (Found found = scope.backlog->take(bands); found.work != nullptr; found = scope.backlog->take(bands)) {
-    run_scope_job(*found.work, self, found.band);
+    run_from_backlog(self, found);
     if (Work* const ticket = take_own_member(lease.slot(), found.band, scope.backlog.get())) {
       Backlog::discard(lease.slot(), *ticket);
       lease.slot().ledger.ended.add();

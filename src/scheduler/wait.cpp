@@ -101,13 +101,9 @@ void wait_with_thread(Wait& wait, Deadline deadline) {
 
 // A background job that blocks its thread gives up its turn, as one that parks does.
 void wait_without_turn(Wait& blocked, Deadline deadline) {
-  Thread& thread = *blocked.fiber.thread;
-  WaitQueue& turns = thread.slot->core.background_turns;
-  return_turn(thread);
+  return_turn(*blocked.fiber.thread);
   wait_with_thread(blocked, deadline);
-  wait(blocked.fiber, {WaitReason::Kind::background_turn, &turns},
-       [&](Waiter& waiter) { return permits::enlist(turns, waiter); });
-  thread.holds_turn = true;
+  wait_for_turn(blocked.fiber);
 }
 
 /// Shows a wait to reports for as long as it lasts.
@@ -166,6 +162,13 @@ bool wait_until(Fiber& self, const WaitReason& reason, WaitQueue& queue, Deadlin
   timed.timer = {&timed, deadline, job != nullptr && job->cancel == &queue};
   carry_out(timed, deadline);
   return !timers::stop(timed.timer, &queue);
+}
+
+void wait_for_turn(Fiber& self) {
+  WaitQueue& turns = self.thread->slot->core.background_turns;
+  wait(self, {WaitReason::Kind::background_turn, &turns},
+       [&](Waiter& waiter) { return permits::enlist(turns, waiter); });
+  self.thread->holds_turn = true;
 }
 
 void require_not_own_group(const Fiber& self, const void* object) {

@@ -34,6 +34,9 @@ void wait(Fiber& self, const WaitReason& reason, Enlist enlist);
 /// first.
 bool wait_until(Fiber& self, const WaitReason& reason, WaitQueue& queue, Deadline deadline, Enlist enlist);
 
+/// Blocks a worker that cannot park until it holds a background turn.
+void wait_for_turn(Fiber& self);
+
 /// Aborts if `object` cannot end before the caller's own job has.
 void require_not_own_group(const Fiber& self, const void* object);
 

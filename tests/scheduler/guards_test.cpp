@@ -96,6 +96,25 @@ TEST_P(Staying, RunsOnlyTheLoopsJoinsAndScopesBegunInside) {
   });
 }
 
+TEST(StayingWithWorkers, TheOnlyWorkerRunsItsOwnBackgroundScope) {
+  const CheckedScheduler scheduler(1);
+  std::atomic<int> finished = 0;
+  RawJobs pinned;
+  pinned.start([&] {
+    const StayOnThread stay;
+    Scope outer({.priority = Priority::background});
+    outer.spawn([&] {
+      Scope inner;
+      inner.spawn([&] { ++finished; });
+      this_job::sleep_for(moment);  // Gives the turn up, and takes it again.
+      ++finished;
+    });
+  });
+  block_until([&] { return finished == 2; });  // Without helping, so that the worker has the job.
+  pinned.wait();
+  in_job([] {}, Priority::background);  // The turn has been given back.
+}
+
 TEST(StayingWithWorkers, OthersRunWhatTheBlockedThreadWaitsFor) {
   const CheckedScheduler scheduler(2);
   on_thread_and_in_job([] {
