@@ -67,9 +67,13 @@ WEFT_NOINLINE void call_with_care(Fiber& self, Graph& graph, NodeRecord& node, J
     return;
   }
   Lease(self).slot().stats.jobs_run += 1;
-  const Stopwatch stopwatch;
-  node.type->call(node);
-  if (graph.ranking.times_nodes()) graph.ranking.note_time(node, stopwatch.elapsed());
+  if (graph.ranking.times_nodes()) {
+    const Stopwatch stopwatch;
+    node.type->call(node);
+    graph.ranking.note_time(node, stopwatch.elapsed());
+  } else {
+    node.type->call(node);
+  }
   record_result(graph, node, job.take_verdict(), true);
   job.saw_cancel = false;
 }
@@ -148,7 +152,7 @@ bool run_chain(Fiber& self, Graph& graph, NodeRecord& first, Priority band) {
       queue_node(self, *next, band);
       return false;
     }
-    NodeRecord& node = is_ranked(graph, *next) ? graph.ranking.take_best() : *next;
+    NodeRecord& node = is_ranked(graph, *next) ? graph.ranking.take_best(graph) : *next;
     enter_node(graph, node, job);
     call_with_care(self, graph, node, job);
     if (node.successor_count == 0) return --graph.execution.unfinished_sinks == 0;

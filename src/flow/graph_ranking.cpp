@@ -68,18 +68,18 @@ Nanoseconds Ranking::rank(const Graph& graph) {
   return static_cast<Nanoseconds>(total);
 }
 
-void Ranking::add_ready(NodeRecord& node) {
+void Ranking::add_ready(const NodeRecord& node) {
   const std::lock_guard lock(lock_);
-  ready_.push_back({timings_[node.index].longest_path, &node});
-  std::push_heap(ready_.begin(), ready_.end());
+  ready_.push_back(node.index);
+  std::ranges::push_heap(ready_, {}, by_longest_path());
 }
 
-NodeRecord& Ranking::take_best() {
+NodeRecord& Ranking::take_best(const Graph& graph) {
   const std::lock_guard lock(lock_);
-  std::pop_heap(ready_.begin(), ready_.end());
-  NodeRecord& best = *ready_.back().node;
+  std::ranges::pop_heap(ready_, {}, by_longest_path());
+  const NodeIndex best = ready_.back();
   ready_.pop_back();
-  return best;
+  return *graph.nodes[best];
 }
 
 }  // namespace weft::detail

@@ -31,21 +31,19 @@ class Ranking {
 
   void note_time(const NodeRecord& node, Nanoseconds time);
 
-  void add_ready(NodeRecord& node);
+  void add_ready(const NodeRecord& node);
   /// Once for each add_ready().
-  NodeRecord& take_best();
+  NodeRecord& take_best(const Graph& graph);
 
  private:
   struct Timing {
     Nanoseconds own = 0;
     Nanoseconds longest_path = 0;
   };
-  struct Entry {
-    Nanoseconds longest_path;
-    NodeRecord* node;
 
-    bool operator<(const Entry& other) const { return longest_path < other.longest_path; }
-  };
+  auto by_longest_path() const {
+    return [this](std::uint32_t node) { return timings_[node].longest_path; };
+  }
 
   Nanoseconds rank(const Graph& graph);
 
@@ -56,7 +54,7 @@ class Ranking {
   Nanoseconds last_timed_run_ = 0;
   PoolVector<Timing> timings_;
   alignas(platform::cache_line) SpinLock lock_;
-  PoolVector<Entry> ready_;
+  PoolVector<std::uint32_t> ready_;  // A heap of indices.
 };
 
 }  // namespace weft::detail

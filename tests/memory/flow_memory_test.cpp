@@ -1,7 +1,9 @@
 #include <array>
 #include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <functional>
+#include <thread>
 
 #include "memory/heap.hpp"
 #include "support/handles.hpp"
@@ -81,7 +83,11 @@ void expect_small_nodes(std::size_t count, const std::function<void(Node, std::s
   std::size_t ran = 0;
   TaskGraph graph;
   for (std::size_t i = 0; i < count; ++i) {
-    shape(graph.add([&ran] { ++ran; }), i);
+    shape(graph.add([&ran] {
+      // Slow enough for 100,000 nodes to be ranked, which takes more memory.
+      if (ran++ == 0) std::this_thread::sleep_for(std::chrono::milliseconds(250));
+    }),
+          i);
   }
   EXPECT_TRUE(graph.check().empty());
   graph.run();

@@ -1,6 +1,7 @@
 // Memory from the scheduler's pools.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <new>
 #include <utility>
@@ -67,10 +68,15 @@ struct PoolAllocator {
   template <class Other>
   PoolAllocator(const PoolAllocator<Other>&) {}
 
-  // NOLINTBEGIN(bugprone-sizeof-expression): T may be a pointer.
-  T* allocate(std::size_t count) { return static_cast<T*>(detail::allocate(count * sizeof(T), alignof(T))); }
-  void deallocate(T* block, std::size_t count) { detail::deallocate(block, count * sizeof(T), alignof(T)); }
-  // NOLINTEND(bugprone-sizeof-expression)
+  T* allocate(std::size_t count) { return static_cast<T*>(detail::allocate(bytes_for(count), alignof(T))); }
+  void deallocate(T* block, std::size_t count) { detail::deallocate(block, bytes_for(count), alignof(T)); }
+
+  // A list's length often depends on timing. Keeping to the pools that any growing list has been through
+  // means that a rare length does not start a new one in a warm program.
+  static std::size_t bytes_for(std::size_t count) {
+    const std::size_t bytes = count * sizeof(T);  // NOLINT(bugprone-sizeof-expression): T may be a pointer.
+    return count == 1 || !is_small(bytes, 1) ? bytes : std::bit_ceil(bytes + sizeof(void*)) - sizeof(void*);
+  }
 
   bool operator==(const PoolAllocator&) const = default;
 };
