@@ -93,7 +93,7 @@ bool Linker::close() {
   return true;
 }
 
-Work* Releaser::finish(Completion& completion, Verdict verdict, bool ran) {
+Work* Releaser::finish(Completion& completion, const Verdict& verdict, bool ran) {
   publish(completion, verdict, ran);
   return gathers_.first == nullptr ? kept_ : finish_gathers();
 }

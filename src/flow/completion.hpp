@@ -55,7 +55,7 @@ class Releaser {
   explicit Releaser(Fiber& self, std::optional<Priority> band = {}) : self_(self), band_(band) {}
 
   /// Drops the completion's own reference.
-  Work* finish(Completion& completion, Verdict verdict, bool ran);
+  Work* finish(Completion& completion, const Verdict& verdict, bool ran);
 
   /// For a completion whose last dependency has been met.
   Work* release(Completion& ready);

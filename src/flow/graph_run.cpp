@@ -26,7 +26,7 @@ Work* conclude(Fiber& self, GraphRun& run, Verdict verdict, bool ran, Priority b
     std::swap(run.previous, previous);
     --run.graph.unfinished_runs;
   }
-  return Releaser(self, band).finish(run, std::move(verdict), ran);
+  return Releaser(self, band).finish(run, verdict, ran);
 }
 
 void report_structure(Listener& listener, Fiber& self, const GraphRun& run) {

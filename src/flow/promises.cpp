@@ -57,7 +57,7 @@ void finish_promise(Completion& promise, Outcome outcome, std::string_view why,
   QueueLock(unset_promises).remove(promise.first_edge);
   Verdict verdict{outcome};
   if (outcome == Outcome::failed) verdict.fault = make_fault("a promise", why, std::move(exception));
-  Releaser(this_fiber()).finish(promise, std::move(verdict), promise.started);
+  Releaser(this_fiber()).finish(promise, verdict, promise.started);
 }
 
 bool is_promise_cancelled(const Completion* promise) {

@@ -204,7 +204,7 @@ Work* run_strand(Work& work, Fiber& self, Priority band) {
   Call& call = *ended->innermost;
   Verdict verdict = verdict_before_start(job);  // By now, what this_job has noted.
   take_on(verdict, {call.outcome, std::exchange(call.fault, {})});
-  return Releaser(self, band).finish(job, std::move(verdict), true);
+  return Releaser(self, band).finish(job, verdict, true);
 }
 
 Completion* drop_unstarted(Completion& job, bool) noexcept {
@@ -217,7 +217,7 @@ Work* start_coroutine(Work& work, Fiber& self, Priority band) {
   Verdict verdict = verdict_before_start(job);
   if (verdict.outcome != Outcome::done) {
     call_body(self, job, verdict);
-    return Releaser(self, band).finish(job, std::move(verdict), false);
+    return Releaser(self, band).finish(job, verdict, false);
   }
   job.started = true;
   Lease(self).slot().stats.jobs_run += 1;

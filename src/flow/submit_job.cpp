@@ -29,7 +29,7 @@ Work* run_scheduled_job(Work& work, Fiber& self, Priority band) {
   if (starts) Lease(self).slot().stats.jobs_run += 1;
   if (Completion* const awaited = call_body(self, job, verdict))
     return continue_after(self, job, *awaited, band);
-  return Releaser(self, band).finish(job, std::move(verdict), ran);
+  return Releaser(self, band).finish(job, verdict, ran);
 }
 
 // It never reaches a queue, but still ends only after the jobs that it names. Those are all going to finish,

@@ -17,14 +17,27 @@ namespace {
 
 constexpr Nanoseconds worth_a_helper = 1'000;  // Less, and it is over before one could arrive.
 constexpr Nanoseconds short_loop = 20'000;     // Less, and no busy thread is likely to come free in time.
-constexpr Nanoseconds shortest_piece = 300;    // Taking a piece costs about 10 ns.
+constexpr Nanoseconds worth_sharing_a_core = 500'000;  // Less, and the OS's switches cost too much of it.
+constexpr Nanoseconds shortest_piece = 300;            // Taking a piece costs about 10 ns.
 constexpr Nanoseconds longest_piece = 1'500;
 constexpr std::uint32_t pieces_of_unknown_loop = 4096;
 constexpr std::uint32_t fewest_pieces_per_thread = 8;  // In case the last call was a poor guide.
 
+// Threads beyond the cores only help a body that blocks, and such a loop is long.
+std::uint32_t threads_worth_using(const Settings& settings, Nanoseconds expected) {
+  const auto all = static_cast<float>(settings.worker_count + 1);
+  const auto fewest = static_cast<float>(std::max(settings.concurrency, 2U));
+  return static_cast<std::uint32_t>(expected == 0 ? all
+                                                  : std::clamp(expected / worth_sharing_a_core, fewest, all));
+}
+
+bool has_idle_core(const Core& core) {
+  return core.idle.counts().total() > core.settings.threads_without_a_core();
+}
+
 /// `expected` is what all of the loop should take on one thread, or 0 if that is not known.
-Sharing plan_sharing(Units all, Units left, Nanoseconds expected, Priority band) {
-  const std::uint32_t threads = outline.workers + 1;
+Sharing plan_sharing(const Settings& settings, Units all, Units left, Nanoseconds expected, Priority band) {
+  const std::uint32_t threads = threads_worth_using(settings, expected);
   const std::uint32_t most_parts = std::min(threads, left.size());
   if (expected == 0) return {most_parts, left.size() / pieces_of_unknown_loop + 1, band};
 
@@ -45,7 +58,7 @@ Units run_alone_while_best(Fiber& self, const Pieces& pieces, Nanoseconds expect
   if (expected == 0 || expected > short_loop) return left;
   const std::uint32_t quarter = (left.size() + 3) / 4;
   for (bool started = false; left.size() != 0; started = true) {
-    if (self.thread->slot->core.idle.counts().anyone_idle() &&
+    if (has_idle_core(self.thread->slot->core) &&
         (expected > worth_a_helper || (started && stopwatch.elapsed() > 2 * worth_a_helper))) {
       break;
     }
@@ -74,8 +87,9 @@ void run_with_slot(Fiber& self, const Pieces& pieces, Priority band) {
   unsigned threads = 1;
   if (left.size() > 1) {
     const bool guessed_wrong = left.begin != 0 && expected <= worth_a_helper;
-    threads =
-        run_shared(self, pieces, left, plan_sharing(pieces.all(), left, guessed_wrong ? 0 : expected, band));
+    threads = run_shared(self, pieces, left,
+                         plan_sharing(self.thread->slot->core.settings, pieces.all(), left,
+                                      guessed_wrong ? 0 : expected, band));
   } else if (left.size() == 1) {
     pieces.run(self, left);
   }

@@ -25,7 +25,7 @@ void prepare_fences();
 /// Relaxed: heavy_fence() does not read this flag, and a stale `false` only costs a real fence.
 inline bool are_fences_asymmetric() { return fence_mode.asymmetric.load(std::memory_order_relaxed); }
 
-/// A light_fence(), for a caller that has seen are_fences_asymmetric().
+/// A light_fence() that holds only if are_fences_asymmetric().
 inline void free_light_fence() { std::atomic_signal_fence(std::memory_order_seq_cst); }
 
 /// The frequent side. It orders against a heavy_fence() on another thread as two full fences would, and

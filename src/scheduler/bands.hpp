@@ -16,6 +16,7 @@ inline constexpr Bands all_bands = (1U << band_count) - 1;
 
 constexpr Bands bit_of(Priority band) { return 1U << static_cast<unsigned>(band); }
 constexpr Bands more_urgent_than(Priority band) { return bit_of(band) - 1; }
+constexpr Bands less_urgent_than(Priority band) { return all_bands & ~(2 * bit_of(band) - 1); }
 
 /// Removes the most urgent band from a set that is not empty.
 constexpr Priority take_most_urgent(Bands& bands) {

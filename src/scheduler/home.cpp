@@ -25,7 +25,8 @@ bool search(Thread& thread) {
   slot.fence.stop_skipping();
   start_searching(thread);
   // With more threads than cores, a second spinner could only be keeping a busy thread off its core.
-  if (slot.core.settings.more_threads_than_cores && slot.core.idle.counts().searching() > 1) return false;
+  if (slot.core.settings.has_more_threads_than_cores() && slot.core.idle.counts().searching() > 1)
+    return false;
   if (!spin_until(spin_limit(slot), [&] { return has_reason_to_stir(thread); })) return false;
   slot.spin_budget.note_success();
   return true;

@@ -27,7 +27,7 @@ class IdleCounts {
 
   std::int64_t searching() const { return word_ >> 32; }
   std::int64_t sleeping() const { return word_ & (one_searching - 1); }
-  bool anyone_idle() const { return word_ != 0; }
+  std::int64_t total() const { return searching() + sleeping(); }
   bool needs_wake() const { return searching() <= 0 && sleeping() > 0; }
 
  private:

@@ -73,8 +73,7 @@ class StealPace {
 };
 
 /// The same for a backlog, which is taken in batches. A batch shows what its jobs cost far better than one
-/// job does, so a thief that has run one faster than it could fetch it can afford to keep away for much
-/// longer.
+/// job does, so a thief that has found them tiny can afford to keep away for much longer.
 class BacklogPace {
  public:
   /// How often a thief that keeps away looks whether the owner is still at it, and for other work.

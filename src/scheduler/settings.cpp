@@ -49,7 +49,7 @@ Settings::Settings(Config config) : Config(std::move(config)) {
   const unsigned cores = is_simulated() ? max_threads : platform::usable_cores();
   worker_count = workers.value_or(std::clamp(cores - 1, 1U, max_threads));
   background_turns = max_background.value_or(std::max(worker_count, 2U) - 1);
-  more_threads_than_cores = worker_count >= cores;
+  concurrency = std::min(worker_count, cores - 1) + 1;
 
   require(worker_count <= max_threads, "workers (or WEFT_WORKERS)", worker_count, "at most 4096");
   require(external_threads >= 1 && external_threads <= max_threads, "external_threads", external_threads,

@@ -10,7 +10,10 @@ struct Settings : Config {
 
   unsigned worker_count = 0;
   unsigned background_turns = 0;
-  bool more_threads_than_cores = false;
+  unsigned concurrency = 1;  // How many of the workers and one caller can run at the same time.
+
+  unsigned threads_without_a_core() const { return worker_count + 1 - concurrency; }
+  bool has_more_threads_than_cores() const { return threads_without_a_core() != 0; }
 
   /// With no workers, background work is just the least urgent.
   bool keeps_background_apart() const { return worker_count != 0; }

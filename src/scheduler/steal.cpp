@@ -52,6 +52,12 @@ bool owner_is_at_it(Thread& thread, const JobLane& lane) {
   return ends() != before;
 }
 
+// A thief that left a backlog alone would go on to such work, and might then be gone for long.
+bool has_less_urgent_work(const RunQueues& queues, Priority band) {
+  const Bands bands = queues.active_bands() & less_urgent_than(band);
+  return bands != 0 && queues.has({bands, bands});
+}
+
 Work* steal_batch(Slot& own, JobLane& lane, Priority band) {
   const Stopwatch fetching;
   const std::int64_t jobs = own.jobs[band].refill_from(lane);
@@ -69,7 +75,9 @@ Work* steal_job(Thread& thread, Priority band, Pacing pacing) {
     JobLane& lane = victim.jobs[band];
     if (lane.looks_empty()) return nullptr;
     const bool is_paced = pacing == Pacing::yes && may_hold_off(thread);
-    if (is_paced && own.backlog_pace.keeps_away_from(lane) && owner_is_at_it(thread, lane)) return nullptr;
+    if (is_paced && own.backlog_pace.keeps_away_from(lane) && owner_is_at_it(thread, lane) &&
+        !has_less_urgent_work(own.core.queues, band))
+      return nullptr;
     Work* job = lane.inbox.is_empty() ? nullptr : steal_batch(own, lane, band);
     if (job != nullptr) return job;
 

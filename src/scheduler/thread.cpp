@@ -32,7 +32,7 @@ void Thread::park_until(Deadline deadline) {
 }
 
 void Thread::unpark() {
-  was_unparked = true;
+  was_unparked.exchange(true);  // Not a store, which would cut off what an earlier caller has published.
   if (!simulated) {
     parker.unpark();
   } else if (Simulator* const simulator = seam.simulator) {

@@ -58,8 +58,10 @@ class TimerHeap {
   }
 
   void publish() const {
-    summary.earliest = (timers_.empty() ? never : timers_.front()->deadline).time_since_epoch().count();
-    if (timers_.empty() != (summary.pending == 0)) alerts.set(Alert::timers_pending, !timers_.empty());
+    const Deadline first = timers_.empty() ? never : timers_.front()->deadline;
+    const bool had_one_to_fire = earliest() != never;
+    summary.earliest = first.time_since_epoch().count();
+    if ((first != never) != had_one_to_fire) alerts.set(Alert::timers_pending, first != never);
     summary.pending = timers_.size();
   }
 

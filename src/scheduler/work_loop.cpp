@@ -114,7 +114,7 @@ void yield(Fiber& self) {
   Fiber* const next = goes_home ? &thread.home->fiber : find_stand_in(thread, find_work_fairly);
   if (goes_home) give_up_turn(thread);
   if (next == nullptr) {
-    if (thread.slot->core.settings.more_threads_than_cores) platform::yield_thread();
+    if (thread.slot->core.settings.has_more_threads_than_cores()) platform::yield_thread();
     return;
   }
   const WaitReason reason{WaitReason::Kind::yield};

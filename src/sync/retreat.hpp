@@ -16,7 +16,7 @@ namespace weft::detail::retreat {
 
 /// Passes `succeeded` on.
 inline bool note_try(Fiber& self, const WaitQueue& lock, bool succeeded) {
-  if (!succeeded) self.retreat = {.refused_by = &lock, .rounds = self.retreat.rounds};
+  self.retreat = {.refused_by = succeeded ? nullptr : &lock, .rounds = self.retreat.rounds};
   return succeeded;
 }
 
