@@ -10,7 +10,7 @@ usage() {
   cat <<'END'
 usage: ./dev cross [--slice] [windows|arm]
 
-Without a target it does both. --slice builds only the platform and scheduler tests, unoptimised.
+Without a target it does both. --slice builds only the platform tests, unoptimised.
 END
 }
 
@@ -40,10 +40,10 @@ unpack_arm_boost() (
 cross_build() {
   cmake -S . -B "$folder" -G Ninja --log-level=WARNING --toolchain "$root/cmake/toolchains/$target.cmake" \
     -DCMAKE_BUILD_TYPE=Release -DCMAKE_COMPILE_WARNING_AS_ERROR=ON -DWEFT_BUILD_BENCHMARKS=OFF "${options[@]}"
-  cmake --build "$folder" --target "${programs[@]}"
+  cmake --build "$folder"
 }
 
-# run_tests LABEL_PATTERN. To CTest a whole folder is one test, so it would not mention skipped cases.
+# run_tests [LABEL]. To CTest a whole folder is one test, so it would not mention skipped cases.
 run_tests() {
   ctest --test-dir "$folder" --parallel "$CMAKE_BUILD_PARALLEL_LEVEL" --output-on-failure --no-tests=error \
     ${1:+--label-regex "^($1)\$"}
@@ -63,7 +63,7 @@ cross_windows() (
   trap 'wineserver --kill || true' EXIT
   wineserver --persistent=60 || true  # Fails if an interrupted run has left one, which serves as well.
   wineboot >build/wineboot.log 2>&1
-  run_tests "$labels"
+  run_tests
 )
 
 cross_arm() (
@@ -71,7 +71,7 @@ cross_arm() (
   unpack_arm_boost
   cross_build
   ulimit -c 0
-  run_tests "$labels"
+  run_tests
   for page_size in 16384 65536; do
     echo "With $page_size-byte pages:"
     QEMU_PAGESIZE=$page_size run_tests platform
@@ -79,17 +79,13 @@ cross_arm() (
 )
 
 options=("-DCMAKE_CXX_FLAGS_RELEASE=-O2 -DNDEBUG")
-programs=(all)
-labels=""
 suffix=""
 targets=()
 for argument; do
   case $argument in
     --slice)
       options=(-DCMAKE_CXX_FLAGS_RELEASE=-O0 -DCMAKE_UNITY_BUILD=ON -DWEFT_BUILD_EXAMPLES=OFF
-               -DWEFT_TEST_HEADERS_AND_DOCS=OFF)
-      programs=(platform_tests scheduler_tests)
-      labels='platform|scheduler'
+               -DWEFT_TEST_FOLDERS=platform)
       suffix=-slice
       ;;
     windows | arm) targets+=("$argument") ;;

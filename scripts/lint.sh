@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Checks the format and the layers, and runs clang-tidy on all C++ files. An argument narrows clang-tidy to
-# the translation units whose path matches it, such as `unity_scheduler` or `tests/`.
+# Checks the format and the layers, and runs clang-tidy on all C++ files. Arguments narrow clang-tidy to some
+# of the groups that are named below.
 set -euo pipefail
 root=$(realpath "$(dirname "$0")/..")
 source "$root/scripts/common.sh"
@@ -11,12 +11,29 @@ need_peers
 scripts/format.sh --check
 scripts/check_layers
 
-# clang-tidy spends most of its time in system headers, so it reads unity translation units.
-cmake --preset clang -B build/lint --log-level=WARNING -DCMAKE_UNITY_BUILD=ON -DCMAKE_BUILD_TYPE=Debug \
-  -DCMAKE_COMPILE_WARNING_AS_ERROR=OFF -DWEFT_TEST_HEADERS_AND_DOCS=OFF >/dev/null
-run-clang-tidy-19 -quiet -j "$(nproc)" -p build/lint "$@"
+# For the files that the build generates.
+cmake --preset clang -B build/lint --log-level=WARNING -DWEFT_BUILD_TESTS=OFF >/dev/null
 
-if (($# == 0)); then
-  printf '#include "%s"\n' "$root"/src/platform/windows/*.cpp >build/lint/windows.cpp
-  clang-tidy-19 --quiet build/lint/windows.cpp -- --target=x86_64-w64-mingw32 -std=c++20 -Iinclude -Isrc
-fi
+wanted=$*
+commands=()
+# group NAME FLAGS FILE...: clang-tidy spends most of its time in system headers, so it reads a group as one file.
+group() {
+  local file index=0
+  for file in "${@:3}"; do
+    printf '#define main main_%d // NOLINT\n#include "%s"\n#undef main\n' $((index++)) "$root/$file"
+  done >"build/lint/$1.cpp"
+  [[ $wanted && " $wanted " != *" $1 "* ]] ||
+    commands+=("build/lint/$1.cpp -- -std=c++20 $2 -Iinclude -Isrc -Itests -Ibench -Iexamples")
+}
+files() { git ls-files --cached --others --exclude-standard "$@"; }
+
+group tests '-DWEFT_PLUGIN_PATH=\"\"' $(files 'tests/*_test.cpp' ':!tests/platform/windows' ':!tests/jolt')
+group programs '-isystem .deps/prefix/include -fopenmp' \
+  $(files {examples,bench/runtimes,tests/stress,tests/jolt}/'*.cpp' 'tests/inspect/*.cpp' ':!tests/inspect/*_test.cpp')
+group library -Ibuild/lint/src/inspect $(files 'src/*.cpp' ':!src/platform/windows' ':!src/inspect/tracy.cpp')
+group windows '--target=x86_64-w64-mingw32 -idirafter /usr/include' {src,tests}/platform/windows/*.cpp
+group model '-Itests/model/shadow -Itests/model -fno-access-control' tests/model/*.cpp
+group sharing '-Ibench/sharing/shadow -Ibench/sharing' bench/sharing/*.cpp
+group plugins '-fno-exceptions -fno-rtti' tests/*/plugin.cpp
+
+printf '%s\n' "${commands[@]}" | xargs -P "$(nproc)" -L 1 clang-tidy-19 --quiet

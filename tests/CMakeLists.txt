@@ -2,6 +2,7 @@
 # CMakeLists.txt is left to that, and may call weft_add_tests itself.
 
 option(WEFT_TEST_HEADERS_AND_DOCS "Compile each public header alone, and the examples in the manual" ON)
+set(WEFT_TEST_FOLDERS "*" CACHE STRING "The folders of tests to build, as a list of patterns")
 
 include(GoogleTest)
 
@@ -41,7 +42,7 @@ function(weft_add_tests name)
   endif()
 endfunction()
 
-file(GLOB folders CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *)
+file(GLOB folders CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" ${WEFT_TEST_FOLDERS})
 if(BUILD_SHARED_LIBS)
   list(REMOVE_ITEM folders platform base)  # They test internals, which a shared library hides.
 endif()

@@ -97,4 +97,4 @@ struct BoostFiber {
   std::vector<std::jthread> workers;
 };
 
-int main(int argc, char** argv) { return bench::main<BoostFiber>(argc, argv); }
+int main(int argc, char** argv) { return bench::runtime_main<BoostFiber>(argc, argv); }

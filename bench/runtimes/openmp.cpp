@@ -105,4 +105,4 @@ struct OpenMp {
   }
 };
 
-int main(int argc, char** argv) { return bench::main<OpenMp>(argc, argv); }
+int main(int argc, char** argv) { return bench::runtime_main<OpenMp>(argc, argv); }

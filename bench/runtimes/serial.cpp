@@ -46,4 +46,4 @@ struct Serial {
   }
 };
 
-int main(int argc, char** argv) { return bench::main<Serial>(argc, argv); }
+int main(int argc, char** argv) { return bench::runtime_main<Serial>(argc, argv); }

@@ -110,4 +110,4 @@ struct Taskflow {
   }
 };
 
-int main(int argc, char** argv) { return bench::main<Taskflow>(argc, argv); }
+int main(int argc, char** argv) { return bench::runtime_main<Taskflow>(argc, argv); }

@@ -143,4 +143,4 @@ struct Tbb {
   void submit_background(auto job) { background.enqueue(job); }
 };
 
-int main(int argc, char** argv) { return bench::main<Tbb>(argc, argv); }
+int main(int argc, char** argv) { return bench::runtime_main<Tbb>(argc, argv); }

@@ -21,4 +21,4 @@ struct Weft : WeftForkJoin, WeftGraphs, WeftFutures, WeftLocks, WeftProfiling {
   }
 };
 
-int main(int argc, char** argv) { return bench::main<Weft>(argc, argv); }
+int main(int argc, char** argv) { return bench::runtime_main<Weft>(argc, argv); }

@@ -90,7 +90,7 @@ std::vector<Workload> workloads_of(Runtime& runtime, unsigned threads, const std
 }
 
 template <class Runtime>
-int main(int argc, char** argv) try {
+int runtime_main(int argc, char** argv) try {
   auto argument = [&](int i) { return std::string(i < argc ? argv[i] : ""); };
   const auto threads = static_cast<unsigned>(std::strtoul(argument(1).c_str(), nullptr, 10));
   if (threads == 0 || threads > max_threads) {

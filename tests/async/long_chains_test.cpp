@@ -5,16 +5,11 @@
 
 #include "support/handles.hpp"
 
-namespace weft::test::long_chains_test {
+namespace weft::test::async_chains_test {
 
 constexpr std::size_t million = scaled_if_emulated(1'000'000);
 // Still fewer than 21 bytes of a fiber's stack for each link.
 constexpr std::size_t many = 25'000;
-
-void on_a_small_stack(const Action& body) {
-  const CheckedScheduler scheduler(1);
-  in_job(body);
-}
 
 std::size_t next(std::size_t count) { return count + 1; }
 
@@ -107,4 +102,4 @@ TEST(LongChains, CoroutinesResumeOneAnother) {
   });
 }
 
-}  // namespace weft::test::long_chains_test
+}  // namespace weft::test::async_chains_test

@@ -11,12 +11,6 @@ namespace weft::test::long_chains_test {
 constexpr std::size_t length = scaled(1'000'000);
 constexpr std::size_t width = scaled(100'000);
 
-/// Runs `body` on a fiber, whose stack is far smaller than a thread's.
-void on_a_small_stack(const Action& body) {
-  const CheckedScheduler scheduler(1);
-  in_job(body);
-}
-
 JobHandle chain_behind(JobHandle last, std::size_t& count) {
   for (std::size_t i = 0; i < length; ++i) {
     last = schedule({.after = last}, [&count] { ++count; });

@@ -4,7 +4,7 @@
 
 #include "support/handles.hpp"
 
-namespace weft::test::shutdown_test {
+namespace weft::test::flow_shutdown_test {
 
 WEFT_SUITE(ShuttingDown);
 
@@ -129,4 +129,4 @@ TEST(ConfiguredMemory, ComesBackOnceTheLastHandleAndGraphAreGone) {
   EXPECT_EQ(memory.bytes(), 0U);
 }
 
-}  // namespace weft::test::shutdown_test
+}  // namespace weft::test::flow_shutdown_test

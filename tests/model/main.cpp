@@ -96,9 +96,9 @@ void print_site_once(Site site, Access access, Order order) {
   static std::set<std::tuple<const char*, const char*, unsigned, unsigned, Access>> printed;
   if (!printed.emplace(present_check.data(), site.file_name(), site.line(), site.column(), access).second)
     return;
-  std::printf("site\t%s\t%s\t%u\t%u\t%s\t%s\t%s\n", present_check.data(), site.file_name(), site.line(),
-              site.column(), access_names[static_cast<std::size_t>(access)].data(),
-              order_names[static_cast<std::size_t>(order)].data(), site.function_name());
+  std::printf("site\t%s\t%s\t%u\t%u\t%s\t%s\t%s\n", std::string(present_check).c_str(), site.file_name(),
+              site.line(), site.column(), std::string(access_names[static_cast<std::size_t>(access)]).c_str(),
+              std::string(order_names[static_cast<std::size_t>(order)]).c_str(), site.function_name());
 }
 
 void run_or_exit(const Registered& check, Search how) {
@@ -106,7 +106,7 @@ void run_or_exit(const Registered& check, Search how) {
   const Result result = search(check.body, how, options.traced);
   const std::string kind =
       how.preemptions != 0 ? "all with " + std::to_string(how.preemptions) + " preemptions" : "random";
-  std::printf("%s\t%s\t%llu runs, %s\n", check.name.data(),
+  std::printf("%s\t%s\t%llu runs, %s\n", std::string(check.name).c_str(),
               result.failure.empty() ? "ok" : result.failure.c_str(),
               static_cast<unsigned long long>(result.runs), kind.c_str());
   std::fflush(stdout);

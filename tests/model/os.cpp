@@ -30,7 +30,7 @@ weft::detail::Atomic<std::uint32_t>& word_of(const pthread_mutex_t* mutex) {
 // Takes the place of the standard library's. Time passes only when a sleep times out.
 std::chrono::steady_clock::time_point std::chrono::steady_clock::now() noexcept { return virtual_time; }
 
-// The linker sends std::mutex here.
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the linker sends std::mutex here.
 extern "C" int __wrap_pthread_mutex_lock(pthread_mutex_t* mutex) {
   while (word_of(mutex).exchange(1, std::memory_order_acquire) != 0) model::block_on(mutex, false);
   return 0;
@@ -41,6 +41,7 @@ extern "C" int __wrap_pthread_mutex_unlock(pthread_mutex_t* mutex) {
   model::wake(mutex, true);
   return 0;
 }
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 void model::swap_thread_state(void*& saved) {
   using weft::detail::current_thread;

@@ -53,6 +53,6 @@ inline void maybe_skip_fences() {
   if (choose(2) == 0 && lease.slot().fence.is_fencing()) lease.slot().fence.start_skipping();
 }
 
-inline Priority any_priority() { return static_cast<Priority>(choose(4)); }
+inline Priority any_priority() { return static_cast<Priority>(static_cast<int>(choose(4))); }
 
 }  // namespace model

@@ -102,7 +102,7 @@ void start_detached(int count, jobs::Counter& counter) {
   }
 }
 
-constexpr Plugin plugin{
+constexpr Plugin entry_points{
     .worker_count = [] { return worker_count(); },
     .sums_below = sums_below,
     .fail = [](const char* why) { this_job::fail(why); },
@@ -124,4 +124,4 @@ constexpr Plugin plugin{
 }  // namespace
 }  // namespace weft::test
 
-const weft::test::Plugin* weft_test_plugin() { return &weft::test::plugin; }
+const weft::test::Plugin* weft_test_plugin() { return &weft::test::entry_points; }

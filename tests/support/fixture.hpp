@@ -64,6 +64,12 @@ inline void expect_misuse(Kind kind, Words words, const Action& misuse) {
   });
 }
 
+/// Runs `body` on a fiber, whose stack is far smaller than a thread's.
+inline void on_a_small_stack(const Action& body) {
+  const CheckedScheduler scheduler(1);
+  in_job(body);
+}
+
 }  // namespace weft::test
 
 /// Declares a `TEST_P` suite that runs with each of the given worker counts.
