@@ -112,20 +112,29 @@ struct Release {
   bool may_be_ranked;
 };
 
+// Gives the node if it is now ready, and the caller is to run it.
+WEFT_ALWAYS_INLINE NodeRecord* release_successor(Fiber& self, Graph& graph, NodeRecord& node, Release how) {
+  if (!meet_predecessor(node)) return nullptr;
+  const Priority band = priority_of(graph, node);
+  if (how.may_be_ranked && is_ranked(graph, node)) graph.ranking.add_ready(node);
+  if (how.may_keep && band == how.band && !node.thread) [[likely]] {
+    return &node;
+  }
+  queue_node(self, node, band);
+  return nullptr;
+}
+
 // Queues those that are now ready, but for one that the caller can run itself. Once the last has gone the run
 // may end, and the graph with it, unless one is kept.
 WEFT_ALWAYS_INLINE NodeRecord* release_successors(Fiber& self, Graph& graph, const NodeRecord& node,
                                                   Release how) {
+  const auto successors = graph.plan.successors_of(node);
+  if (successors.size() == 1) return release_successor(self, graph, *successors.front(), how);
   NodeRecord* kept = nullptr;
-  for (NodeRecord* const successor : graph.plan.successors_of(node)) {
-    if (!meet_predecessor(*successor)) continue;
-    const Priority band = priority_of(graph, *successor);
-    if (how.may_be_ranked && is_ranked(graph, *successor)) graph.ranking.add_ready(*successor);
-    if (kept == nullptr && how.may_keep && band == how.band && !successor->thread) {
-      kept = successor;
-    } else {
-      queue_node(self, *successor, band);
-    }
+  for (NodeRecord* const successor : successors) {
+    if (release_successor(self, graph, *successor, how) == nullptr) continue;
+    kept = successor;
+    how.may_keep = false;
   }
   return kept;
 }
@@ -138,9 +147,10 @@ bool run_chain(Fiber& self, Graph& graph, NodeRecord& first, Priority band) {
   WaitQueue& cancel_request = graph.execution.run->cancel_request;
   Job job{nullptr, &graph, &cancel_request, graph.execution.access};
   const EnteredFrame frame(self, &job, priority_of(graph, first));
+  const Core* const core = is_plain ? &self.thread->slot->core : nullptr;
   for (NodeRecord* next = &first; next != nullptr;) {
     // This is the loop that tiny nodes live in.
-    if (is_plain && is_calm(*self.thread, self.thread->slot->core, band) && !graph.trouble.has_begun() &&
+    if (is_plain && is_calm(*self.thread, *core, band) && !graph.trouble.has_begun() &&
         cancel_request.value() == 0) [[likely]] {
       enter_node(graph, *next, job);
       call_plainly(self, graph, *next, job);

@@ -15,8 +15,8 @@ namespace {
 // Once jobs queue for a busy mutex they go on queueing, and each lock costs a switch. So a job that would be
 // the first in the queue spins for a moment before it joins. It never gets ahead of one that has joined.
 bool take_before_queueing(WaitQueue& queue, ownership::Holder me) {
-  constexpr int attempts = 24;
-  constexpr Nanoseconds between_attempts = 200;  // Each takes the cache line from the holder.
+  constexpr int attempts = 32;
+  constexpr Nanoseconds between_attempts = 400;  // Each takes the cache line from the holder.
   if (is_simulated() || (outline.slots != 0 && outline.workers == 0)) return false;
   for (int attempt = 0; attempt < attempts && !has_waiters(queue); ++attempt) {
     spin_until(between_attempts, [] { return false; });
