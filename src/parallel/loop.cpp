@@ -31,10 +31,6 @@ std::uint32_t threads_worth_using(const Settings& settings, Nanoseconds expected
                                                   : std::clamp(expected / worth_sharing_a_core, fewest, all));
 }
 
-bool has_idle_core(const Core& core) {
-  return core.idle.counts().total() > core.settings.threads_without_a_core();
-}
-
 /// `expected` is what all of the loop should take on one thread, or 0 if that is not known.
 Sharing plan_sharing(const Settings& settings, Units all, Units left, Nanoseconds expected, Priority band) {
   const std::uint32_t threads = threads_worth_using(settings, expected);
@@ -56,7 +52,7 @@ Units run_alone_while_best(Fiber& self, const Pieces& pieces, Nanoseconds expect
   if (expected == 0 || expected > short_loop) return left;
   const std::uint32_t quarter = (left.size() + 3) / 4;
   for (bool started = false; left.size() != 0; started = true) {
-    if (has_idle_core(self.thread->slot->core) &&
+    if (self.thread->slot->core.has_idle_core() &&
         (expected > worth_a_helper || (started && stopwatch.elapsed() > 2 * worth_a_helper))) {
       break;
     }

@@ -40,6 +40,9 @@ struct Core {
   std::span<Slot> worker_slots() const { return queues.all_slots().subspan(1, settings.worker_count); }
   std::span<Slot> external_slots() const { return queues.all_slots().subspan(1 + settings.worker_count); }
 
+  /// Whether the threads that are busy leave a core over.
+  bool has_idle_core() const { return idle.counts().total() > settings.threads_without_a_core(); }
+
   const Settings settings;
   const Hooks hooks;
   const platform::FloatModes float_modes = platform::FloatModes::current();

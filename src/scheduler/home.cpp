@@ -24,10 +24,14 @@ bool search(Thread& thread) {
   Slot& slot = *thread.slot;
   slot.fence.stop_skipping();
   start_searching(thread);
-  // With more threads than cores, a second spinner could only be keeping a busy thread off its core.
-  if (slot.core.settings.has_more_threads_than_cores() && slot.core.idle.counts().searching() > 1)
-    return false;
-  if (!spin_until(spin_limit(slot), [&] { return has_reason_to_stir(thread); })) return false;
+  // With more threads than cores, a spinner must not keep one that has work off its core.
+  const bool is_crowded = slot.core.settings.has_more_threads_than_cores();
+  if (is_crowded && !slot.core.has_idle_core()) return false;
+  const auto look = [&] {
+    if (is_crowded) platform::yield_thread();
+    return has_reason_to_stir(thread);
+  };
+  if (!spin_until(spin_limit(slot), look)) return false;
   slot.spin_budget.note_success();
   return true;
 }
