@@ -19,7 +19,9 @@ constexpr Nanoseconds worth_a_helper = 1'000;  // Less, and it is over before on
 constexpr Nanoseconds short_loop = 20'000;     // Less, and no busy thread is likely to come free in time.
 constexpr Nanoseconds worth_sharing_a_core = 500'000;  // Less, and the OS's switches cost too much of it.
 // Taking a piece costs 10 to 40 ns, and stealing one a few cache misses.
-constexpr Nanoseconds piece_time = 1'500;
+constexpr Nanoseconds shortest_piece = 1'500;
+constexpr Nanoseconds longest_piece = 10'000;      // More urgent work waits for the end of one.
+constexpr std::uint32_t pieces_per_thread = 2048;  // So many, in case the cost sits in a few items.
 constexpr std::uint32_t pieces_of_unknown_loop = 4096;
 constexpr std::uint32_t fewest_pieces_per_thread = 4;  // In case the last call was a poor guide.
 
@@ -37,6 +39,8 @@ Sharing plan_sharing(const Settings& settings, Units all, Units left, Nanosecond
   const std::uint32_t most_parts = std::min(threads, left.size());
   if (expected == 0) return {most_parts, left.size() / pieces_of_unknown_loop + 1, band};
 
+  const Nanoseconds piece_time =
+      std::clamp(expected / static_cast<float>(pieces_per_thread * threads), shortest_piece, longest_piece);
   const auto piece_size =
       static_cast<std::uint32_t>(static_cast<float>(all.size()) * std::min(piece_time / expected, 1.0F));
   const auto parts =
