@@ -85,6 +85,7 @@ void run_many(const Options& options) {
   using Clock = std::chrono::steady_clock;
   constexpr std::uint64_t programs_to_warm_up = 20;
   constexpr std::uint64_t seconds_between_reports = 5;
+  keep_malloc_from_hoarding();
   warm_up_thread_records();
   const Clock::time_point start = Clock::now();
   std::uint64_t programs = 0, jobs = 0, starved = 0, next_report = seconds_between_reports;

@@ -36,6 +36,8 @@ void CountingMemory::do_deallocate(void* memory, std::size_t bytes, std::size_t 
   std::pmr::new_delete_resource()->deallocate(memory, bytes, alignment);
 }
 
+void keep_malloc_from_hoarding() { mallopt(M_ARENA_MAX, 1); }
+
 void warm_up_thread_records() {
   constexpr std::ptrdiff_t count = 140;
   const Profiler profiler;
@@ -66,7 +68,7 @@ Footprint Footprint::measure() {
 }
 
 void Footprint::check_against(const Footprint& warm) const {
-  // glibc keeps some arenas and thread stacks.
+  // glibc keeps some thread stacks.
   constexpr std::size_t heap_slack = std::size_t{1} << 20U;
   constexpr std::size_t resident_slack = std::size_t{32} << 20U;
   // A sanitizer's own memory grows for a long time.

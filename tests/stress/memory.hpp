@@ -29,6 +29,9 @@ class CountingMemory : public std::pmr::memory_resource {
   std::atomic<bool> has_refused_ = false;
 };
 
+/// malloc_trim() leaves the free end of every arena but the first resident, and that would count as growth.
+void keep_malloc_from_hoarding();
+
 /// weft keeps a record, with one block of the profiler's log, for each of the most threads that were ever
 /// alive at once. This makes more of those than any program needs, so that they do not count as growth.
 void warm_up_thread_records();
