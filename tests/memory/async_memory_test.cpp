@@ -85,7 +85,7 @@ Task<> suspend_on(const Future<void>* future, std::size_t* suspended) {
 }
 
 TEST(CoroutineMemory, ASuspendedOneHoldsNoFiberAndUnder512Bytes) {
-  constexpr std::size_t count = scaled_if_emulated(100'000);
+  constexpr std::size_t count = 100'000;  // With fewer, the pools' fixed cost would count.
   const MeteredScheduler scheduler;
   Promise<void> promise;
   const Future<void> future = promise.get_future();
