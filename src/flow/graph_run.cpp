@@ -17,7 +17,7 @@ namespace detail {
 namespace {
 
 // The graph is free to be changed or destroyed once the run has been published, so that comes last.
-Work* conclude(Fiber& self, GraphRun& run, Verdict verdict, bool ran, Priority band) {
+Work* conclude(Fiber& self, GraphRun& run, const Verdict& verdict, bool ran, Priority band) {
   FaultRef replaced = verdict.fault;
   Ref<GraphRun> previous;
   {
@@ -63,7 +63,7 @@ Work* start_run(Work& work, Fiber& self, Priority band) {
   const bool starts = verdict.outcome == Outcome::done;
   if (!starts || graph.nodes.empty()) {
     for (NodeRecord* const node : graph.nodes) node->result = static_cast<std::uint8_t>(verdict.outcome);
-    return conclude(self, run, std::move(verdict), starts, band);
+    return conclude(self, run, verdict, starts, band);
   }
   NodeRecord* const first = begin_run(self, run, band);
   return first != nullptr ? run_nodes_from(self, graph, *first, band) : nullptr;
