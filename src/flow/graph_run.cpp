@@ -143,7 +143,7 @@ Work* finish_run(Fiber& self, Graph& graph, Priority band) {
   Verdict verdict = graph.trouble.conclude();
   graph.ranking.end_run(graph, verdict.outcome == Outcome::done);
   if (graph.declarations) graph.declarations->lender = {};
-  return conclude(self, *graph.execution.run, std::move(verdict), true, band);
+  return conclude(self, *graph.execution.run, verdict, true, band);
 }
 
 void wait_for_runs(Graph& graph) {
