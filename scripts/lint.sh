@@ -30,7 +30,7 @@ files() { git ls-files --cached --others --exclude-standard "$@"; }
 group tests '-DWEFT_PLUGIN_PATH=\"\"' $(files 'tests/*_test.cpp' ':!tests/platform/windows' ':!tests/jolt')
 group programs '-isystem .deps/prefix/include -fopenmp' \
   $(files {examples,bench/runtimes,tests/stress,tests/jolt}/'*.cpp' 'tests/inspect/*.cpp' ':!tests/inspect/*_test.cpp')
-group library -Ibuild/lint/src/inspect $(files 'src/*.cpp' ':!src/platform/windows' ':!src/inspect/tracy.cpp')
+group library -Ibuild/lint/src/inspect $(files 'src/*.cpp' ':!src/platform/windows')
 group windows '--target=x86_64-w64-mingw32 -idirafter /usr/include' {src,tests}/platform/windows/*.cpp
 group model '-Itests/model/shadow -Itests/model -fno-access-control' tests/model/*.cpp
 group sharing '-Ibench/sharing/shadow -Ibench/sharing' bench/sharing/*.cpp
