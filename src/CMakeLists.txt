@@ -44,6 +44,11 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   target_compile_options(weft PRIVATE --param=early-inlining-insns=30)
 endif()
 
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$" AND NOT MSVC)
+  # Intel's cores from Skylake to Comet Lake decode a jump anew each time if it crosses a 32-byte boundary.
+  target_compile_options(weft PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-Wa,>-mbranches-within-32B-boundaries")
+endif()
+
 if(MSVC)
   # Fibers migrate, so the address of a thread_local must not be cached across a call.
   target_compile_options(weft PRIVATE /GT)

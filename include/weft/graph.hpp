@@ -19,8 +19,7 @@ namespace weft {
 /// What orders the nodes of a graph.
 enum class Edges {
   /// Explicit edges and declared data. Conflicting nodes run in the graph's serial order, which again and
-  /// again
-  /// takes the earliest-added node whose explicit predecessors have all been taken.
+  /// again takes the earliest-added node whose explicit predecessors have all been taken.
   derived,
   /// Explicit edges alone. Each conflict that they leave unordered is a `Problem`.
   manual,
@@ -56,8 +55,7 @@ class WEFT_API TaskGraph {
   template <class Callable, bool Throws = detail::exceptions_enabled>
     requires std::invocable<std::decay_t<Callable>&>
   Node add(std::string_view name, Callable&& job) {
-    return add_node<Throws>(
-        name, [job = std::forward<Callable>(job)](std::size_t) mutable { static_cast<void>(job()); });
+    return add_node<detail::NodeRecord, Throws>(name, std::forward<Callable>(job));
   }
   template <class Callable, bool Throws = detail::exceptions_enabled>
     requires std::invocable<std::decay_t<Callable>&>
@@ -69,7 +67,7 @@ class WEFT_API TaskGraph {
   /// starts.
   template <detail::LateCount Count, class Body, bool Throws = detail::exceptions_enabled>
   Node add_parallel_for(std::string_view name, Count count, Body&& body) {
-    return add_node<Throws>(
+    return add_node<detail::LoopNodeRecord, Throws>(
         name, [count = std::move(count), body = std::forward<Body>(body)](std::size_t grain) mutable {
           parallel_for(detail::ask_count(count), {.grain = grain}, body);
         });
@@ -107,11 +105,11 @@ class WEFT_API TaskGraph {
   [[nodiscard]] std::string to_dot();
 
  private:
-  template <bool Throws, class Callable>
+  template <class Record, bool Throws, class Callable>
   Node add_node(std::string_view name, Callable&& callable) {
-    using Record = detail::TypedNode<Callable, Throws>;
-    return enter(*::new (make_room(sizeof(Record), alignof(Record))) Record(std::forward<Callable>(callable)),
-                 name);
+    using Typed = detail::TypedNode<Record, std::decay_t<Callable>, Throws>;
+    void* const room = make_room(sizeof(Typed), alignof(Typed));
+    return enter(*::new (room) Typed(std::in_place, std::forward<Callable>(callable)), name);
   }
 
   void* make_room(std::size_t size, std::size_t alignment);

@@ -2,10 +2,18 @@
 // taken out when it finishes.
 #pragma once
 
+#include <mutex>
+
 #include "base/function_ref.hpp"
 #include "flow/resource_state.hpp"
 
 namespace weft::detail {
+
+/// Takes `claims_lock`, and sees to it that each resource knows of every unfinished job that has declared it.
+[[nodiscard]] std::unique_lock<SpinLock> lock_resources();
+
+/// False if no unfinished job has declared it. Needs no lock.
+bool may_be_claimed(const ResourceState& resource);
 
 /// Enters `job.claim`, and under the lock calls `order_after(earlier, resource)` for each job it must wait
 /// for.

@@ -30,6 +30,7 @@ WEFT_ALWAYS_INLINE void list_node(Graph& graph, NodeRecord& record) {
   record.run = run_node;
   record.group = &graph;
   record.index = index;
+  if (!record.type->has_trivial_callable) graph.needs_destructors = true;
 }
 
 WEFT_NOINLINE void list_node_in_full(Graph& graph, NodeRecord& record, std::string_view name) {
@@ -49,12 +50,14 @@ Graph::~Graph() { clear(); }
 
 void Graph::clear() {
   prepare_to_change();
-  for (NodeRecord* const node : nodes) node->type->destroy(*node);
+  if (std::exchange(needs_destructors, false)) {
+    for (NodeRecord* const node : nodes) node->type->destroy(*node);
+  }
   nodes.clear();
   edges.clear();
   with_unknown_edges.clear();
   declarations = {};
-  plan.footprint.uses.clear();
+  plan.footprint = {};
   arena.rewind();
   generation = ++generations;
 }
@@ -169,12 +172,16 @@ Node Node::priority(Priority priority) const {
 }
 
 Node Node::thread(ThreadQueue& queue) const {
-  if (auto* const record = record_to_change()) record->thread = detail::QueueAccess::state_of(queue);
+  if (auto* const record = record_to_change()) {
+    record->thread = detail::QueueAccess::state_of(queue);
+    graph_->needs_destructors = true;
+  }
   return *this;
 }
 
 Node Node::grain(std::size_t grain) const {
-  if (auto* const record = record_to_change()) record->grain = grain;
+  auto* const record = record_to_change();
+  if (record != nullptr && record->type->is_loop) static_cast<detail::LoopNodeRecord*>(record)->grain = grain;
   return *this;
 }
 

@@ -41,7 +41,7 @@ struct Plan {
   PoolVector<std::uint32_t> explicit_counts;  // For each node. Empty if there are no derived edges.
   PoolVector<NodeRecord*> roots;
   std::uint32_t sink_count = 0;
-  Declarations footprint;  // All the nodes' uses, as one job would declare them.
+  Ref<Declarations> footprint;  // All the nodes' uses, as one job would declare them. Its runs share it.
 };
 
 /// What the nodes of one run share. Runs do not overlap.
@@ -91,6 +91,7 @@ struct Graph {
   PoolVector<GraphEdge> edges;
   PoolVector<NodeIndex> with_unknown_edges;
   Ref<Declarations> declarations;
+  bool needs_destructors = false;  // Most graphs can forget their nodes without visiting them.
 
   bool is_compiled = false;
   Plan plan;

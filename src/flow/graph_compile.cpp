@@ -40,29 +40,38 @@ void drop_repeats(Graph& graph) {
   plan.successors.resize(kept);
 }
 
-// A counting sort of the edges by their source.
+// A counting sort of the edges by their source. It counts beside the nodes, which are too large for a cache
+// to hold many.
 void list_successors(Graph& graph) {
+  struct Counts {
+    std::uint32_t successors = 0;  // Later, where the next of them goes.
+    std::uint32_t predecessors = 0;
+  };
   Plan& plan = graph.plan;
-  for (NodeRecord* const node : graph.nodes) node->successor_count = node->predecessors = 0;
-  for (const GraphEdge& edge : graph.edges) ++graph.nodes[edge.from]->successor_count;
+  PoolVector<Counts> counts(graph.nodes.size());
+  const auto count = [&](const GraphEdge& edge) {
+    ++counts[edge.from].successors;
+    ++counts[edge.to].predecessors;
+  };
+  std::ranges::for_each(graph.edges, count);
   plan.explicit_counts.clear();
   if (!plan.derived_edges.empty()) {
-    plan.explicit_counts.reserve(graph.nodes.size());
-    for (const NodeRecord* const node : graph.nodes) plan.explicit_counts.push_back(node->successor_count);
+    plan.explicit_counts.reserve(counts.size());
+    for (const Counts& own : counts) plan.explicit_counts.push_back(own.successors);
   }
-  for (const GraphEdge& edge : plan.derived_edges) ++graph.nodes[edge.from]->successor_count;
+  std::ranges::for_each(plan.derived_edges, count);
 
   std::uint32_t total = 0;
-  for (NodeRecord* const node : graph.nodes) {
+  for (NodeIndex index = 0; NodeRecord* const node : graph.nodes) {
+    Counts& own = counts[index++];
+    node->predecessors = own.predecessors;
     node->first_successor = total;
-    total += std::exchange(node->successor_count, 0);
+    node->successor_count = std::exchange(own.successors, total);
+    total += node->successor_count;
   }
   plan.successors.resize(total);
   const auto list = [&](const GraphEdge& edge) {
-    NodeRecord& from = *graph.nodes[edge.from];
-    NodeRecord& to = *graph.nodes[edge.to];
-    plan.successors[from.first_successor + from.successor_count++] = &to;
-    ++to.predecessors;
+    plan.successors[counts[edge.from].successors++] = graph.nodes[edge.to];
   };
   std::ranges::for_each(graph.edges, list);
   std::ranges::for_each(plan.derived_edges, list);
@@ -146,9 +155,10 @@ void derive_edges(Graph& graph, PoolVector<DerivedEdge>& found) {
 }
 
 void find_footprint(Graph& graph) {
-  Declarations& footprint = graph.plan.footprint;
-  std::size_t size_to_normalize =
-      1024;  // Most uses merge, so the list need never be as long as they are many.
+  auto& footprint = make_pooled<Declarations>();
+  graph.plan.footprint = Ref<Declarations>::adopt(&footprint);
+  // Most uses merge, so the list need never be as long as they are many.
+  std::size_t size_to_normalize = 1024;
   for (const Use& use : graph.declarations->uses) {
     footprint.uses.push_back({use.resource, use.interval, 0, use.writes});
     if (footprint.uses.size() < size_to_normalize) continue;
@@ -170,12 +180,20 @@ void report_unknown_nodes(Graph& graph) {
   }
 }
 
-void find_ends(Graph& graph) {
+NodeRecord* find_sequel(const Plan& plan, const NodeRecord& node) {
+  if (node.successor_count != 1) return nullptr;
+  NodeRecord* const next = plan.successors_of(node).front();
+  return next->predecessors == 1 && next->priority == node.priority && !next->thread ? next : nullptr;
+}
+
+void prepare_nodes_to_run(Graph& graph) {
+  Plan& plan = graph.plan;
   for (NodeRecord* const node : graph.nodes) {
-    node->unmet.store(node->predecessors,
-                      std::memory_order_relaxed);  // Relaxed: starting a run publishes it.
-    if (node->predecessors == 0) graph.plan.roots.push_back(node);
-    if (node->successor_count == 0) ++graph.plan.sink_count;
+    // Relaxed: starting a run publishes it.
+    node->unmet.store(node->predecessors, std::memory_order_relaxed);
+    node->sequel = find_sequel(plan, *node);
+    if (node->predecessors == 0) plan.roots.push_back(node);
+    if (node->successor_count == 0) ++plan.sink_count;
   }
 }
 
@@ -188,7 +206,7 @@ void compile(Graph& graph) {
   plan.order.clear();
   plan.derived_edges.clear();
   plan.roots.clear();
-  plan.footprint.uses.clear();
+  plan.footprint = {};
   plan.sink_count = 0;
   graph.ranking.forget();
 
@@ -202,7 +220,7 @@ void compile(Graph& graph) {
   }
   list_successors(graph);
   if (!conflicts.empty()) find_missing_edges(graph, conflicts);
-  find_ends(graph);
+  prepare_nodes_to_run(graph);
 }
 
 }  // namespace weft::detail

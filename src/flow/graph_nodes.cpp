@@ -57,6 +57,8 @@ Verdict verdict_before_node(Graph& graph, const NodeRecord& node, const Job& job
 }
 
 WEFT_NOINLINE void call_with_care(Fiber& self, Graph& graph, NodeRecord& node, Job& job) {
+  job.name = node.name;
+  if (graph.declarations) job.access.node = node.index;
   checkpoint();
   const ReportedUnit reported(self, [&] {
     return Unit{Unit::Kind::graph_node, &node, node.name, self.frame->priority, graph.execution.run};
@@ -83,27 +85,50 @@ WEFT_NOINLINE void record_bad_end(Graph& graph, NodeRecord& node, Job& job) {
   job.saw_cancel = false;
 }
 
-WEFT_ALWAYS_INLINE void call_plainly(Fiber& self, Graph& graph, NodeRecord& node, Job& job) {
-  node.type->call(node);
-  node.result = static_cast<std::uint8_t>(Outcome::done) | NodeRecord::ran_bit;
-  self.thread->slot->stats.jobs_run += 1;
-  if (!job.went_well()) [[unlikely]] {
-    record_bad_end(graph, node, job);
-  }
-}
-
 // Their counts have often just been written by another core. The node's own work can hide those misses.
 WEFT_ALWAYS_INLINE void prefetch_successors(const Graph& graph, const NodeRecord& node) {
+  if (node.successor_count < 2) return;
   for (const NodeRecord* const successor : graph.plan.successors_of(node).first(2)) {
     platform::prefetch_to_write(&successor->unmet);
     platform::prefetch_to_write(&successor->type);
   }
 }
 
-WEFT_ALWAYS_INLINE void enter_node(const Graph& graph, const NodeRecord& node, Job& job) {
-  job.name = node.name;
-  if (job.access.declarations == graph.declarations.get()) job.access.node = node.index;
-  if (node.successor_count > 1) prefetch_successors(graph, node);
+// Nodes lie in the order in which they were added, and that is mostly the order in which they run.
+WEFT_ALWAYS_INLINE void prefetch_later_nodes(const NodeRecord& node) {
+  const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(&node) + 8 * platform::cache_line;
+  // NOLINTBEGIN(performance-no-int-to-ptr): the address may lie beyond the arena, where no pointer may go.
+  platform::prefetch_to_read(reinterpret_cast<const void*>(ahead));
+  platform::prefetch_to_read(reinterpret_cast<const void*>(ahead + platform::cache_line));
+  // NOLINTEND(performance-no-int-to-ptr)
+}
+
+// Calls a node, and then its sequels for as long as nothing needs attention. Gives the last. Trouble
+// elsewhere does not count: a sequel comes after nothing that the first node did not come after.
+WEFT_ALWAYS_INLINE NodeRecord& call_plainly(Fiber& self, Graph& graph, NodeRecord& first, Job& job,
+                                            const Core& core, Priority band) {
+  constexpr std::uint8_t ran_well = static_cast<std::uint8_t>(Outcome::done) | NodeRecord::ran_bit;
+  const bool declares_data = bool{graph.declarations};
+  const WaitQueue& cancel_request = *job.cancel;
+  NodeRecord* node = &first;
+  std::uint64_t calls = 1;
+  for (;; node = node->sequel, ++calls) {
+    prefetch_later_nodes(*node);
+    job.name = node->name;
+    if (declares_data) job.access.node = node->index;
+    node->type->call(*node);
+    // A node that is only read stays in the cache of every core that has run it.
+    if (node->result != ran_well) [[unlikely]] {
+      node->result = ran_well;
+    }
+    if (!job.went_well()) [[unlikely]] {
+      record_bad_end(graph, *node, job);
+      break;
+    }
+    if (node->sequel == nullptr || cancel_request.value() != 0 || !is_calm(*self.thread, core, band)) break;
+  }
+  self.thread->slot->stats.jobs_run += calls;
+  return *node;
 }
 
 struct Release {
@@ -152,10 +177,10 @@ bool run_chain(Fiber& self, Graph& graph, NodeRecord& first, Priority band) {
     // This is the loop that tiny nodes live in.
     if (is_plain && is_calm(*self.thread, *core, band) && !graph.trouble.has_begun() &&
         cancel_request.value() == 0) [[likely]] {
-      enter_node(graph, *next, job);
-      call_plainly(self, graph, *next, job);
-      if (next->successor_count == 0) return --graph.execution.unfinished_sinks == 0;
-      next = release_successors(self, graph, *next, {.band = band, .may_keep = true, .may_be_ranked = false});
+      prefetch_successors(graph, *next);
+      const NodeRecord& last = call_plainly(self, graph, *next, job, *core, band);
+      if (last.successor_count == 0) return --graph.execution.unfinished_sinks == 0;
+      next = release_successors(self, graph, last, {.band = band, .may_keep = true, .may_be_ranked = false});
       continue;
     }
     if (next != &first && (should_step_aside(self, band) || choose(2) == 1)) {
@@ -163,7 +188,7 @@ bool run_chain(Fiber& self, Graph& graph, NodeRecord& first, Priority band) {
       return false;
     }
     NodeRecord& node = is_ranked(graph, *next) ? graph.ranking.take_best(graph) : *next;
-    enter_node(graph, node, job);
+    prefetch_successors(graph, node);
     call_with_care(self, graph, node, job);
     if (node.successor_count == 0) return --graph.execution.unfinished_sinks == 0;
     next =

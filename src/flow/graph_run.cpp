@@ -80,12 +80,12 @@ std::string describe_problems(const Plan& plan) {
 }
 
 void declare_footprint(GraphRun& run, const JobOptions& options) {
-  const PoolVector<Use>& footprint = run.graph.plan.footprint.uses;
+  const Ref<Declarations>& footprint = run.graph.plan.footprint;
   const bool declares_more = !options.reads.empty() || !options.writes.empty();
-  if (footprint.empty() && !declares_more) return;
+  if (!footprint && !declares_more) return;
   run.claim = Ref<Claim>::adopt(&make_pooled<Claim>());
   run.claim->graph = &run.graph;
-  run.claim->uses = footprint;
+  run.claim->footprint = footprint;
   if (!declares_more) return;
   auto& lent = make_pooled<Declarations>();
   lent.add(options);

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/report.hpp"
-#include "flow/resource_state.hpp"
+#include "flow/claims.hpp"
 #include "scheduler/core.hpp"
 #include "scheduler/seam.hpp"
 #include "scheduler/thread.hpp"
@@ -26,8 +26,8 @@ std::string describe_part(const ResourceState& resource, Interval interval = {})
 // An unfinished job that such a use would have to wait for.
 std::optional<std::string> find_rival(ResourceState& resource, Interval interval, bool writes) {
   std::optional<std::string> rival;
-  if (resource.unfinished_uses == 0) return rival;
-  const std::lock_guard lock(claims_lock);
+  if (!may_be_claimed(resource)) return rival;
+  const auto lock = lock_resources();
   resource.users.find_conflicts(interval, writes, [&](const Ref<Claim>& user) {
     if (!rival) rival = named(user->graph != nullptr ? "graph run" : "job", user->job->name);
   });
@@ -81,6 +81,7 @@ Spoilage ResourceState::forget_the_past() {
   users.clear();
   if (has_lasting_marks || !has_marks) return {};
   has_marks = false;
+  --marked_resources;
   return std::exchange(spoilage, {});
 }
 
@@ -116,7 +117,7 @@ Region Resource::range(std::size_t begin, std::size_t end) const {
 void Resource::reset() {
   const detail::Checkpoints checkpoints;
   if (!state_) return;
-  std::unique_lock lock(detail::claims_lock);
+  auto lock = detail::lock_resources();
   ++state_->resets;
   state_->has_lasting_marks = false;
   const detail::Spoilage marks =

@@ -26,10 +26,15 @@ struct Claim : Declarations {
 
   Completion* job = nullptr;    // Until it finishes.
   const void* graph = nullptr;  // If the job is one of its runs.
+  Ref<Declarations> footprint;  // The graph's. It is added to `uses` when the claim is listed.
+  bool came_alone = false;      // No other claim was unfinished, and nothing was spoiled.
   Sequence sequence = 0;
   Sequence cancelled_at = 0;   // The horizon of its marks if it never starts; 0 for "when it is skipped".
   Sequence last_follower = 0;  // So that each follower gets one edge.
 };
+
+/// How many resources have marks. Under the lock.
+inline constinit std::size_t marked_resources = 0;
 
 struct ResourceState : Counted {
   explicit ResourceState(std::string_view text);

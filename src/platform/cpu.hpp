@@ -27,6 +27,9 @@ inline void cpu_relax() { instructions::pause(); }
 /// Starts to bring in a cache line that the caller is about to write. Any address will do.
 inline void prefetch_to_write(const void* address) { instructions::prefetch_to_write(address); }
 
+/// The same, for one that it will only read.
+inline void prefetch_to_read(const void* address) { instructions::prefetch_to_read(address); }
+
 /// The cheapest clock there is. Its rate is constant but unknown, and two cores may disagree slightly.
 inline std::uint64_t ticks() { return instructions::read_counter(); }
 

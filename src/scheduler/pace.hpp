@@ -121,7 +121,7 @@ class FencePace {
 
  private:
   static constexpr unsigned window = 256;
-  static constexpr Nanoseconds quick_step = 100;
+  static constexpr Nanoseconds quick_step = 300;
 
   unsigned takes_ = 0;
   Stopwatch since_window_;

@@ -1,8 +1,10 @@
 // A graph's node, as it lies in the graph's arena with its callable behind it.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 #include <utility>
 
 #include "weft/detail/fault.hpp"
@@ -17,6 +19,8 @@ struct NodeRecord;
 struct NodeType {
   void (*call)(NodeRecord& node) noexcept;
   void (*destroy)(NodeRecord& node);
+  bool has_trivial_callable;  // So that only a `thread` would need `destroy`.
+  bool is_loop;
 };
 
 struct NodeRecord : Work {
@@ -29,7 +33,6 @@ struct NodeRecord : Work {
   const NodeType* type;
   const char* name = nullptr;
   Ref<OwnQueue> thread;
-  std::size_t grain = 0;
   std::uint32_t index = 0;
   std::uint8_t priority = no_priority;
   bool always = false;
@@ -41,18 +44,34 @@ struct NodeRecord : Work {
   Atomic<std::uint32_t> unmet{0};
   std::uint32_t first_successor = 0;
   std::uint32_t successor_count = 0;
+  NodeRecord* sequel =
+      nullptr;  // Its only successor, if that waits for nothing else and runs in the same place.
 };
 
-/// `callable(grain)` is the node's work.
-template <class Callable, bool Throws>
-struct TypedNode : NodeRecord {
-  explicit TypedNode(Callable&& source) : NodeRecord(own_type), callable(std::move(source)) {}
+struct LoopNodeRecord : NodeRecord {
+  using NodeRecord::NodeRecord;
+
+  std::size_t grain = 0;
+};
+
+/// `callable()` is the node's work; or `callable(grain)`, for a LoopNodeRecord.
+template <std::derived_from<NodeRecord> Record, class Callable, bool Throws>
+struct TypedNode : Record {
+  static constexpr bool is_loop = std::same_as<Record, LoopNodeRecord>;
+
+  template <class Source>
+  TypedNode(std::in_place_t, Source&& source) : Record(own_type), callable(std::forward<Source>(source)) {}
 
   static void call(NodeRecord& node) noexcept {
-    run_job_body([&] { static_cast<TypedNode&>(node).callable(node.grain); });
+    auto& self = static_cast<TypedNode&>(node);
+    if constexpr (is_loop) {
+      run_job_body([&] { self.callable(self.grain); });
+    } else {
+      run_job_body([&] { static_cast<void>(self.callable()); });
+    }
   }
   static void destroy(NodeRecord& node) { static_cast<TypedNode&>(node).~TypedNode(); }
-  static constexpr NodeType own_type{call, destroy};
+  static constexpr NodeType own_type{call, destroy, std::is_trivially_destructible_v<Callable>, is_loop};
 
   Callable callable;
 };

@@ -8,6 +8,7 @@ namespace weft::detail::platform::instructions {
 // `yield` does nothing on a core without SMT, whereas `isb` takes about as long as x86's `pause`.
 inline void pause() { asm volatile("isb" ::: "memory"); }
 
+inline void prefetch_to_read(const void* address) { __builtin_prefetch(address); }
 inline void prefetch_to_write(const void* address) { __builtin_prefetch(address, 1); }
 
 inline std::uint64_t read_counter() {

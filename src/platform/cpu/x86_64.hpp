@@ -7,6 +7,7 @@ namespace weft::detail::platform::instructions {
 
 inline void pause() { __builtin_ia32_pause(); }
 
+inline void prefetch_to_read(const void* address) { __builtin_prefetch(address); }
 inline void prefetch_to_write(const void* address) { asm volatile("prefetchw (%0)" ::"r"(address)); }
 
 inline std::uint64_t read_counter() { return __builtin_ia32_rdtsc(); }

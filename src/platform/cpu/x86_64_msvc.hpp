@@ -10,6 +10,7 @@ namespace weft::detail::platform::instructions {
 
 inline void pause() { _mm_pause(); }
 
+inline void prefetch_to_read(const void* address) { _m_prefetch(const_cast<void*>(address)); }
 inline void prefetch_to_write(const void* address) { _m_prefetchw(address); }
 
 inline std::uint64_t read_counter() { return __rdtsc(); }
