@@ -52,7 +52,9 @@ namespace detail {
 
 template <class T>
 struct LaunchRecord : FutureState<T> {
-  LaunchRecord() : FutureState<T>(destroy_pooled_as<LaunchRecord, Counted>) {}
+  explicit LaunchRecord(Task<T>& task)
+      : FutureState<T>(destroy_pooled_as<LaunchRecord, Counted>),
+        launch(TaskAccess::take(task), &this->value) {}
 
   Launch launch;
 };
@@ -62,8 +64,7 @@ struct LaunchRecord : FutureState<T> {
 /// Schedules the task as one job, which keeps its declarations until the task returns.
 template <class T>
 Future<T> launch(const JobOptions& options, Task<T> task) {
-  auto& record = detail::make_pooled<detail::LaunchRecord<T>>();
-  detail::TaskAccess::bind(task, record.launch.call, record.value);
+  auto& record = detail::make_pooled<detail::LaunchRecord<T>>(task);
   detail::submit_coroutine(record, record.launch, options);
   return detail::FutureAccess::adopt<T>(record);
 }

@@ -20,12 +20,19 @@ class AdaptiveFence {
  public:
   /// For the owner. Against another thread's full fence and settle(), it acts as a full fence.
   WEFT_ALWAYS_INLINE void pass() {
-    platform::free_light_fence();
-    // Relaxed: a stale `skipping` is covered by the heavy fence in revoke().
+    if (try_skip()) return;
+    // Relaxed: a request that this misses is answered by the next pass(), or covered by the asker's heavy
+    // fence.
     const std::uint64_t phase = phase_.load(std::memory_order_relaxed);
-    if (mode_of(phase) == skipping) return;
     platform::full_fence();
     if (mode_of(phase) == asked_to_stop) finish(phase);
+  }
+
+  /// For the owner. If true, this was as good as pass().
+  WEFT_ALWAYS_INLINE bool try_skip() const {
+    platform::free_light_fence();
+    // Relaxed: a stale `skipping` is covered by the heavy fence in revoke().
+    return (phase_.load(std::memory_order_relaxed) & skipping) != 0;
   }
 
   /// For the owner.

@@ -42,15 +42,8 @@ class StealDeque {
 
     // Release: pairs with steal(). A thief that reads this store still needs the older items.
     bottom_.store(last, std::memory_order_release);
-    fence.pass();  // Pairs with the fence in steal(): a thief sees the shorter deque, or we see its theft.
-    const std::int64_t top = oldest_position();
-    T* const item = cell(last).load(std::memory_order_relaxed);
-    if (top < last) return item;
-
-    const bool won_the_last = top == last && claim(top, 1);
-    // Relaxed: the deque is empty now, so a thief that reads this store claims nothing.
-    bottom_.store(last + 1, std::memory_order_relaxed);
-    return won_the_last ? item : nullptr;
+    if (fence.try_skip() && oldest_position() < last) return cell(last).load(std::memory_order_relaxed);
+    return finish_pop(fence);
   }
 
   /// For the owner: takes the `count` oldest items, if there are so many and no thief interferes, and shows
@@ -66,7 +59,7 @@ class StealDeque {
   /// For other threads: the oldest item, or null if there is none or another thread got it.
   T* steal(AdaptiveFence& fence) {
     const std::int64_t top = oldest_position();
-    platform::full_fence();  // Pairs with the fence in pop().
+    platform::full_fence();  // Pairs with the fence in finish_pop().
     fence.settle();
     // Acquire: pairs with the owner's stores.
     if (top >= bottom_.load(std::memory_order_acquire)) return nullptr;
@@ -76,6 +69,20 @@ class StealDeque {
 
  private:
   Atomic<T*>& cell(std::int64_t position) { return cells_[static_cast<std::size_t>(position) % Capacity]; }
+
+  // Out of line, so that the loops that run tiny jobs keep their registers.
+  WEFT_NOINLINE T* finish_pop(AdaptiveFence& fence) {
+    const std::int64_t last = newest_position();
+    fence.pass();  // Pairs with the fence in steal(): a thief sees the shorter deque, or we see its theft.
+    const std::int64_t top = oldest_position();
+    T* const item = cell(last).load(std::memory_order_relaxed);
+    if (top < last) return item;
+
+    const bool won_the_last = top == last && claim(top, 1);
+    // Relaxed: the deque is empty now, so a thief that reads this store claims nothing.
+    bottom_.store(last + 1, std::memory_order_relaxed);
+    return won_the_last ? item : nullptr;
+  }
 
   // Seq_cst: takes part in the argument of the two fences, and releases the cells to push().
   bool claim(std::int64_t top, std::int64_t count) { return top_.compare_exchange_strong(top, top + count); }

@@ -92,7 +92,6 @@ class Driving {
 
   static Strand* enter_call(Strand& strand, Call& call) {
     call.caller = std::exchange(strand.innermost, &call);
-    call.strand = &strand;
     call.place = call.caller->place;
     return &strand;
   }
@@ -122,7 +121,6 @@ class Driving {
 
   Strand* fork(Fork& fork) {
     const std::span branches(fork.branches, fork.count);
-    fork.unfinished.store(fork.count, std::memory_order_relaxed);  // Relaxed: the queue publishes it.
     {
       // The last first, so that this thread takes them back in order.
       const Lease lease(self_);
@@ -131,7 +129,7 @@ class Driving {
       for (std::size_t i = branches.size(); i-- > 1;) push_job(own, branches[i], priority_);
     }
     checkpoint();
-    return go_on_with(branches.front());
+    return queue_ == nullptr ? &branches.front() : go_on_with(branches.front());
   }
 
   // While branches run one after another on one thread, they are counted off together; if all do, with no
@@ -160,7 +158,7 @@ class Driving {
     auto* const strand = static_cast<Strand*>(work);
     if (strand == nullptr) return nullptr;
     if (strand->fork != &fork || strand->step != Step::leave_call) {
-      push_job(own, *strand, priority_);
+      put_back(own, *strand, priority_);
       return nullptr;
     }
     own.ledger.ended.add();
@@ -229,8 +227,6 @@ Work* start_coroutine(Work& work, Fiber& self, Priority band) {
 }  // namespace
 
 void submit_coroutine(Completion& job, Launch& launch, const JobOptions& options) {
-  launch.call.strand = &launch.strand;
-  launch.strand.innermost = &launch.call;
   launch.strand.run = run_strand;
   launch.strand.group = &job;
   job.base_strand = &launch.strand;

@@ -259,11 +259,24 @@ WEFT_NOINLINE Outcome collect_trouble(ScopeState& scope) {
   return scope.last_fault ? Outcome::failed : Outcome::cancelled;
 }
 
-// take_back(), for an owner that waits for jobs of its own priority.
+WEFT_ALWAYS_INLINE void run_own_members(ScopeState& scope, Fiber& self, Priority band) {
+  run_members(scope, self, band, [&] { return scope.own > scope.folded; }, [&] { scope.own += -1; });
+}
+
+WEFT_NOINLINE void run_own_members_of_any_band(ScopeState& scope, Fiber& self) {
+  run_own_members(scope, self, self.band);
+}
+
+// take_back(), for an owner that waits for jobs of its own priority. The default one has a copy of the loop,
+// in which the lane's address is a constant.
 WEFT_ALWAYS_INLINE void take_back_plainly(ScopeState& scope, Fiber& self) {
-  if (!has_room_for_a_job(self) || scope.has_priority || self.frame->priority != self.band) return;
+  if (!has_room_for_a_job(self) || band_for_jobs(scope, self) != self.band) return;
   if (platform::FloatModes::current() != self.thread->slot->core.float_modes) return;
-  run_members(scope, self, self.band, [&] { return scope.own > scope.folded; }, [&] { scope.own += -1; });
+  if (self.band == Priority::normal) [[likely]] {
+    run_own_members(scope, self, Priority::normal);
+  } else {
+    run_own_members_of_any_band(scope, self);
+  }
 }
 
 WEFT_NOINLINE Outcome finish_in_full(ScopeState& scope) {

@@ -27,8 +27,8 @@ constexpr Priority take_most_urgent(Bands& bands) {
 
 template <class T>
 struct PerBand {
-  T& operator[](Priority band) { return values[static_cast<std::size_t>(band)]; }
-  const T& operator[](Priority band) const { return values[static_cast<std::size_t>(band)]; }
+  T& operator[](Priority band) { return values[static_cast<unsigned>(band)]; }
+  const T& operator[](Priority band) const { return values[static_cast<unsigned>(band)]; }
 
   std::array<T, band_count> values;
 };

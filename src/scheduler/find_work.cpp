@@ -158,10 +158,14 @@ Work* take_any_job(Thread& thread, Priority band) {
   return own != nullptr ? own : steal_job(thread, band, Pacing::no);
 }
 
-bool refill_own_jobs(Slot& own, Priority band) {
-  if (own.jobs[band].refill_from(own.jobs[band]) == 0) return false;
-  announce(own, band);
-  return true;
+WEFT_NOINLINE Work* refill_and_take_own_job(Slot& own, Priority band) {
+  JobLane& lane = own.jobs[band];
+  Work* job = nullptr;
+  while (job == nullptr && !lane.inbox.is_empty() && lane.refill_from(lane) != 0) {
+    announce(own, band);
+    job = lane.deque.pop(own.fence);
+  }
+  return job;
 }
 
 bool is_called_home(Thread& thread) {

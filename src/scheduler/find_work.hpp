@@ -24,18 +24,17 @@ Found find_work_fairly(Thread& thread, HasFiber has_fiber);
 /// A job of this band from anywhere, with no delay.
 Work* take_any_job(Thread& thread, Priority band);
 
-bool refill_own_jobs(Slot& own, Priority band);
+/// For take_own_job(), when the deque is empty.
+Work* refill_and_take_own_job(Slot& own, Priority band);
 
 /// The thread's own newest job of this band.
 WEFT_ALWAYS_INLINE Work* take_own_job(Slot& own, Priority band) {
-  JobLane& lane = own.jobs[band];
-  do {
-    if (Work* const job = lane.deque.pop(own.fence)) [[likely]] {
-      own.fence_pace.note_take(own.fence);
-      return job;
-    }
-  } while (!lane.inbox.is_empty() && refill_own_jobs(own, band));
-  return nullptr;
+  Work* const job = own.jobs[band].deque.pop(own.fence);
+  if (job == nullptr) [[unlikely]] {
+    return refill_and_take_own_job(own, band);
+  }
+  own.fence_pace.note_take(own.fence);
+  return job;
 }
 
 /// Whether a plain thread is wanted back at its home. If not, it is no longer marked as `was_unparked`.

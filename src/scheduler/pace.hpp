@@ -108,13 +108,13 @@ class BacklogPace {
 class FencePace {
  public:
   void note_take(AdaptiveFence& fence) {
-    if (++takes_ % window == 0) [[unlikely]] {
+    if (fence.is_fencing() && ++takes_ % window == 0) [[unlikely]] {
       note_window(fence, window);
     }
   }
 
   /// For a thread that has just done so many of either.
-  void note_window(AdaptiveFence& fence, unsigned steps) {
+  WEFT_NOINLINE void note_window(AdaptiveFence& fence, unsigned steps) {
     if (since_window_.lap() < static_cast<float>(steps) * quick_step && fence.is_fencing())
       fence.start_skipping();
   }

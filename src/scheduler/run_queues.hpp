@@ -32,10 +32,11 @@ class alignas(platform::false_sharing_range) RunQueues {
   /// anything more urgent is queued anywhere costs one cached load. Relaxed: fences order it where it
   /// matters.
   Bands active_bands() const { return active_.load(std::memory_order_relaxed); }
+  bool is_active(Priority band) const { return (active_bands() & bit_of(band)) != 0; }
 
   /// After pushing to a band, and passing the slot's fence.
   void activate(Priority band) {
-    if ((active_bands() & bit_of(band)) == 0) [[unlikely]] {
+    if (!is_active(band)) [[unlikely]] {
       active_.fetch_or(bit_of(band));
       platform::full_fence();  // So that the caller's look at the sleepers comes after it.
     }

@@ -35,14 +35,24 @@ Chain<Work> split_off(Chain<Work>& jobs, std::size_t count) {
   return share;
 }
 
-}  // namespace
-
 void wake_for(Slot& own, Priority band, unsigned jobs) {
   jobs = std::min(jobs, wake_fan_out);
   if (band == Priority::background && own.core.settings.keeps_background_apart()) {
     wake_for_background(own, jobs);
   } else {
     wake_any(own, jobs);
+  }
+}
+
+}  // namespace
+
+WEFT_NOINLINE void announce_in_full(Slot& own, Priority band, unsigned jobs) {
+  Core& core = own.core;
+  own.fence.pass();  // Pairs with RunQueues::synchronise(): a sleeper sees our push, or we see the sleeper.
+  core.queues.activate(band);
+  const IdleCounts idle = core.idle.counts();
+  if (idle.needs_wake() || (band == Priority::background && idle.sleeping() > 0)) [[unlikely]] {
+    wake_for(own, band, jobs);
   }
 }
 

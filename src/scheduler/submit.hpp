@@ -7,22 +7,18 @@
 
 namespace weft::detail {
 
-/// Wakes sleepers for what the caller has just pushed to a band, as announce() has found necessary.
-void wake_for(Slot& own, Priority band, unsigned jobs);
-
 /// Wakes sleepers if there is work for them. For a thread that others may have been counting on: it has
 /// stopped searching, or has held the background turn or the fiber that they lacked.
 void pass_the_wake_on(Slot& own);
 
-/// Must follow every push.
+void announce_in_full(Slot& own, Priority band, unsigned jobs);
+
+/// Must follow every push. In fine-grained work there is no fence to run, no band to activate and nobody to
+/// wake.
 WEFT_ALWAYS_INLINE void announce(Slot& own, Priority band, unsigned jobs = 1) {
-  Core& core = own.core;
-  own.fence.pass();  // Pairs with RunQueues::synchronise(): a sleeper sees our push, or we see the sleeper.
-  core.queues.activate(band);
-  const IdleCounts idle = core.idle.counts();
-  if (idle.needs_wake() || (band == Priority::background && idle.sleeping() > 0)) [[unlikely]] {
-    wake_for(own, band, jobs);
-  }
+  const Core& core = own.core;
+  if (!own.fence.try_skip() || !core.queues.is_active(band) || core.idle.counts().sleeping() != 0)
+    announce_in_full(own, band, jobs);
 }
 
 void push_job_to_full_lane(Slot& own, Work& job, Priority band);

@@ -45,6 +45,8 @@ Found take_member(Fiber& fiber, const void* group, Priority likely_band) {
 
 }  // namespace
 
+WEFT_NOINLINE void put_back(Slot& own, Work& job, Priority band) { push_job(own, job, band); }
+
 Work* take_own_member_at_limit(Slot& own, Priority band, const void* group) {
   const std::lock_guard lock(own.core.searches_at_limit);
   return pop_if_member(own, band, group);

@@ -22,12 +22,15 @@ WEFT_ALWAYS_INLINE bool may_share_fiber(const Fiber& fiber, const Core& core, Pr
 // missed its own job that way would park, and perhaps leave no fiber to run it on; so there they look one at
 // a time.
 
+/// push_job(), out of line.
+void put_back(Slot& own, Work& job, Priority band);
+
 WEFT_ALWAYS_INLINE Work* pop_if_member(Slot& own, Priority band, const void* group) {
   Work* const job = take_own_job(own, band);
   if (job == nullptr || job->group == group) [[likely]] {
     return job;
   }
-  push_job(own, *job, band);
+  put_back(own, *job, band);
   return nullptr;
 }
 

@@ -40,15 +40,12 @@ struct [[nodiscard]] Move {
 };
 
 struct TaskAccess {
-  /// Makes `call` the owner of the task's frame, and `value` the place for its result.
+  /// Leaves the task empty. The caller must make a Call of the result.
   template <class T>
-  static void bind(Task<T>& task, Call& call, std::optional<Stored<T>>& value) {
+  static TaskPromiseBase& take(Task<T>& task) {
     TaskPromiseBase* const promise = std::exchange(task.promise_, nullptr);
     if (promise == nullptr) abort_empty_task();
-    call.frame = std::coroutine_handle<>::from_address(promise->frame);
-    call.can_be_thrown_into = promise->can_be_thrown_into;
-    promise->call = &call;
-    promise->value = &value;
+    return *promise;
   }
 };
 
@@ -59,8 +56,16 @@ inline void require_result(const Call& call) {
   if (call.outcome != Outcome::done) throw_for(call.outcome, call.fault.get());
 }
 
+struct CallStart {
+  TaskPromiseBase& promise;
+  Strand* strand;
+  Priority priority;
+};
+
 template <class T>
 struct TypedCall : Call {
+  explicit TypedCall(const CallStart& start) : Call(start.promise, &value, start.strand, start.priority) {}
+
   std::optional<Stored<T>> value;
 };
 
@@ -73,95 +78,97 @@ struct TaskAwaiter : AlwaysSuspends {
   TaskAwaiter(Strand& awaiting, Task<T>& awaited) : strand(awaiting), task(awaited) {}
 
   void await_suspend(std::coroutine_handle<>) {
-    TaskAccess::bind(task, call, call.value);
-    strand.take_step(Strand::Step::enter_call, static_cast<Call*>(&call));
+    Call& entered = call.emplace(CallStart{TaskAccess::take(task), &strand, Priority::normal});
+    strand.take_step(Strand::Step::enter_call, &entered);
   }
 
   T await_resume() {
-    require_result(call);
-    if constexpr (!std::is_void_v<T>) return std::move(*call.value);
+    require_result(*call);
+    if constexpr (!std::is_void_v<T>) return std::move(*call->value);
   }
 
   Strand& strand;
   Task<T>& task;
-  TypedCall<T> call;
+  std::optional<TypedCall<T>> call;
 };
 
-struct ForkAwaiter {
-  explicit ForkAwaiter(Strand& awaiting) { fork.parent = &awaiting; }
+inline void require_results(const Fork& fork) {
+  if (fork.went_wrong) require_result(worst_of(fork));
+}
 
-  template <class T>
-  void bind(Task<T>& task, Strand& branch, TypedCall<T>& call) {
-    const Strand& parent = *fork.parent;
-    TaskAccess::bind(task, call, call.value);
-    call.strand = &branch;
-    call.place.priority = parent.innermost->place.priority;
-    branch.run = parent.run;
-    branch.group = parent.group;
-    branch.innermost = &call;
-    branch.fork = &fork;
-  }
+/// Fine-grained recursion spends much of its time here, so each field is written once.
+template <class... Ts>
+struct TupleFork {
+  template <std::size_t... I>
+  TupleFork(Strand& parent, const std::array<TaskPromiseBase*, sizeof...(Ts)>& promises, Priority priority,
+            std::index_sequence<I...>)
+      : calls(CallStart{*promises[I], &branches[I], priority}...),
+        branches{Strand(std::get<I>(calls), fork, parent)...},
+        fork{&parent, branches, sizeof...(Ts), sizeof...(Ts)} {}
 
-  void start(Strand* branches, std::size_t count) {
-    fork.branches = branches;
-    fork.count = static_cast<std::uint32_t>(count);
-    fork.parent->take_step(Strand::Step::fork, &fork);
-  }
-
-  void require_results() const {
-    if (fork.went_wrong) require_result(worst_of(fork));
-  }
-
+  std::tuple<TypedCall<Ts>...> calls;
+  Strand branches[sizeof...(Ts)];
   Fork fork;
 };
 
 template <class... Ts>
-struct TupleAwaiter : ForkAwaiter, AlwaysSuspends {
-  TupleAwaiter(Strand& awaiting, TaskTuple<Ts...>& all) : ForkAwaiter(awaiting), tasks(all.tasks) {}
+struct TupleAwaiter : AlwaysSuspends {
+  TupleAwaiter(Strand& awaiting, TaskTuple<Ts...>& all) : strand(awaiting), tasks(all.tasks) {}
 
   void await_suspend(std::coroutine_handle<>) {
-    [this]<std::size_t... I>(std::index_sequence<I...>) {
-      (bind(std::get<I>(tasks), std::get<I>(branches), std::get<I>(calls)), ...);
-    }(std::index_sequence_for<Ts...>());
-    start(branches.data(), branches.size());
+    Strand& parent = strand;
+    const auto promises =
+        std::apply([](auto&... task) { return std::array{&TaskAccess::take(task)...}; }, tasks);
+    started.emplace(parent, promises, parent.innermost->place.priority, std::index_sequence_for<Ts...>());
+    parent.take_step(Strand::Step::fork, &started->fork);
   }
 
   std::tuple<Stored<Ts>...> await_resume() {
-    require_results();
+    require_results(started->fork);
     return std::apply([](auto&... call) { return std::tuple<Stored<Ts>...>(std::move(*call.value)...); },
-                      calls);
+                      started->calls);
   }
 
+  Strand& strand;
   std::tuple<Task<Ts>...>& tasks;
-  std::array<Strand, sizeof...(Ts)> branches;
-  std::tuple<TypedCall<Ts>...> calls;
+  std::optional<TupleFork<Ts...>> started;
 };
 
 template <class T>
-struct VectorAwaiter : ForkAwaiter {
+struct VectorAwaiter {
   VectorAwaiter(Strand& awaiting, TaskVector<T>& all)
-      : ForkAwaiter(awaiting), tasks(all.tasks), branches(tasks.size()), calls(tasks.size()) {}
+      : fork{&awaiting}, tasks(all.tasks), calls(tasks.size()) {
+    branches.reserve(tasks.size());
+  }
 
   bool await_ready() const { return tasks.empty(); }
 
   void await_suspend(std::coroutine_handle<>) {
-    for (std::size_t i = 0; i < tasks.size(); ++i) bind(tasks[i], branches[i], calls[i]);
-    start(branches.data(), branches.size());
+    Strand& parent = *fork.parent;
+    for (std::size_t i = 0; i < tasks.size(); ++i) {
+      calls[i].emplace(
+          CallStart{TaskAccess::take(tasks[i]), branches.data() + i, parent.innermost->place.priority});
+      branches.emplace_back(*calls[i], fork, parent);
+    }
+    fork.branches = branches.data();
+    fork.unfinished = fork.count = static_cast<std::uint32_t>(branches.size());
+    parent.take_step(Strand::Step::fork, &fork);
   }
 
   VectorOf<T> await_resume() {
-    require_results();
+    require_results(fork);
     if constexpr (!std::is_void_v<T>) {
       std::vector<T> values;
       values.reserve(calls.size());
-      for (TypedCall<T>& call : calls) values.push_back(std::move(*call.value));
+      for (std::optional<TypedCall<T>>& call : calls) values.push_back(std::move(*call->value));
       return values;
     }
   }
 
+  Fork fork;
   std::vector<Task<T>>& tasks;
   PoolVector<Strand> branches;
-  PoolVector<TypedCall<T>> calls;
+  PoolVector<std::optional<TypedCall<T>>> calls;
 };
 
 /// Waits on `object` in the way that `step` says.

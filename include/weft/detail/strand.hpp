@@ -16,23 +16,13 @@
 
 namespace weft::detail {
 
+struct Call;
 struct Strand;
 
 /// Where a coroutine runs.
 struct Place {
   Ref<OwnQueue> queue;
   Priority priority = Priority::normal;
-};
-
-/// One running coroutine. It lives with whoever awaits that, since a frame is destroyed as soon as it ends.
-struct Call {
-  std::coroutine_handle<> frame;
-  Call* caller = nullptr;  // Null at the base of a strand.
-  Strand* strand = nullptr;
-  Place place;
-  FaultRef fault;
-  Outcome outcome = Outcome::done;
-  bool can_be_thrown_into = false;
 };
 
 /// What a promise knows.
@@ -46,6 +36,29 @@ struct TaskPromiseBase {
     void* value;            // From then on: the std::optional for its result.
   };
   bool can_be_thrown_into = false;
+};
+
+/// One running coroutine. It lives with whoever awaits that, since a frame is destroyed as soon as it ends.
+struct Call {
+  /// Becomes the owner of the promise's frame. `value` is the std::optional for its result.
+  Call(TaskPromiseBase& promise, void* value, Strand* its_strand, Priority priority)
+      : frame(std::coroutine_handle<>::from_address(promise.frame)),
+        strand(its_strand),
+        place{{}, priority},
+        can_be_thrown_into(promise.can_be_thrown_into) {
+    promise.call = this;
+    promise.value = value;
+  }
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+
+  std::coroutine_handle<> frame;
+  Strand* strand;
+  Call* caller = nullptr;  // Null at the base of a strand.
+  FaultRef fault;
+  Place place;
+  Outcome outcome = Outcome::done;
+  bool can_be_thrown_into;
 };
 
 /// The tasks of a when_all. Each is the base of a strand of its own.
@@ -65,7 +78,7 @@ struct Suspension : Waiter {
 
 /// A chain of coroutines that await each other, of which only the innermost can run. Its `group` is its job.
 struct Strand : Work {
-  enum class Step : std::uint8_t {
+  enum class Step : std::uint32_t {
     leave_call,     // The innermost coroutine has ended. This is what holds if it notes nothing else.
     enter_call,     // `subject` is the Call.
     fork,           // `subject` is the Fork.
@@ -76,15 +89,18 @@ struct Strand : Work {
     move,           // The innermost coroutine has changed its place.
   };
 
-  // Spelled out, because g++ would clear an array of aggregates with a string instruction, slow to start.
-  Strand() : Work() {}
+  explicit Strand(Call& base) : Work(), innermost(&base) {}
+
+  /// A branch of `of_fork`, in the job of `parent`.
+  Strand(Call& base, Fork& of_fork, const Strand& parent)
+      : Work{parent.run, nullptr, parent.group}, innermost(&base), fork(&of_fork) {}
 
   void take_step(Step which, void* about) {
     step = which;
     subject = about;
   }
 
-  Call* innermost = nullptr;
+  Call* innermost;
   Fork* fork = nullptr;  // That it is a branch of.
   void* subject = nullptr;
   std::uint32_t siblings_done = 0;  // Just before it, on the same thread, and not yet counted off.
@@ -93,8 +109,11 @@ struct Strand : Work {
 
 /// The part of a launched task's record that has no value in it.
 struct Launch {
-  Strand strand;
+  Launch(TaskPromiseBase& promise, void* value)
+      : call(promise, value, &strand, Priority::normal), strand(call) {}
+
   Call call;
+  Strand strand;
 };
 
 /// `launch` lies in the job's record.
