@@ -42,8 +42,8 @@ concept Continuation = (std::is_void_v<T> && std::invocable<std::decay_t<Callabl
                        (!std::is_void_v<T> && std::invocable<std::decay_t<Callable>&, Value>);
 
 inline namespace WEFT_EXCEPTION_MODE {
-template <bool TakesValue, class T, class Callable>
-auto continue_with(Future<T> source, const JobOptions& options, Callable&& next);
+template <bool TakesValue, class T, class Callable, std::same_as<JobOptions>... Options>
+auto continue_with(Future<T> source, Callable&& next, const Options&... options);
 }
 
 }  // namespace detail
@@ -106,21 +106,21 @@ class Future {
   /// its result. If that is itself a future, it is unwrapped.
   template <class Callable, bool Throws = detail::exceptions_enabled>
   auto then(const JobOptions& options, Callable&& next) const& {
-    return detail::continue_with<false>(*this, options, std::forward<Callable>(next));
+    return detail::continue_with<false>(*this, std::forward<Callable>(next), options);
   }
   template <class Callable, bool Throws = detail::exceptions_enabled>
   auto then(Callable&& next) const& {
-    return detail::continue_with<false>(*this, {}, std::forward<Callable>(next));
+    return detail::continue_with<false>(*this, std::forward<Callable>(next));
   }
 
   /// The same, passing a `T` as `get` on an rvalue gives it. This future is then empty.
   template <class Callable, bool Throws = detail::exceptions_enabled>
   auto then(const JobOptions& options, Callable&& next) && {
-    return detail::continue_with<true>(std::move(*this), options, std::forward<Callable>(next));
+    return detail::continue_with<true>(std::move(*this), std::forward<Callable>(next), options);
   }
   template <class Callable, bool Throws = detail::exceptions_enabled>
   auto then(Callable&& next) && {
-    return detail::continue_with<true>(std::move(*this), {}, std::forward<Callable>(next));
+    return detail::continue_with<true>(std::move(*this), std::forward<Callable>(next));
   }
 
   /// For depending on it, cancelling it, or asking why it failed.

@@ -54,7 +54,16 @@ template <class T>
 struct LaunchRecord : FutureState<T> {
   explicit LaunchRecord(Task<T>& task)
       : FutureState<T>(destroy_pooled_as<LaunchRecord, Counted>),
-        launch(TaskAccess::take(task), &this->value) {}
+        launch(TaskAccess::take(task), &this->value) {
+    this->run = [](Work& work, Fiber& self, Priority band) {
+      auto& record = static_cast<LaunchRecord&>(work);
+      return start_coroutine(record, record.launch, self, band);
+    };
+    this->body = [](Completion& job, bool) noexcept -> Completion* {
+      static_cast<LaunchRecord&>(job).launch.call.frame.destroy();
+      return nullptr;
+    };
+  }
 
   Launch launch;
 };

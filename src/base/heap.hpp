@@ -10,6 +10,7 @@
 #include "base/batch.hpp"
 #include "base/free_list.hpp"
 #include "base/size_class.hpp"
+#include "platform/cpu.hpp"
 #include "platform/sanitizer.hpp"
 #include "weft/detail/atomic.hpp"
 #include "weft/detail/compiler.hpp"
@@ -39,6 +40,17 @@ class Heap {
       platform::poison(block, size.usable_bytes());
       bins_[size.index()][count++] = block;
       return true;
+    }
+
+    /// Starts to bring in a block that try_take() will soon give. Its first line was asked for with its
+    /// batch.
+    WEFT_ALWAYS_INLINE void prefetch_ahead(SizeClass size) const {
+      constexpr unsigned distance = 3;
+      const unsigned count = counts_[size.index()];
+      if (count < distance) return;
+      const auto* const block = static_cast<const std::byte*>(bins_[size.index()][count - distance]);
+      for (std::size_t offset = platform::cache_line; offset < size.bytes(); offset += platform::cache_line)
+        platform::prefetch_to_write(block + offset);
     }
 
    private:

@@ -45,8 +45,6 @@ WEFT_ALWAYS_INLINE Chain<Waiter> set_outcome(Completion& completion, Outcome out
 
 }  // namespace
 
-Completion::~Completion() { take_fault(fault); }
-
 const Fault* fault_of(const Completion& completion) {
   return completion.outcome() == Outcome::failed ? static_cast<const Fault*>(completion.fault.load())
                                                  : nullptr;
@@ -192,10 +190,13 @@ Completion* call_body(Fiber& self, Completion& completion, Verdict& verdict) {
   if (completion.body == nullptr) return nullptr;
   const bool call = verdict.outcome == Outcome::done;
   Completion* const next = completion.body(completion, call);
-  if (!call) return nullptr;
-  if (job.went_well()) return next;
+  return call ? conclude_body(completion, job, next, verdict) : nullptr;
+}
+
+Completion* conclude_body(Completion& completion, Job& job, Completion* awaited, Verdict& verdict) {
+  if (job.went_well()) return awaited;
   verdict = job.take_verdict();
-  if (next != nullptr) completion.body(completion, false);
+  if (awaited != nullptr) completion.body(completion, false);
   return nullptr;
 }
 

@@ -82,6 +82,9 @@ Verdict verdict_before_start(Completion& completion);
 /// the body returns.
 Completion* call_body(Fiber& self, Completion& completion, Verdict& verdict);
 
+/// The last step of that, once the body has been called as `job` and has returned `awaited`.
+Completion* conclude_body(Completion& completion, Job& job, Completion* awaited, Verdict& verdict);
+
 /// The Job for code that runs as part of `completion`.
 inline Job job_for(Completion& completion, Counted* declarations) {
   return {completion.name, completion.group, &completion.cancel_request, {declarations}};

@@ -205,13 +205,9 @@ Work* run_strand(Work& work, Fiber& self, Priority band) {
   return Releaser(self, band).finish(job, verdict, true);
 }
 
-Completion* drop_unstarted(Completion& job, bool) noexcept {
-  job.base_strand->innermost->frame.destroy();
-  return nullptr;
-}
+}  // namespace
 
-Work* start_coroutine(Work& work, Fiber& self, Priority band) {
-  auto& job = static_cast<Completion&>(work);
+Work* start_coroutine(Completion& job, Launch& launch, Fiber& self, Priority band) {
   Verdict verdict = verdict_before_start(job);
   if (verdict.outcome != Outcome::done) {
     call_body(self, job, verdict);
@@ -219,19 +215,14 @@ Work* start_coroutine(Work& work, Fiber& self, Priority band) {
   }
   job.started = true;
   Lease(self).slot().stats.jobs_run += 1;
-  Strand& strand = *job.base_strand;
-  strand.innermost->place = {job.thread, job.priority};
-  return run_strand(strand, self, band);
+  launch.call.place = {job.thread, job.priority};
+  return run_strand(launch.strand, self, band);
 }
-
-}  // namespace
 
 void submit_coroutine(Completion& job, Launch& launch, const JobOptions& options) {
   launch.strand.run = run_strand;
   launch.strand.group = &job;
-  job.base_strand = &launch.strand;
-  job.body = drop_unstarted;
-  job.run = start_coroutine;
+  job.is_coroutine = true;
   submit_job(job, options, nullptr);
 }
 

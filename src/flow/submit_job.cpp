@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "flow/claims.hpp"
+#include "flow/heir.hpp"
 #include "scheduler/listener.hpp"
 #include "scheduler/own_queue.hpp"
 #include "scheduler/quiescence.hpp"
@@ -21,15 +22,64 @@ Work* continue_after(Fiber& self, Completion& job, Completion& awaited, Priority
   return linker.close() ? Releaser(self, band).release(job) : nullptr;
 }
 
-Work* run_scheduled_job(Work& work, Fiber& self, Priority band) {
-  auto& job = static_cast<Completion&>(work);
+WEFT_NOINLINE Work* finish_or_continue(Fiber& self, Completion& job, Completion* awaited,
+                                       const Verdict& verdict, bool ran, Priority band) {
+  return awaited != nullptr ? continue_after(self, job, *awaited, band)
+                            : Releaser(self, band).finish(job, verdict, ran);
+}
+
+WEFT_NOINLINE Work* run_with_care(Fiber& self, Completion& job, Priority band) {
   Verdict verdict = verdict_before_start(job);
   const bool starts = !job.started && verdict.outcome == Outcome::done;
   const bool ran = starts || job.started;
   if (starts) Lease(self).slot().stats.jobs_run += 1;
-  if (Completion* const awaited = call_body(self, job, verdict))
-    return continue_after(self, job, *awaited, band);
-  return Releaser(self, band).finish(job, verdict, ran);
+  Completion* const awaited = call_body(self, job, verdict);
+  return finish_or_continue(self, job, awaited, verdict, ran, band);
+}
+
+WEFT_NOINLINE Work* finish_plain_job(Fiber& self, Completion& job, Job& running, Completion* awaited,
+                                     Priority band) {
+  Verdict verdict;
+  {
+    const EnteredFrame frame(self, &running, job.priority);
+    awaited = conclude_body(job, running, awaited, verdict);
+  }
+  return finish_or_continue(self, job, awaited, verdict, true, band);
+}
+
+// Nothing can be against its start, nobody listens, and it is on a fiber of the pool.
+WEFT_ALWAYS_INLINE bool is_plain(const Completion& job) {
+  return alerts.all() == 0 && !job.thread && !job.claim && job.fault.load() == nullptr && !job.cut_short &&
+         !job.started && job.cancel_request.value() == 0;
+}
+
+WEFT_ALWAYS_INLINE void prefetch_heir(const Completion& job) {
+  // Relaxed: it is not followed.
+  const auto* const heir = reinterpret_cast<const std::byte*>(job.heir.load(std::memory_order_relaxed));
+  if (heir == nullptr) return;
+  platform::prefetch_to_write(heir);
+  platform::prefetch_to_write(heir + platform::cache_line);
+  platform::prefetch_to_write(heir + 2 * platform::cache_line);
+  platform::prefetch_to_write(heir + 3 * platform::cache_line);
+}
+
+Work* run_scheduled_job(Work& work, Fiber& self, Priority band) {
+  auto& job = static_cast<Completion&>(work);
+  if (!is_plain(job)) return run_with_care(self, job, band);
+  prefetch_heir(job);
+  self.thread->slot->stats.jobs_run += 1;
+  Job running = job_for(job, nullptr);
+  Completion* awaited = nullptr;
+  {
+    const EnteredFrame frame(self, &running, job.priority);
+    awaited = job.body(job, true);
+  }
+  Completion* const heir = awaited == nullptr && running.went_well() ? find_sole_heir(job) : nullptr;
+  if (heir == nullptr || heir->priority != band || heir->thread || is_seam_in_use())
+    return finish_plain_job(self, job, running, awaited, band);
+  hand_over_to_heir(job, *heir);
+  self.thread->slot->ledger.release_held();
+  return heir;
 }
 
 // It never reaches a queue, but still ends only after the jobs that it names. Those are all going to finish,
@@ -47,14 +97,42 @@ void end_refused(Completion& job, const JobOptions& options, Completion* source)
   close_gather(job);
 }
 
-bool enter_as_held(Fiber& self) {
-  const Lease lease(self);
-  Slot& own = lease.slot_or_abort("schedule a job");
-  own.ledger.held.add();
-  if (is_accepted(self, own.core)) return true;
+WEFT_NOINLINE void withdraw_held(Slot& own) {
   own.ledger.released.add();
   note_quiet(own.core);
+}
+
+// Under a lease.
+WEFT_ALWAYS_INLINE bool enter_as_held(const Fiber& self, Slot& own) {
+  own.ledger.held.add();
+  if (is_accepted(self, own.core)) [[likely]] {
+    return true;
+  }
+  withdraw_held(own);
   return false;
+}
+
+// The same for a thread that has a slot already; false for any other.
+WEFT_ALWAYS_INLINE bool try_enter_as_held(Thread& thread) {
+  if (thread.fiber->pooled) return enter_as_held(*thread.fiber, *thread.slot);
+  const BriefLease lease(thread);
+  return lease && enter_as_held(*thread.fiber, *thread.slot);
+}
+
+void link_and_release(Fiber& self, Completion& job, const JobOptions& options, Completion* source) {
+  Linker linker(job);
+  linker.add(source, Waiting::for_outcome);
+  link_job(linker, job, options);
+  if (linker.close()) Releaser(self).release(job);
+}
+
+// Out of line, so that the short way has no options to make.
+WEFT_NOINLINE void submit_with_default_options(Completion& job, Completion& source) {
+  submit_continuation(job, source, JobOptions());
+}
+
+WEFT_NOINLINE void follow_finished(Completion& job, Completion& source) {
+  link_and_release(this_fiber(), job, {}, &source);
 }
 
 }  // namespace
@@ -64,7 +142,7 @@ bool admit_job(Fiber& self, Completion& job, const JobOptions& options, Completi
   job.priority = options.priority.value_or(self.frame->priority);
   job.always = options.always;
   if (options.thread != nullptr) job.thread = QueueAccess::state_of(*options.thread);
-  if (enter_as_held(self)) {
+  if (enter_as_held(self, Lease(self).slot_or_abort("schedule a job"))) {
     tell_listener([&](Listener& listener) { listener.submitted(self, &job); });
     return true;
   }
@@ -90,21 +168,34 @@ void submit_job(Completion& job, const JobOptions& options, Completion* source) 
   Fiber& self = this_fiber();
   job.group = &job;
   if (!admit_job(self, job, options, source)) return;
-  if (source != nullptr && options.after.empty() && options.reads.empty() && options.writes.empty()) {
-    // A lone edge needs no guard. Relaxed: its queue publishes the count.
-    job.unmet.store(1, std::memory_order_relaxed);
-    if (link(*source, job, Waiting::for_outcome, &job.first_edge)) return;
-    source = nullptr;
-  }
-  Linker linker(job);
-  linker.add(source, Waiting::for_outcome);
-  link_job(linker, job, options);
-  if (linker.close()) Releaser(self).release(job);
+  link_and_release(self, job, options, source);
 }
 
-void submit(Completion& job, const JobOptions& options, Completion* source) {
+void submit(Completion& job, const JobOptions& options) {
   job.run = run_scheduled_job;
-  submit_job(job, options, source);
+  submit_job(job, options, nullptr);
+}
+
+WEFT_NOINLINE void submit_continuation(Completion& job, Completion& source, const JobOptions& options) {
+  job.run = run_scheduled_job;
+  if (is_seam_in_use() || !options.after.empty() || !options.reads.empty() || !options.writes.empty())
+    return submit_job(job, options, &source);
+  job.group = &job;
+  Fiber& self = this_fiber_on_entry();
+  if (admit_job(self, job, options, &source) && !enlist_heir(source, job)) follow_finished(job, source);
+}
+
+WEFT_NOINLINE void submit_continuation(Completion& job, Completion& source) {
+  Thread* const thread = current_thread;
+  if (thread == nullptr || is_seam_in_use() || !try_enter_as_held(*thread)) [[unlikely]] {
+    return submit_with_default_options(job, source);
+  }
+  job.run = run_scheduled_job;
+  job.group = &job;
+  job.priority = thread->fiber->frame->priority;
+  if (!enlist_heir(source, job)) [[unlikely]] {
+    follow_finished(job, source);
+  }
 }
 
 void take_on_outcome_of(const Completion& source) {

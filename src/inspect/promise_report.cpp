@@ -21,8 +21,7 @@ Completion* job_behind(const Waiter& waiter) {
 
 const char* plight_of(const Completion& job) {
   if (!job.started) return " cannot start";
-  return job.base_strand != nullptr ? " is suspended in a co_await"
-                                    : " waits for the future that it returned";
+  return job.is_coroutine ? " is suspended in a co_await" : " waits for the future that it returned";
 }
 
 }  // namespace

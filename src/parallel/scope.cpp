@@ -175,15 +175,17 @@ WEFT_ALWAYS_INLINE void push_own_job(ScopeState& scope, Slot& own, Work& job) {
 // For an owner that is a thread's own stack, and so may need a lease and may be refused.
 WEFT_NOINLINE void submit_plain_from_thread(ScopeState& scope, const char* name, ScopeJob::Consume consume,
                                             std::uint64_t low, std::uint64_t high) {
-  {
-    const Lease lease(*scope.owner);
-    Slot& own = lease.slot_or_abort("spawn a job");
-    if (admit(*scope.owner, own)) [[likely]] {
-      void* const block = own.heap.allocate(own.cache, plain_size);
-      return push_own_job(scope, own, make_plain_job(block, scope, name, consume, low, high));
+  Fiber& self = *scope.owner;
+  if (const BriefLease lease(*self.thread); lease) [[likely]] {
+    Slot& own = *self.thread->slot;
+    if (!admit(self, own)) [[unlikely]] {
+      scope.troubled = true;
+      return;
     }
+    void* const block = own.heap.allocate(own.cache, plain_size);
+    return push_own_job(scope, own, make_plain_job(block, scope, name, consume, low, high));
   }
-  scope.troubled = true;
+  submit_plain_in_full(scope, name, consume, low, high);
 }
 
 WEFT_NOINLINE void open_in_full(ScopeState& scope) {

@@ -14,6 +14,17 @@ namespace weft::detail {
 
 struct Core;
 
+/// Says whether the thread has a slot. Either way, end_lease() must follow.
+WEFT_ALWAYS_INLINE bool begin_lease(Thread& thread) {
+  // The light fence pairs with the heavy one in evict_threads(): it sees our lease, or we see the eviction.
+  thread.leased.store(true, std::memory_order_relaxed);
+  platform::light_fence();
+  return thread.attached.load(std::memory_order_relaxed);
+}
+
+/// Release: carries our use of the scheduler to evict_threads().
+WEFT_ALWAYS_INLINE void end_lease(Thread& thread) { thread.leased.store(false, std::memory_order_release); }
+
 /// Gives the calling thread a slot, if there is a scheduler, and keeps that scheduler alive. Leases nest. A
 /// pooled fiber always runs inside its thread's, so a lease may span a park; the slot changes then.
 class Lease {
@@ -27,10 +38,7 @@ class Lease {
     Thread& thread = *fiber.thread;
     // Relaxed: only this thread writes it.
     if (thread.leased.load(std::memory_order_relaxed)) return;
-    // The light fence pairs with the heavy one in evict_threads(): it sees our lease, or we see the eviction.
-    thread.leased.store(true, std::memory_order_relaxed);
-    platform::light_fence();
-    state_ = thread.attached.load(std::memory_order_relaxed) ? State::outermost : attach(thread, need);
+    state_ = begin_lease(thread) ? State::outermost : attach(thread, need);
   }
 
   Lease(const Lease&) = delete;
@@ -41,8 +49,7 @@ class Lease {
     if (state_ == State::guest) [[unlikely]] {
       leave_guest_slot();
     }
-    // Release: carries our use of the scheduler to evict_threads().
-    fiber_.thread->leased.store(false, std::memory_order_release);
+    end_lease(*fiber_.thread);
   }
 
   /// Whether there is a slot.
@@ -68,6 +75,29 @@ class Lease {
 
   Fiber& fiber_;
   State state_ = State::nested;
+};
+
+/// A Lease that takes a few instructions and no call. It fails unless it is the outermost, and the thread has
+/// a slot.
+class BriefLease {
+ public:
+  // Relaxed: only this thread writes it.
+  WEFT_ALWAYS_INLINE explicit BriefLease(Thread& thread)
+      : thread_(thread),
+        is_outermost_(!thread.leased.load(std::memory_order_relaxed)),
+        has_slot_(is_outermost_ && begin_lease(thread)) {}
+  BriefLease(const BriefLease&) = delete;
+  BriefLease& operator=(const BriefLease&) = delete;
+  WEFT_ALWAYS_INLINE ~BriefLease() {
+    if (is_outermost_) end_lease(thread_);
+  }
+
+  explicit operator bool() const { return has_slot_; }
+
+ private:
+  Thread& thread_;
+  const bool is_outermost_;
+  const bool has_slot_;
 };
 
 /// The calling thread's slot if it is under a lease already, as it is in any job; otherwise null. The same

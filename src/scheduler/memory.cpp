@@ -17,6 +17,19 @@ WEFT_NOINLINE void* allocate_small_with_lease(std::size_t size) {
   return allocate_with_lease(SizeClass::of_small(size));
 }
 
+// For a thread that is outside any job. Its blocks were mostly freed on other cores, so it fetches them
+// ahead.
+WEFT_NOINLINE void* allocate_small_from_thread(std::size_t size) {
+  if (Thread* const thread = current_thread) [[likely]] {
+    if (const BriefLease lease(*thread); lease) [[likely]] {
+      Heap::Cache& cache = thread->slot->cache;
+      cache.prefetch_ahead(SizeClass::of_small(size));
+      if (void* const block = cache.try_take(SizeClass::of_small(size))) return block;
+    }
+  }
+  return allocate_small_with_lease(size);
+}
+
 }  // namespace
 
 WEFT_NOINLINE void* allocate_any(std::size_t size, std::size_t alignment) {
@@ -40,7 +53,7 @@ WEFT_NOINLINE void deallocate_any(void* block, std::size_t size, std::size_t ali
 WEFT_NOINLINE void* allocate_small(std::size_t size) {
   Slot* const slot = leased_slot_on_entry();
   void* const block = slot != nullptr ? slot->cache.try_take(SizeClass::of_small(size)) : nullptr;
-  return block != nullptr ? block : allocate_small_with_lease(size);
+  return block != nullptr ? block : allocate_small_from_thread(size);
 }
 
 WEFT_NOINLINE void deallocate_small(void* block, std::size_t size) noexcept {

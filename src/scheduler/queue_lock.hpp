@@ -50,10 +50,8 @@ class QueueLock {
  public:
   WEFT_ALWAYS_INLINE explicit QueueLock(WaitQueue& queue) : queue_(queue) {
     std::int64_t word = queue.word.load(std::memory_order_relaxed) & ~WaitQueue::locked;
-    for (Backoff backoff; !queue.word.compare_exchange_strong(
-             word, word | WaitQueue::locked, std::memory_order_acquire, std::memory_order_relaxed);) {
-      for (; (word & WaitQueue::locked) != 0; word = queue.word.load(std::memory_order_relaxed))
-        backoff.pause();
+    if (!try_lock(queue, word)) [[unlikely]] {
+      word = lock_contended(queue, word);
     }
     value = WaitQueue::value_of(word);
   }
@@ -137,6 +135,21 @@ class QueueLock {
   std::int64_t value = 0;
 
  private:
+  WEFT_ALWAYS_INLINE static bool try_lock(WaitQueue& queue, std::int64_t& word) {
+    return queue.word.compare_exchange_strong(word, word | WaitQueue::locked, std::memory_order_acquire,
+                                              std::memory_order_relaxed);
+  }
+
+  // `word` is what the last attempt saw. Gives the one that it has locked.
+  WEFT_NOINLINE static std::int64_t lock_contended(WaitQueue& queue, std::int64_t word) {
+    Backoff backoff;
+    do {
+      for (; (word & WaitQueue::locked) != 0; word = queue.word.load(std::memory_order_relaxed))
+        backoff.pause();
+    } while (!try_lock(queue, word));
+    return word;
+  }
+
   WaitQueue& queue_;
   Chain<Waiter> released_;
 };

@@ -22,7 +22,6 @@ namespace weft::detail {
 struct Claim;
 struct Completion;
 class OwnQueue;
-struct Strand;
 
 /// A dependent, in the wait queue of what it depends on.
 struct Edge : Waiter {
@@ -30,7 +29,7 @@ struct Edge : Waiter {
 };
 
 /// Born with two references: its maker's, and its own, which it drops when it finishes.
-struct Completion : Counted, Work {
+struct Completion : Work, Counted {
   enum class Kind : std::uint8_t {
     job,      // Goes through a queue once its dependencies are met.
     gather,   // Is finished on the spot by whoever meets the last: it runs no code that the user has written
@@ -43,7 +42,7 @@ struct Completion : Counted, Work {
   using Body = Completion* (*)(Completion& self, bool call) noexcept;
 
   explicit Completion(Destroy destroy) : Counted(destroy, 2) {}
-  WEFT_API ~Completion();
+  ~Completion() { FaultRef::adopt(fault.load()); }
 
   Outcome outcome() const { return static_cast<Outcome>(state.value() & outcome_mask); }
   bool ran() const { return (state.value() & ran_bit) != 0; }
@@ -51,25 +50,29 @@ struct Completion : Counted, Work {
   static constexpr std::int64_t outcome_mask = 3;
   static constexpr std::int64_t ran_bit = 4;
 
+  Atomic<std::uint32_t> unmet{0};
   Body body = nullptr;
   WaitQueue state;  // Its value is 0 until it finishes.
   WaitQueue cancel_request;
-  Atomic<std::uint32_t> unmet{0};
-  Priority priority = Priority::normal;
-  Atomic<Counted*> fault{nullptr};  // A dependency's, until it starts; then its own.
+  Atomic<Counted*> fault{nullptr};    // A dependency's, until it starts; then its own.
+  Atomic<Completion*> heir{nullptr};  // A continuation of it. See flow/heir.hpp.
   const char* name = nullptr;
   Ref<OwnQueue> thread;
-  Ref<Claim> claim;               // Its declared data.
-  Strand* base_strand = nullptr;  // Of a coroutine.
-  Edge first_edge;                // Most have one dependency, and so need no further memory.
+  Ref<Claim> claim;  // Its declared data.
+  Edge first_edge;   // Most have one dependency, and so need no further memory.
+  Priority priority = Priority::normal;
   Kind kind = Kind::job;
   bool always = false;
+  bool is_coroutine = false;
   Relaxed<bool> cut_short;  // A dependency was cancelled; or, once it has started, it gave up.
   Atomic<bool> started{false};
 };
 
-/// Submits a job. It also depends on `source`, if given.
-WEFT_API void submit(Completion& job, const JobOptions& options, Completion* source = nullptr);
+WEFT_API void submit(Completion& job, const JobOptions& options);
+
+/// Submits a job that also depends on `source`, and holds a reference to that which only its body uses.
+WEFT_API void submit_continuation(Completion& job, Completion& source, const JobOptions& options);
+WEFT_API void submit_continuation(Completion& job, Completion& source);
 
 /// A gather is begun, given its inputs, and then closed.
 WEFT_API void begin_gather(Completion& gather);

@@ -32,7 +32,7 @@ struct BoundContinuation {
   }
 
   Future<T> source;
-  Callable callable;
+  [[no_unique_address]] Callable callable;
 };
 
 /// For a continuation that returns a future: the job goes on until that has finished, and then takes its
@@ -76,8 +76,8 @@ FutureState<U>& make_continuation(std::type_identity<Future<U>>, Bound bound) {
   return make_pooled<UnwrappingRecord<U, Bound>>(std::move(bound));
 }
 
-template <bool TakesValue, class T, class Callable>
-auto continue_with(Future<T> source, const JobOptions& options, Callable&& next) {
+template <bool TakesValue, class T, class Callable, std::same_as<JobOptions>... Options>
+auto continue_with(Future<T> source, Callable&& next, const Options&... options) {
   static_assert(Continuation<Callable, T, std::conditional_t<TakesValue, Stored<T>, const Stored<T>&>>,
                 "weft: a continuation takes the value: a const T& on an lvalue future, a T on an rvalue, "
                 "nothing for void");
@@ -86,7 +86,7 @@ auto continue_with(Future<T> source, const JobOptions& options, Callable&& next)
   Completion& input = FutureAccess::completion_of(source);
   auto& job =
       make_continuation(std::type_identity<Result>(), Bound{std::move(source), std::forward<Callable>(next)});
-  submit(job, options, &input);
+  submit_continuation(job, input, options...);
   return FutureAccess::adopt(job);
 }
 

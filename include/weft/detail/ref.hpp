@@ -25,8 +25,13 @@ class Counted {
     if (is_unique() || references_.fetch_sub(1, std::memory_order_acq_rel) == 1) destroy_(*this);
   }
 
-  // Acquire: pairs with release(), so that the sole holder may reuse the object.
-  bool is_unique() const { return references_.load(std::memory_order_acquire) == 1; }
+  // Acquire: pairs with release(), so that the holders that are left see what the others did.
+  std::uint32_t references() const { return references_.load(std::memory_order_acquire); }
+  bool is_unique() const { return references() == 1; }
+
+  /// release(), for a caller that has the only other reference in its care. Relaxed: handing that on
+  /// publishes it.
+  void release_one_of_two() { references_.store(1, std::memory_order_relaxed); }
 
  private:
   Destroy destroy_;

@@ -116,8 +116,10 @@ struct Launch {
   Strand strand;
 };
 
-/// `launch` lies in the job's record.
+/// `launch` lies in the job's record. Its `run` must call the second of these, and its `body`, which is only
+/// called to skip it, must destroy the frame.
 WEFT_API void submit_coroutine(Completion& job, Launch& launch, const JobOptions& options);
+WEFT_API Work* start_coroutine(Completion& job, Launch& launch, Fiber& self, Priority band);
 
 /// The call that speaks for a fork that went wrong: the first that failed, or else the first that was
 /// cancelled.
