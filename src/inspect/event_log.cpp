@@ -9,9 +9,20 @@ namespace weft::detail::profiling {
 
 LogEvent LogCopy::next(std::string_view& name) {
   const Word* const words = words_.data() + position_;
-  const LogEvent event = LogEvent::unpack(words[0], words[1], words[2]);
-  name = {reinterpret_cast<const char*>(words + EventLog::event_words), event.name_size};
-  position_ += EventLog::words_for(event.name_size);
+  const bool is_alike = LogEvent::unpack(0, 0, words[2]).type == LogEvent::Type::began_alike;
+  if (!is_alike) last_in_full_ = position_;
+  const Word* const model = words_.data() + last_in_full_;
+  const LogEvent event = LogEvent::unpack(words[0], words[1], model[2]);
+  has_given_end_ = is_alike && !has_given_end_;
+  if (has_given_end_) {
+    name = {};
+    return {.time = event.time,
+            .slot = event.slot,
+            .type = LogEvent::Type::ended,
+            .on_plain_stack = event.on_plain_stack};
+  }
+  name = {reinterpret_cast<const char*>(model + EventLog::event_words), event.name_size};
+  position_ += EventLog::words_for(is_alike ? 0 : event.name_size);
   return event;
 }
 

@@ -39,6 +39,9 @@ struct LogEvent {
     // These may follow from another thread's events, so at equal times they come last.
     began,      // `kind` is a Unit::Kind.
     continues,  // `value` is the fiber.
+    // Stands for `ended`, and then the last `began` again with another id. A LogCopy gives those two in its
+    // place.
+    began_alike,
   };
   static constexpr std::uint16_t no_slot = 0xFFFF;
 
@@ -81,6 +84,8 @@ class LogCopy {
 
   std::vector<Word> words_;
   std::size_t position_ = 0;
+  std::size_t last_in_full_ = 0;  // The position of the last event that is not `began_alike`.
+  bool has_given_end_ = false;    // Of the one at `position_`.
 };
 
 class EventLog {
@@ -91,14 +96,21 @@ class EventLog {
   /// How many blocks each log may hold.
   static inline constinit Relaxed<std::size_t> max_blocks{1};
 
+  /// For the owner: whether append() can do without another block. Relaxed: only the owner writes it.
+  [[nodiscard]] bool has_room() const {
+    return used_.load(std::memory_order_relaxed) + words_for(max_name_size) <= block_words;
+  }
+
   /// For the owner. A longer name than `max_name_size` is cut short.
   WEFT_ALWAYS_INLINE void append(LogEvent event, const char* name = nullptr) {
-    // Relaxed: only the owner writes it.
-    std::size_t used = used_.load(std::memory_order_relaxed);
-    if (used + words_for(max_name_size) > block_words) [[unlikely]] {
+    if (!has_room()) [[unlikely]] {
       open_block();
-      used = 0;
     }
+    append_in_room(event, name);
+  }
+
+  WEFT_ALWAYS_INLINE void append_in_room(LogEvent event, const char* name = nullptr) {
+    const std::size_t used = used_.load(std::memory_order_relaxed);  // Relaxed: only the owner writes it.
     Word* const words = last_ = words_ + used;
     if (name != nullptr) event.name_size = copy_name(name, reinterpret_cast<char*>(words + event_words));
     words[0] = event.time;
@@ -107,6 +119,20 @@ class EventLog {
     appended_ += 1;
     // Release: carries the event to copy_since().
     used_.store(used + words_for(event.name_size), std::memory_order_release);
+  }
+
+  /// For the owner, straight after `began` or this. False if the block is full: each is readable by itself.
+  [[nodiscard]] WEFT_ALWAYS_INLINE bool try_append_alike(Ticks time, Word id) {
+    // Relaxed and release: as in append().
+    const std::size_t used = used_.load(std::memory_order_relaxed);
+    if (used + event_words > block_words) return false;
+    Word* const words = words_ + used;
+    words[0] = time;
+    words[1] = id;
+    words[2] = LogEvent{.type = LogEvent::Type::began_alike}.pack_details();
+    appended_ += 2;
+    used_.store(used + event_words, std::memory_order_release);
+    return true;
   }
 
   /// For the owner: moves the newest event to a later time, and adds to its value.

@@ -29,6 +29,14 @@ class alignas(platform::false_sharing_range) ThreadRecorder {
     append(event, name);
   }
 
+  /// record(), if that needs no call: the caller then saves no registers.
+  WEFT_ALWAYS_INLINE bool try_record(LogEvent event) {
+    if (streak_ != Streak::none || !log_.has_room()) return false;
+    event.time = platform::ticks();
+    log_.append_in_room(with_place(event));
+    return true;
+  }
+
   /// For an event that takes no time after the one before it.
   void record_detail(EventType type, Word value, const char* name = nullptr) {
     append({.time = time_, .value = value, .type = type}, name);
@@ -53,8 +61,23 @@ class alignas(platform::false_sharing_range) ThreadRecorder {
     append({.time = platform::ticks(), .type = EventType::ended}, nullptr);
   }
 
+  /// Says whether that could be noted with one reading of the clock, and no copy of the name.
+  WEFT_ALWAYS_INLINE bool try_go_on(const detail::Unit& next) {
+    return streak_ == Streak::in_sibling && next.name == sibling_name_ &&
+           log_.try_append_alike(platform::ticks(), word_of(next.id));
+  }
+
+  void go_on(const detail::Unit& next) {
+    end();
+    LogEvent event = beginning_of(next);
+    event.time = time_ = log_.time_of_last();
+    append(event, next.name);
+    streak_ = Streak::in_sibling;
+    sibling_name_ = next.name;
+  }
+
  private:
-  enum class Streak { none, in_first_piece, between_pieces, in_later_piece };
+  enum class Streak { none, in_first_piece, between_pieces, in_later_piece, in_sibling };
 
   static LogEvent beginning_of(const detail::Unit& unit) {
     return {.value = word_of(unit.id),
@@ -63,13 +86,15 @@ class alignas(platform::false_sharing_range) ThreadRecorder {
             .background = unit.priority == Priority::background};
   }
 
-  WEFT_ALWAYS_INLINE void append(LogEvent event, const char* name) {
+  WEFT_ALWAYS_INLINE void append(LogEvent event, const char* name) { log_.append(with_place(event), name); }
+
+  [[nodiscard]] WEFT_ALWAYS_INLINE LogEvent with_place(LogEvent event) const {
     const Fiber& own = thread_->own;
     // Relaxed: it only decides how the event is shown.
     const bool has_slot = thread_->attached.load(std::memory_order_relaxed);
     event.slot = has_slot ? static_cast<std::uint16_t>(own.slot) : LogEvent::no_slot;
     event.on_plain_stack = thread_->fiber == &own && !thread_->is_worker;
-    log_.append(event, name);
+    return event;
   }
 
   void begin_piece(const detail::Unit& unit) {
@@ -101,7 +126,8 @@ class alignas(platform::false_sharing_range) ThreadRecorder {
 
   const detail::Thread* thread_;
   Streak streak_ = Streak::none;
-  Ticks time_ = 0;  // For record_detail().
+  Ticks time_ = 0;                      // For record_detail().
+  const char* sibling_name_ = nullptr;  // Only compared.
   EventLog log_;
   detail::Unit piece_;
   std::string piece_name_;  // A piece that parks between two recordings leaves its streak behind.
@@ -128,14 +154,18 @@ WEFT_ALWAYS_INLINE ThreadRecorder& recorder_of(const Fiber& running) {
   return *static_cast<ThreadRecorder*>(thread.recorder);
 }
 
-void record_here(EventType type, Word value = 0) {
+WEFT_NOINLINE void record_here(EventType type, Word value = 0) {
   recorder_of(this_fiber()).record({.value = value, .type = type});
 }
+
+WEFT_NOINLINE void go_on_in_full(Fiber& fiber, const detail::Unit& next) { recorder_of(fiber).go_on(next); }
 
 class Recorder final : public Listener {
  public:
   void submitted(Fiber& fiber, const void* id) override {
-    recorder_of(fiber).record({.value = word_of(id), .type = EventType::submitted});
+    auto* const own = static_cast<ThreadRecorder*>(fiber.thread->recorder);
+    if (own == nullptr || !own->try_record({.value = word_of(id), .type = EventType::submitted}))
+      record_here(EventType::submitted, word_of(id));
   }
   void depends(const void* earlier, const void* later, const char* resource) override {
     record_here(EventType::later, word_of(later));
@@ -145,6 +175,10 @@ class Recorder final : public Listener {
 
   void began(Fiber& fiber, const detail::Unit& unit) override { recorder_of(fiber).begin(unit); }
   void ended(Fiber& fiber) override { recorder_of(fiber).end(); }
+  void went_on(Fiber& fiber, const detail::Unit& next) override {
+    auto* const own = static_cast<ThreadRecorder*>(fiber.thread->recorder);
+    if (own == nullptr || !own->try_go_on(next)) go_on_in_full(fiber, next);
+  }
 
   void waits(Fiber& fiber, const WaitReason& reason) override {
     const auto kind = static_cast<std::uint8_t>(reason.kind);

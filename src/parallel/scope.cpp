@@ -40,20 +40,22 @@ Priority band_for_jobs(const ScopeState& scope, const Fiber& spawner) {
 
 /// Runs the thread's newest jobs for as long as they are the scope's, `may_go_on()`, and nothing else needs
 /// attention. This is the loop that fine-grained work lives in, so it leaves everything unusual to its
-/// callers.
+/// callers. A listener counts as unusual unless `reported` is given.
 template <class MayGoOn, class CountOff>
 WEFT_ALWAYS_INLINE void run_members(ScopeState& scope, Fiber& self, Priority band, const MayGoOn& may_go_on,
-                                    const CountOff& count_off) {
+                                    const CountOff& count_off, ReportedSiblings* reported = nullptr) {
   const Core& core = self.thread->slot->core;
   Job job{nullptr,
           &scope,
           &scope.cancel_request,
           {scope.access.declarations, scope.access.node, scope.access.as_outside_code}};
   const EnteredFrame frame(self, &job, band);
-  while (may_go_on() && !scope.troubled && is_calm(*self.thread, core, band)) {
+  while (may_go_on() && !scope.troubled &&
+         is_calm(*self.thread, core, band, reported != nullptr ? Alert::listener : Alert::none)) {
     auto* const record = static_cast<ScopeJob*>(pop_if_member(*self.thread->slot, band, &scope));
     if (record == nullptr) return;
     job.name = record->name;
+    if (reported != nullptr) reported->begin(record, record->name);
     const bool is_freed = record->consume(*record, true);
     Slot& own = *self.thread->slot;
     if (!is_freed) destroy_in(own, static_cast<PlainScopeJob&>(*record));
@@ -82,9 +84,22 @@ WEFT_ALWAYS_INLINE bool may_go_on_with_siblings(const Thread& thread, Priority b
   return thread.slot->ready[band].looks_empty() && !thread.home->runs_one_job() && !owes_its_turn(thread);
 }
 
+// Stops where the deque ends, because refilling it would count as part of the job before.
+WEFT_NOINLINE std::int64_t run_siblings_reported(ScopeState& scope, Fiber& self, Priority band,
+                                                 Listener& listener) {
+  ReportedSiblings reported(listener, self, band, &scope);
+  const auto may_go_on = [&] {
+    return self.thread->slot->jobs[band].deque.size() > 0 && may_go_on_with_siblings(*self.thread, band);
+  };
+  std::int64_t ended = 0;
+  run_members(scope, self, band, may_go_on, [&] { ++ended; }, &reported);
+  return ended;
+}
+
 // What run_members() does, while an alert is raised. Says how many it ran.
 WEFT_NOINLINE std::int64_t run_siblings_with_care(ScopeState& scope, Fiber& self, Priority band) {
   for (std::int64_t ended = 0;; ++ended) {
+    tell_listener([&](Listener& listener) { ended += run_siblings_reported(scope, self, band, listener); });
     if (seam.driver.load() != nullptr || alerts.has(Alert::fibers_at_limit) ||
         should_step_aside(self, band) || !may_go_on_with_siblings(*self.thread, band))
       return ended;
@@ -172,20 +187,19 @@ WEFT_ALWAYS_INLINE void push_own_job(ScopeState& scope, Slot& own, Work& job) {
   push_job(own, job, band_for_jobs(scope, *scope.owner));
 }
 
-// For an owner that is a thread's own stack, and so may need a lease and may be refused.
-WEFT_NOINLINE void submit_plain_from_thread(ScopeState& scope, const char* name, ScopeJob::Consume consume,
-                                            std::uint64_t low, std::uint64_t high) {
+// For an owner that may be listened to, or be a thread's own stack, and so may need a lease and be refused.
+WEFT_NOINLINE void submit_plain_with_lease(ScopeState& scope, const char* name, ScopeJob::Consume consume,
+                                           std::uint64_t low, std::uint64_t high) {
   Fiber& self = *scope.owner;
-  if (const BriefLease lease(*self.thread); lease) [[likely]] {
-    Slot& own = *self.thread->slot;
-    if (!admit(self, own)) [[unlikely]] {
-      scope.troubled = true;
-      return;
-    }
-    void* const block = own.heap.allocate(own.cache, plain_size);
-    return push_own_job(scope, own, make_plain_job(block, scope, name, consume, low, high));
+  const Lease lease(self);
+  Slot& own = lease.slot_or_abort("spawn a job");
+  if (!admit(self, own)) [[unlikely]] {
+    scope.troubled = true;
+    return;
   }
-  submit_plain_in_full(scope, name, consume, low, high);
+  ScopeJob& job = make_plain_job(own.heap.allocate(own.cache, plain_size), scope, name, consume, low, high);
+  tell_listener([&](Listener& listener) { listener.submitted(self, &job); });
+  push_own_job(scope, own, job);
 }
 
 WEFT_NOINLINE void open_in_full(ScopeState& scope) {
@@ -314,9 +328,10 @@ WEFT_NOINLINE void ScopeState::submit_plain(const char* job_name, ScopeJob::Cons
                                             std::uint64_t low, std::uint64_t high) {
   // The common case, of the scope's owner, is spelled out so that it need not save registers for the others.
   Thread* const thread = current_thread;
-  if (thread != nullptr && thread->fiber == owner && !backlog && !is_seam_in_use()) [[likely]] {
-    if (!owner->pooled) return submit_plain_from_thread(*this, job_name, consume, low, high);
-    if (void* const block = thread->slot->cache.try_take(plain_size)) [[likely]] {
+  if (thread != nullptr && thread->fiber == owner && !backlog) [[likely]] {
+    if (!owner->pooled || is_seam_in_use()) {
+      if (!alerts.has(Alert::driver)) return submit_plain_with_lease(*this, job_name, consume, low, high);
+    } else if (void* const block = thread->slot->cache.try_take(plain_size)) [[likely]] {
       thread->slot->ledger.begun.add();
       return push_own_job(*this, *thread->slot, make_plain_job(block, *this, job_name, consume, low, high));
     }

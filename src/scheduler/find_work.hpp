@@ -41,8 +41,9 @@ WEFT_ALWAYS_INLINE Work* take_own_job(Slot& own, Priority band) {
 bool is_called_home(Thread& thread);
 
 /// Whether nothing is going on that a thread which goes from job to job in `band` would have to look into.
-WEFT_ALWAYS_INLINE bool is_calm(Thread& thread, const Core& core, Priority band) {
-  if (((core.queues.active_bands() & more_urgent_than(band)) | alerts.all()) != 0) return false;
+WEFT_ALWAYS_INLINE bool is_calm(Thread& thread, const Core& core, Priority band,
+                                Alert handled = Alert::none) {
+  if (((core.queues.active_bands() & more_urgent_than(band)) | alerts.all_but(handled)) != 0) return false;
   // Relaxed: is_called_home() loads it again.
   return !thread.was_unparked.load(std::memory_order_relaxed) || !is_called_home(thread);
 }

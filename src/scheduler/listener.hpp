@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <utility>
 
 #include "scheduler/seam.hpp"
 #include "scheduler/wait_reason.hpp"
@@ -38,6 +39,12 @@ class Listener {
   /// These nest on each fiber. A coroutine begins and ends once for each stretch between suspensions.
   virtual void began(Fiber& fiber, const Unit& unit) = 0;
   virtual void ended(Fiber& fiber) = 0;
+
+  /// One job ends, and a sibling begins straight away. They differ only in `id` and perhaps `name`.
+  virtual void went_on(Fiber& fiber, const Unit& next) {
+    ended(fiber);
+    began(fiber, next);
+  }
 
   /// Between these the fiber is off its thread, or the thread is blocked or helping.
   virtual void waits(Fiber& fiber, const WaitReason& reason) = 0;
@@ -81,6 +88,29 @@ class ReportedUnit {
  private:
   Fiber& fiber_;
   Listener* listener_;
+};
+
+/// Reports jobs of one group that run back to back.
+class ReportedSiblings {
+ public:
+  ReportedSiblings(Listener& listener, Fiber& fiber, Priority priority, const void* group)
+      : listener_(listener), fiber_(fiber), unit_{.priority = priority, .group = group} {}
+  ReportedSiblings(const ReportedSiblings&) = delete;
+  ReportedSiblings& operator=(const ReportedSiblings&) = delete;
+  ~ReportedSiblings() {
+    if (unit_.id != nullptr) listener_.ended(fiber_);
+  }
+
+  void begin(const void* id, const char* name) {
+    const bool is_first = std::exchange(unit_.id, id) == nullptr;
+    unit_.name = name;
+    is_first ? listener_.began(fiber_, unit_) : listener_.went_on(fiber_, unit_);
+  }
+
+ private:
+  Listener& listener_;
+  Fiber& fiber_;
+  Unit unit_;
 };
 
 }  // namespace weft::detail

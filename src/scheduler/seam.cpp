@@ -10,19 +10,19 @@ namespace {
 constinit SpinLock seam_lock;
 
 template <class T>
-void install_in_seam(Atomic<T*>& place, T* object) {
+void install_in_seam(Atomic<T*>& place, T* object, Alert alert) {
   const std::lock_guard lock(seam_lock);
   place = object;
-  alerts.set(Alert::seam_in_use, seam.driver.load() != nullptr || seam.listener.load() != nullptr);
+  alerts.set(alert, object != nullptr);
 }
 
 }  // namespace
 
-void install_driver(Driver* driver) { install_in_seam(seam.driver, driver); }
-void install_listener(Listener* listener) { install_in_seam(seam.listener, listener); }
+void install_driver(Driver* driver) { install_in_seam(seam.driver, driver, Alert::driver); }
+void install_listener(Listener* listener) { install_in_seam(seam.listener, listener, Alert::listener); }
 
 void install_simulator(Simulator* simulator) {
-  install_in_seam(seam.simulator, simulator);
+  install_in_seam(seam.simulator, simulator, Alert::none);
   install_driver(simulator);
 }
 
