@@ -28,6 +28,9 @@ unsigned slot_total(const Settings& settings) {
   return 1 + settings.worker_count + settings.external_threads;
 }
 
+// About a megabyte. A simulation makes a scheduler for each run, and gains nothing from them.
+std::size_t bundle_count() { return is_simulated() ? 0 : 1024; }
+
 template <class T>
 std::span<T> allocate_array(Heap& heap, std::size_t size) {
   return {static_cast<T*>(heap.allocate_lasting(size * sizeof(T), alignof(T))), size};
@@ -36,7 +39,7 @@ std::span<T> allocate_array(Heap& heap, std::size_t size) {
 std::span<Slot> make_slots(Core& core, Heap& heap, unsigned count) {
   const std::span<Slot> slots = allocate_array<Slot>(heap, count);
   for (unsigned position = 0; position < count; ++position)
-    ::new (&slots[position]) Slot(core, heap, position);
+    ::new (&slots[position]) Slot(core, heap, core.bundles, position);
   return slots;
 }
 
@@ -64,6 +67,7 @@ Core::Core(Config config, Hooks upper_layers)
     : settings(std::move(config)),
       hooks(upper_layers),
       memory{Heap::open(settings.memory, slot_total(settings))},
+      bundles(allocate_array<Bundle>(memory.heap, bundle_count())),
       queues(make_slots(*this, memory.heap, slot_total(settings)), 1 + settings.worker_count),
       idle(make_bits(memory.heap, slot_total(settings))),
       fibers(settings, memory.heap, queues),

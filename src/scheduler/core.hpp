@@ -55,6 +55,7 @@ struct Core {
     ~HeapOwner() { heap.close(); }
   } const memory;
 
+  BundlePool bundles;
   RunQueues queues;
   IdleThreads idle;
   FiberPool fibers;

@@ -1,5 +1,5 @@
 // The two queues that each slot has in each band. Neither has a limit, and neither ever allocates: what does
-// not fit the deque is linked into an inbox through the work's own `next`.
+// not fit the deque goes to an inbox, in a bundle if one is free and otherwise linked through its own `next`.
 #pragma once
 
 #include <cstdint>
@@ -7,20 +7,23 @@
 #include "base/inbox.hpp"
 #include "base/steal_deque.hpp"
 #include "platform/cpu.hpp"
+#include "scheduler/bundle.hpp"
 #include "weft/detail/compiler.hpp"
 #include "weft/detail/relaxed.hpp"
 #include "weft/detail/work.hpp"
 
 namespace weft::detail {
 
-inline constexpr std::int64_t lane_capacity = 256;
-
 /// How much moves between a deque and an inbox at once.
-inline constexpr std::int64_t lane_batch = lane_capacity / 2;
+inline constexpr std::int64_t lane_batch = Bundle::size;
+
+inline constexpr std::int64_t lane_capacity = 2 * lane_batch;
 
 /// Jobs that have not started. The owner takes the newest, which keeps recursion shallow and caches warm.
 class alignas(platform::cache_line) JobLane {
  public:
+  explicit JobLane(BundlePool& bundles) : bundles_(bundles) {}
+
   bool looks_empty() const { return deque.size() <= 0 && inbox.is_empty(); }
 
   /// Summed over all the lanes of a band, it is how many jobs they hold.
@@ -47,7 +50,11 @@ class alignas(platform::cache_line) JobLane {
 
  private:
   void spill_and_push(Work& job);
+  void spill_into(Bundle& bundle);
+  void spill_linked();
+  void unpack(Bundle& bundle);
 
+  BundlePool& bundles_;
   Relaxed<std::int64_t> sent_to_inboxes_;  // Less those taken from them.
 };
 

@@ -21,7 +21,11 @@ struct SlotStats {
 
 /// Everything that the scheduler keeps for one thread, grouped by who else reads it.
 struct alignas(platform::false_sharing_range) Slot {
-  Slot(Core& owner, Heap& pools, unsigned place) : core(owner), heap(pools), position(place) {}
+  Slot(Core& owner, Heap& pools, BundlePool& bundles, unsigned place)
+      : jobs{{JobLane(bundles), JobLane(bundles), JobLane(bundles), JobLane(bundles)}},
+        core(owner),
+        heap(pools),
+        position(place) {}
 
   /// What thread_slot() gives. The guest slot, which comes first, has none.
   unsigned index() const { return position - 1; }
