@@ -6,47 +6,47 @@
 #include <new>
 
 #include "base/size_class.hpp"
+#include "platform/cpu.hpp"
 #include "platform/sanitizer.hpp"
 
 namespace weft::detail {
 
-/// The list of a batch's blocks is kept in as few of them as it takes, so unpacking it touches only those.
-/// Each of those starts with this, and goes on with the addresses of others. Outside pack() and unpack(), all
-/// of a batch is poisoned but for `next_free`.
+/// The list of a batch's blocks is kept in the first few of them, as a tree: each holds the addresses of the
+/// next that are not listed yet. So unpacking touches few blocks, and fetches those together. Outside pack()
+/// and unpack(), all of a batch is poisoned but for `next_free`.
 struct Batch {
   /// `blocks` has the size's batch() entries.
   static Batch& pack(void* const* blocks, SizeClass size) {
-    Batch* first = nullptr;
-    for (std::size_t end = size.batch(); end != 0;) {
-      const std::size_t begin = (end - 1) / per_part(size) * per_part(size);
-      platform::unpoison(blocks[begin], size.usable_bytes());
-      first = ::new (blocks[begin]) Batch{.next_part = first};
-      std::copy(blocks + begin + 1, blocks + end, first->others());
-      platform::poison(&first->next_part, size.usable_bytes() - sizeof(void*));
-      end = begin;
-    }
-    return *first;
+    platform::poison(blocks[0], size.usable_bytes());
+    for_each_part(blocks, size, [&](void** list, std::size_t first, std::size_t count) {
+      std::copy_n(blocks + first, count, list);
+    });
+    platform::unpoison(blocks[0], sizeof(Batch));
+    return *::new (blocks[0]) Batch;
   }
 
   void unpack(void** blocks, SizeClass size) {
-    Batch* part = this;
-    for (std::size_t begin = 0; begin < size.batch(); begin += per_part(size)) {
-      const std::size_t count = std::min(per_part(size), size.batch() - begin);
-      platform::unpoison(part, size.usable_bytes());
-      blocks[begin] = part;
-      std::copy_n(part->others(), count - 1, blocks + begin + 1);
-      part = part->next_part;
-      platform::poison(blocks[begin], size.usable_bytes());
-    }
+    blocks[0] = this;
+    platform::poison(this, sizeof(Batch));
+    for_each_part(blocks, size, [&](void* const* list, std::size_t first, std::size_t count) {
+      for (std::size_t i = 0; i < count; ++i) platform::prefetch_to_write(blocks[first + i] = list[i]);
+    });
   }
-
-  static std::size_t per_part(SizeClass size) {
-    return 1 + (size.usable_bytes() - sizeof(Batch)) / sizeof(void*);
-  }
-  void** others() { return reinterpret_cast<void**>(this + 1); }
 
   Batch* next_free = nullptr;  // For the pool.
-  Batch* next_part = nullptr;
+
+ private:
+  // Calls `visit(list, first, count)` for each block that lists others.
+  template <class Visit>
+  static void for_each_part(void* const* blocks, SizeClass size, const Visit& visit) {
+    const std::size_t per_part = (size.usable_bytes() - sizeof(Batch)) / sizeof(void*);
+    for (std::size_t first = 1; first < size.batch(); first += per_part) {
+      void* const part = *blocks++;
+      platform::unpoison(part, size.usable_bytes());
+      visit(static_cast<void**>(part) + 1, first, std::min(per_part, size.batch() - first));
+      platform::poison(part, size.usable_bytes());
+    }
+  }
 };
 
 }  // namespace weft::detail

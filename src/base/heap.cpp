@@ -89,7 +89,6 @@ void* Heap::allocate_slowly(Cache& cache, std::size_t bytes, std::size_t alignme
   }
   const std::span blocks = std::span(cache.bins_[size.index()]).first(size.batch());
   take_batch(size, blocks.data());
-  for (void* const block : blocks) platform::prefetch_to_write(block);
   cache.counts_[size.index()] = size.batch();
   cache.borrowed_ += size.batch();
   return cache.try_take(size);

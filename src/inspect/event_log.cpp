@@ -9,11 +9,11 @@ namespace weft::detail::profiling {
 
 LogEvent LogCopy::next(std::string_view& name) {
   const Word* const words = words_.data() + position_;
-  const bool is_alike = LogEvent::unpack(0, 0, words[2]).type == LogEvent::Type::began_alike;
-  if (!is_alike) last_in_full_ = position_;
+  const bool is_repeat = words[0] % 2 == 0;
+  if (!is_repeat) last_in_full_ = position_;
   const Word* const model = words_.data() + last_in_full_;
-  const LogEvent event = LogEvent::unpack(words[0], words[1], model[2]);
-  has_given_end_ = is_alike && !has_given_end_;
+  const LogEvent event = LogEvent::unpack(words[1], words[is_repeat ? 0 : 2], model[0]);
+  has_given_end_ = is_repeat && event.type == LogEvent::Type::began && !has_given_end_;
   if (has_given_end_) {
     name = {};
     return {.time = event.time,
@@ -22,7 +22,7 @@ LogEvent LogCopy::next(std::string_view& name) {
             .on_plain_stack = event.on_plain_stack};
   }
   name = {reinterpret_cast<const char*>(model + EventLog::event_words), event.name_size};
-  position_ += EventLog::words_for(is_alike ? 0 : event.name_size);
+  position_ += is_repeat ? EventLog::repeat_words : EventLog::words_for(event.name_size);
   return event;
 }
 

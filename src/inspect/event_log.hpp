@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "platform/cpu.hpp"
 #include "weft/detail/compiler.hpp"
 #include "weft/detail/relaxed.hpp"
 
@@ -20,7 +21,9 @@ namespace weft::detail::profiling {
 using Ticks = std::uint64_t;  // Of platform::ticks().
 using Word = std::uint64_t;
 
-/// In a log, a copy of its name follows it.
+/// In a log it is three words and a copy of its name: the details, which are odd, the time and the value. One
+/// that differs from the event before only in its time and id is a *repeat* of two words: the id, which is
+/// even, and the time. A repeat of `began` also ends the job before.
 struct LogEvent {
   enum class Type : std::uint8_t {
     submitted,  // `value` is the work's id, here and wherever nothing else is said.
@@ -39,9 +42,6 @@ struct LogEvent {
     // These may follow from another thread's events, so at equal times they come last.
     began,      // `kind` is a Unit::Kind.
     continues,  // `value` is the fiber.
-    // Stands for `ended`, and then the last `began` again with another id. A LogCopy gives those two in its
-    // place.
-    began_alike,
   };
   static constexpr std::uint16_t no_slot = 0xFFFF;
 
@@ -56,18 +56,18 @@ struct LogEvent {
 
   /// The small fields, as one word. Copying them from memory would stall on the narrow stores that set them.
   [[nodiscard]] Word pack_details() const {
-    return Word{slot} | Word{name_size} << 16 | static_cast<Word>(type) << 32 | Word{kind} << 40 |
-           Word{on_plain_stack} << 48 | Word{background} << 49;
+    return 1 | Word{on_plain_stack} << 1 | Word{background} << 2 | Word{slot} << 16 |
+           static_cast<Word>(type) << 32 | Word{kind} << 40 | Word{name_size} << 48;
   }
   static LogEvent unpack(Ticks time, Word value, Word details) {
     return {.time = time,
             .value = value,
-            .slot = static_cast<std::uint16_t>(details),
-            .name_size = static_cast<std::uint16_t>(details >> 16),
+            .slot = static_cast<std::uint16_t>(details >> 16),
+            .name_size = static_cast<std::uint16_t>(details >> 48),
             .type = static_cast<Type>(details >> 32 & 0xFF),
             .kind = static_cast<std::uint8_t>(details >> 40),
-            .on_plain_stack = (details >> 48 & 1) != 0,
-            .background = (details >> 49 & 1) != 0};
+            .on_plain_stack = (details >> 1 & 1) != 0,
+            .background = (details >> 2 & 1) != 0};
   }
 };
 
@@ -84,7 +84,7 @@ class LogCopy {
 
   std::vector<Word> words_;
   std::size_t position_ = 0;
-  std::size_t last_in_full_ = 0;  // The position of the last event that is not `began_alike`.
+  std::size_t last_in_full_ = 0;  // The position of the last event that is not a repeat.
   bool has_given_end_ = false;    // Of the one at `position_`.
 };
 
@@ -96,52 +96,45 @@ class EventLog {
   /// How many blocks each log may hold.
   static inline constinit Relaxed<std::size_t> max_blocks{1};
 
-  /// For the owner: whether append() can do without another block. Relaxed: only the owner writes it.
-  [[nodiscard]] bool has_room() const {
-    return used_.load(std::memory_order_relaxed) + words_for(max_name_size) <= block_words;
-  }
-
   /// For the owner. A longer name than `max_name_size` is cut short.
   WEFT_ALWAYS_INLINE void append(LogEvent event, const char* name = nullptr) {
-    if (!has_room()) [[unlikely]] {
+    // Relaxed: only the owner writes it.
+    std::size_t used = used_.load(std::memory_order_relaxed);
+    if (used + words_for(max_name_size) > block_words) [[unlikely]] {
       open_block();
+      used = 0;
     }
-    append_in_room(event, name);
-  }
-
-  WEFT_ALWAYS_INLINE void append_in_room(LogEvent event, const char* name = nullptr) {
-    const std::size_t used = used_.load(std::memory_order_relaxed);  // Relaxed: only the owner writes it.
     Word* const words = last_ = words_ + used;
     if (name != nullptr) event.name_size = copy_name(name, reinterpret_cast<char*>(words + event_words));
-    words[0] = event.time;
-    words[1] = event.value;
-    words[2] = event.pack_details();
+    words[0] = event.pack_details();
+    words[1] = event.time;
+    words[2] = event.value;
     appended_ += 1;
     // Release: carries the event to copy_since().
     used_.store(used + words_for(event.name_size), std::memory_order_release);
   }
 
-  /// For the owner, straight after `began` or this. False if the block is full: each is readable by itself.
-  [[nodiscard]] WEFT_ALWAYS_INLINE bool try_append_alike(Ticks time, Word id) {
+  /// For the owner: repeats the last event, which then stands for so many `events`. False if the block is
+  /// full, since each block is readable by itself.
+  [[nodiscard]] WEFT_ALWAYS_INLINE bool try_repeat(const void* id, unsigned events) {
     // Relaxed and release: as in append().
     const std::size_t used = used_.load(std::memory_order_relaxed);
-    if (used + event_words > block_words) return false;
+    if (used + repeat_words > block_words) return false;
     Word* const words = words_ + used;
-    words[0] = time;
-    words[1] = id;
-    words[2] = LogEvent{.type = LogEvent::Type::began_alike}.pack_details();
-    appended_ += 2;
-    used_.store(used + event_words, std::memory_order_release);
+    words[0] = reinterpret_cast<std::uintptr_t>(id);
+    words[1] = platform::ticks();
+    appended_ += events;
+    used_.store(used + repeat_words, std::memory_order_release);
     return true;
   }
 
   /// For the owner: moves the newest event to a later time, and adds to its value.
   void extend_last(Ticks time, Word amount) {
     // Relaxed: a reader may have either version of each.
-    std::atomic_ref(last_[0]).store(time, std::memory_order_relaxed);
-    std::atomic_ref(last_[1]).store(last_[1] + amount, std::memory_order_relaxed);
+    std::atomic_ref(last_[1]).store(time, std::memory_order_relaxed);
+    std::atomic_ref(last_[2]).store(last_[2] + amount, std::memory_order_relaxed);
   }
-  [[nodiscard]] Ticks time_of_last() const { return last_[0]; }
+  [[nodiscard]] Ticks time_of_last() const { return last_[1]; }
 
   [[nodiscard]] std::uint64_t appended() const { return appended_; }
 
@@ -152,6 +145,7 @@ class EventLog {
   /// Frees the oldest blocks, down to `max_blocks`.
   void trim();
 
+  static constexpr std::size_t repeat_words = 2;
   static constexpr std::size_t event_words = 3;
   static constexpr std::size_t words_for(std::size_t name_size) {
     return event_words + (name_size + sizeof(Word) - 1) / sizeof(Word);

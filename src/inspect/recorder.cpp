@@ -14,7 +14,8 @@ using EventType = LogEvent::Type;
 Word word_of(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
 
 /// A loop hands out a piece every microsecond or so, which would soon fill a log. So pieces that a thread
-/// runs back to back become one: each only moves the end of the first.
+/// runs back to back become one: each only moves the end of the first. Jobs that it submits or runs back to
+/// back are logged as repeats.
 class alignas(platform::false_sharing_range) ThreadRecorder {
  public:
   explicit ThreadRecorder(const detail::Thread& thread) : thread_(&thread) {}
@@ -29,12 +30,15 @@ class alignas(platform::false_sharing_range) ThreadRecorder {
     append(event, name);
   }
 
-  /// record(), if that needs no call: the caller then saves no registers.
-  WEFT_ALWAYS_INLINE bool try_record(LogEvent event) {
-    if (streak_ != Streak::none || !log_.has_room()) return false;
-    event.time = platform::ticks();
-    log_.append_in_room(with_place(event));
-    return true;
+  /// The two `try` functions make no call, so that their callers save no registers.
+  WEFT_ALWAYS_INLINE bool try_submit_another(const Fiber& fiber, const void* id) {
+    return streak_ == Streak::submitting && fiber.slot == submitters_slot_ && log_.try_repeat(id, 1);
+  }
+
+  void submit(const Fiber& fiber, const void* id) {
+    record({.value = word_of(id), .type = EventType::submitted});
+    streak_ = Streak::submitting;
+    submitters_slot_ = fiber.slot;
   }
 
   /// For an event that takes no time after the one before it.
@@ -61,10 +65,8 @@ class alignas(platform::false_sharing_range) ThreadRecorder {
     append({.time = platform::ticks(), .type = EventType::ended}, nullptr);
   }
 
-  /// Says whether that could be noted with one reading of the clock, and no copy of the name.
   WEFT_ALWAYS_INLINE bool try_go_on(const detail::Unit& next) {
-    return streak_ == Streak::in_sibling && next.name == sibling_name_ &&
-           log_.try_append_alike(platform::ticks(), word_of(next.id));
+    return streak_ == Streak::in_sibling && next.name == sibling_name_ && log_.try_repeat(next.id, 2);
   }
 
   void go_on(const detail::Unit& next) {
@@ -77,7 +79,7 @@ class alignas(platform::false_sharing_range) ThreadRecorder {
   }
 
  private:
-  enum class Streak { none, in_first_piece, between_pieces, in_later_piece, in_sibling };
+  enum class Streak { none, in_first_piece, between_pieces, in_later_piece, in_sibling, submitting };
 
   static LogEvent beginning_of(const detail::Unit& unit) {
     return {.value = word_of(unit.id),
@@ -86,15 +88,13 @@ class alignas(platform::false_sharing_range) ThreadRecorder {
             .background = unit.priority == Priority::background};
   }
 
-  WEFT_ALWAYS_INLINE void append(LogEvent event, const char* name) { log_.append(with_place(event), name); }
-
-  [[nodiscard]] WEFT_ALWAYS_INLINE LogEvent with_place(LogEvent event) const {
+  WEFT_ALWAYS_INLINE void append(LogEvent event, const char* name) {
     const Fiber& own = thread_->own;
     // Relaxed: it only decides how the event is shown.
     const bool has_slot = thread_->attached.load(std::memory_order_relaxed);
     event.slot = has_slot ? static_cast<std::uint16_t>(own.slot) : LogEvent::no_slot;
     event.on_plain_stack = thread_->fiber == &own && !thread_->is_worker;
-    return event;
+    log_.append(event, name);
   }
 
   void begin_piece(const detail::Unit& unit) {
@@ -126,6 +126,7 @@ class alignas(platform::false_sharing_range) ThreadRecorder {
 
   const detail::Thread* thread_;
   Streak streak_ = Streak::none;
+  unsigned submitters_slot_ = 0;
   Ticks time_ = 0;                      // For record_detail().
   const char* sibling_name_ = nullptr;  // Only compared.
   EventLog log_;
@@ -154,18 +155,18 @@ WEFT_ALWAYS_INLINE ThreadRecorder& recorder_of(const Fiber& running) {
   return *static_cast<ThreadRecorder*>(thread.recorder);
 }
 
-WEFT_NOINLINE void record_here(EventType type, Word value = 0) {
+void record_here(EventType type, Word value = 0) {
   recorder_of(this_fiber()).record({.value = value, .type = type});
 }
 
+WEFT_NOINLINE void submit_in_full(Fiber& fiber, const void* id) { recorder_of(fiber).submit(fiber, id); }
 WEFT_NOINLINE void go_on_in_full(Fiber& fiber, const detail::Unit& next) { recorder_of(fiber).go_on(next); }
 
 class Recorder final : public Listener {
  public:
   void submitted(Fiber& fiber, const void* id) override {
     auto* const own = static_cast<ThreadRecorder*>(fiber.thread->recorder);
-    if (own == nullptr || !own->try_record({.value = word_of(id), .type = EventType::submitted}))
-      record_here(EventType::submitted, word_of(id));
+    if (own == nullptr || !own->try_submit_another(fiber, id)) submit_in_full(fiber, id);
   }
   void depends(const void* earlier, const void* later, const char* resource) override {
     record_here(EventType::later, word_of(later));

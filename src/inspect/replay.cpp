@@ -164,7 +164,6 @@ class Replay {
         if (is_first) fall_asleep(reader, since);
         if (reader.sleep != none) recording_.sleeps[std::exchange(reader.sleep, none)].end = reader.time;
         break;
-      case Type::began_alike:
       case Type::present: break;
     }
   }

@@ -72,8 +72,9 @@ class StealPace {
   Nanoseconds patience_ = 2 * shortest;
 };
 
-/// The same for a backlog, which is taken in batches. A batch shows what its jobs cost far better than one
-/// job does, so a thief that has found them tiny can afford to keep away for much longer.
+/// The same for a lane that has had a backlog. A batch shows what its jobs cost far better than one job does,
+/// so a thief that has found them tiny can afford to leave the deque alone for much longer, and wait for the
+/// next batch.
 class BacklogPace {
  public:
   /// How often a thief that keeps away looks whether the owner is still at it, and for other work.
@@ -95,7 +96,7 @@ class BacklogPace {
   }
 
  private:
-  static constexpr Nanoseconds tiny_job = 60;
+  static constexpr Nanoseconds tiny_job = 200;
   static constexpr Nanoseconds longest = 256'000;
 
   const JobLane* lane_ = nullptr;

@@ -75,8 +75,8 @@ Work* steal_job(Thread& thread, Priority band, Pacing pacing) {
     JobLane& lane = victim.jobs[band];
     if (lane.looks_empty()) return nullptr;
     const bool is_paced = pacing == Pacing::yes && may_hold_off(thread);
-    if (is_paced && own.backlog_pace.keeps_away_from(lane) && owner_is_at_it(thread, lane) &&
-        !has_less_urgent_work(own.core.queues, band))
+    if (is_paced && lane.inbox.is_empty() && own.backlog_pace.keeps_away_from(lane) &&
+        owner_is_at_it(thread, lane) && !has_less_urgent_work(own.core.queues, band))
       return nullptr;
     Work* job = lane.inbox.is_empty() ? nullptr : steal_batch(own, lane, band);
     if (job != nullptr) return job;

@@ -14,7 +14,6 @@ struct WeftProfiling {
   /// Nanoseconds that recording adds to a named job.
   static double recording_cost() {
     constexpr unsigned jobs = 100'000;
-    constexpr int runs_to_fill_the_logs = 10;
     auto run = [] {
       weft::Scope scope;
       for (unsigned i = 0; i < jobs; ++i) scope.spawn("particle", [] { bench::Tally::add(); });
@@ -23,8 +22,6 @@ struct WeftProfiling {
     auto verify = [] { bench::check(bench::Tally::total() == jobs, "recording"); };
     const double plain = bench::median_ns(bench::Tally::reset, run, verify);
     weft::Profiler profiler;
-    // Until the logs are full they touch new pages, and that would time the kernel.
-    for (int i = 0; i < runs_to_fill_the_logs; ++i) run();
     const double recorded = bench::median_ns(bench::Tally::reset, run, verify);
     bench::check(profiler.stop().spans().size() >= jobs, "recording");
     return std::max((recorded - plain) / jobs, 0.1);  // Noise may exceed it, and rows take geometric means.

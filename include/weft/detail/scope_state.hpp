@@ -98,16 +98,17 @@ struct WEFT_API ScopeState {
   const char* name;
   Priority priority;
   bool has_priority;
+  Relaxed<bool> troubled;  // It was cancelled, or a job did not end `done`.
   Access access;
   Ref<Counted> declarations;  // Keeps `access` valid.
   Ref<Backlog> backlog;       // Only inside a StayOnThread.
   Atomic<Counted*> fault{nullptr};
   FaultRef last_fault;
   Fiber* owner = nullptr;
-  Relaxed<std::int64_t> own;  // Only the owner writes it.
-  std::int64_t folded = 0;    // How much of `own` a waiter has added to `shared`.
   int exceptions_in_flight = 0;
-  Relaxed<bool> troubled;  // It was cancelled, or a job did not end `done`.
+  std::int64_t folded = 0;  // How much of `own` a waiter has added to `shared`.
+  Relaxed<std::int64_t>
+      own;  // Only the owner writes it. A cache line away from `troubled`, which every job reads.
 };
 
 }  // namespace weft::detail
