@@ -9,6 +9,7 @@
 #include "parallel/shared_loop.hpp"
 #include "scheduler/core.hpp"
 #include "scheduler/lease.hpp"
+#include "scheduler/wait.hpp"
 #include "weft/algorithms.hpp"
 
 namespace weft {
@@ -20,9 +21,8 @@ constexpr Nanoseconds short_loop = 20'000;     // Less, and no busy thread is li
 constexpr Nanoseconds worth_sharing_a_core = 500'000;  // Less, and the OS's switches cost too much of it.
 // Taking a piece costs 10 to 40 ns, and stealing one a few cache misses.
 constexpr Nanoseconds shortest_piece = 1'500;
-constexpr Nanoseconds longest_piece = 10'000;      // More urgent work waits for the end of one.
-constexpr std::uint32_t pieces_per_thread = 2048;  // So many, in case the cost sits in a few items.
-constexpr std::uint32_t pieces_of_unknown_loop = 4096;
+constexpr Nanoseconds longest_piece = 10'000;          // More urgent work waits for the end of one.
+constexpr std::uint32_t pieces_per_thread = 2048;      // So many, in case the cost sits in a few items.
 constexpr std::uint32_t fewest_pieces_per_thread = 4;  // In case the last call was a poor guide.
 
 // Threads beyond the cores only help a body that blocks, and such a loop is long.
@@ -37,7 +37,7 @@ std::uint32_t threads_worth_using(const Settings& settings, Nanoseconds expected
 Sharing plan_sharing(const Settings& settings, Units all, Units left, Nanoseconds expected, Priority band) {
   const std::uint32_t threads = threads_worth_using(settings, expected);
   const std::uint32_t most_parts = std::min(threads, left.size());
-  if (expected == 0) return {most_parts, left.size() / pieces_of_unknown_loop + 1, band};
+  if (expected == 0) return {most_parts, left.size() / (pieces_per_thread * threads) + 1, band};
 
   const Nanoseconds piece_time =
       std::clamp(expected / static_cast<float>(pieces_per_thread * threads), shortest_piece, longest_piece);
@@ -54,6 +54,9 @@ Units run_alone_while_best(Fiber& self, const Pieces& pieces, Nanoseconds expect
                            const Stopwatch& stopwatch) {
   Units left = pieces.all();
   if (expected == 0 || expected > short_loop) return left;
+  // The helper of the last loop is not idle yet, but is about to be. Being shared makes a tiny loop look
+  // larger, so it must not be shared for that reason alone.
+  if (expected > 4 * worth_a_helper && self.thread->slot->last_loop_was_helped) return left;
   const std::uint32_t quarter = (left.size() + 3) / 4;
   for (bool started = false; left.size() != 0; started = true) {
     if (self.thread->slot->core.has_idle_core() &&
@@ -91,14 +94,18 @@ void run_with_slot(Fiber& self, const Pieces& pieces, Priority band) {
   } else if (left.size() == 1) {
     pieces.run(self, left);
   }
+  self.thread->slot->last_loop_was_helped = threads > 1;
   remember_cost(pieces, stopwatch.elapsed() * static_cast<float>(threads));
 }
 
 void run_where_allowed(Fiber& self, const Pieces& pieces, Priority band) {
-  // A worker that is pinned could be the only one, so it cannot leave the loop to another.
-  if (band == Priority::background && self.band != band && self.pooled && self.pins != 0)
-    band = Priority::low;
   const bool is_barred = band == Priority::background && self.band != band && outline.workers != 0;
+  if (is_barred && self.pins != 0 && self.thread->is_worker) [[unlikely]] {
+    const BorrowedTurn turn(self);
+    const Lease lease(self);
+    run_with_slot(self, pieces, band);
+    return;
+  }
   if (const Lease lease(self, Lease::Need::own_slot); lease && !is_barred) {
     run_with_slot(self, pieces, band);
     return;

@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <new>
+#include <optional>
 
 #include "parallel/backlog.hpp"
 #include "parallel/caller.hpp"
@@ -215,24 +216,15 @@ WEFT_NOINLINE void open_in_full(ScopeState& scope) {
 Bands bands_to_run_pinned(Fiber& self) {
   const Lease lease(self, Lease::Need::own_slot);
   if (!lease || self.pins == 0) return 0;
-  // A pinned worker could be the only one, so it cannot leave even background jobs to another.
   const bool may_run_background =
       self.thread->is_worker || !lease.slot().core.settings.keeps_background_apart();
   return may_run_background ? all_bands : more_urgent_than(Priority::background);
 }
 
 void run_from_backlog(Fiber& self, Found found) {
-  const bool needs_turn =
-      found.band == Priority::background && self.thread->is_worker && !self.thread->holds_turn;
-  if (!needs_turn) {
-    run_scope_job(*found.work, self, found.band);
-    return;
-  }
-  wait_for_turn(self);
-  const Priority own_band = std::exchange(self.band, found.band);
+  std::optional<BorrowedTurn> turn;
+  if (found.band == Priority::background && self.thread->is_worker) turn.emplace(self);
   run_scope_job(*found.work, self, found.band);
-  self.band = own_band;
-  return_turn(*self.thread);
 }
 
 void run_backlog(ScopeState& scope, Fiber& self, Bands bands) {

@@ -52,6 +52,7 @@ struct alignas(platform::false_sharing_range) Slot {
   SpinBudget spin_budget;
   unsigned last_victim = 0;
   unsigned yields = 0;
+  bool last_loop_was_helped = false;
   PerBand<unsigned> misses{};  // Searches of a band that found it empty.
   Heap::Cache cache;
 };

@@ -171,6 +171,17 @@ void wait_for_turn(Fiber& self) {
   self.thread->holds_turn = true;
 }
 
+BorrowedTurn::BorrowedTurn(Fiber& self)
+    : self_(self), own_band_(self.band), had_turn_(self.thread->holds_turn) {
+  if (!had_turn_) wait_for_turn(self);
+  self.band = Priority::background;
+}
+
+BorrowedTurn::~BorrowedTurn() {
+  self_.band = own_band_;
+  if (!had_turn_) return_turn(*self_.thread);
+}
+
 void require_not_own_group(const Fiber& self, const void* object) {
   const Job* const job = self.frame->job;
   if (job == nullptr || job->group != object) return;

@@ -37,6 +37,21 @@ bool wait_until(Fiber& self, const WaitReason& reason, WaitQueue& queue, Deadlin
 /// Blocks a worker that cannot park until it holds a background turn.
 void wait_for_turn(Fiber& self);
 
+/// Lets a worker under StayOnThread run its own background work, whatever its job's priority. It could be the
+/// only worker, so it cannot leave that to another.
+class BorrowedTurn {
+ public:
+  explicit BorrowedTurn(Fiber& self);
+  BorrowedTurn(const BorrowedTurn&) = delete;
+  BorrowedTurn& operator=(const BorrowedTurn&) = delete;
+  ~BorrowedTurn();
+
+ private:
+  Fiber& self_;
+  const Priority own_band_;
+  const bool had_turn_;
+};
+
 /// Aborts if `object` cannot end before the caller's own job has.
 void require_not_own_group(const Fiber& self, const void* object);
 
