@@ -1,8 +1,10 @@
 // How often the jobs of four workloads make threads write to the same cache lines.
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <numbers>
 #include <numeric>
 #include <thread>
 #include <vector>
@@ -14,14 +16,24 @@
 namespace sharing {
 namespace {
 
-/// What every job does. A sleeping one holds its thread but no core, so all the workers can be busy at once.
+/// What the jobs are. A sleeping one holds its thread but no core, so all the workers can be busy at once.
+struct Load {
+  const char* name;
+  std::chrono::microseconds sleep;
+  unsigned jobs;
+  unsigned jobs_per_thread;
+};
+constexpr std::array loads{Load{"empty", {}, 16'384, 0},
+                           Load{"sleeping", std::chrono::microseconds(100), 16'384, 0},
+                           Load{"scaled", std::chrono::microseconds(1'000), 0, 1'024}};
+
 class Body {
  public:
-  explicit Body(bool sleeps) : sleeps_(sleeps), calls_(weft::slot_count()) {}
+  explicit Body(std::chrono::microseconds sleep) : sleep_(sleep), calls_(weft::slot_count()) {}
 
   void operator()() {
     ++calls_[weft::thread_slot()];
-    if (sleeps_) std::this_thread::sleep_for(std::chrono::microseconds(100));
+    std::this_thread::sleep_for(sleep_);
   }
 
   void reset() { std::ranges::fill(calls_, 0); }
@@ -31,25 +43,26 @@ class Body {
   }
 
  private:
-  bool sleeps_;
+  std::chrono::microseconds sleep_;
   std::vector<unsigned> calls_;  // By slot.
 };
 
-constexpr unsigned side = 128, job_count = side * side;
-constexpr unsigned fib_argument = 21, fib_leaves = 17'711;
-
-void spawn(Body& body) {
+void spawn(unsigned job_count, Body& body) {
   weft::Scope scope;
   for (unsigned i = 0; i < job_count; ++i) scope.spawn([&body] { body(); });
   scope.wait();
 }
 
-void fib(unsigned n, Body& body) {
-  if (n < 2) return body();
-  weft::join([&] { fib(n - 1, body); }, [&] { fib(n - 2, body); });
+// Splits in the golden ratio, as fib does, but for any number of leaves.
+void fib(unsigned leaves, Body& body) {
+  if (leaves == 1) return body();
+  const auto larger = static_cast<unsigned>(std::lround(leaves / std::numbers::phi));
+  weft::join([&] { fib(larger, body); }, [&] { fib(leaves - larger, body); });
 }
 
-weft::TaskGraph make_wavefront(Body& body) {
+// 128 nodes deep, and as wide as it takes.
+weft::TaskGraph make_wavefront(unsigned job_count, Body& body) {
+  const unsigned side = job_count / 128;
   weft::TaskGraph graph;
   std::vector<weft::Node> nodes(job_count);
   for (unsigned i = 0; i < job_count; ++i) {
@@ -63,14 +76,15 @@ weft::TaskGraph make_wavefront(Body& body) {
 enum class Workload { spawn, fib, loop, graph };
 constexpr std::array workload_names{"spawn", "fib", "loop", "graph"};
 
-void print_row(Workload workload, bool sleeps, unsigned workers) {
+void print_row(Workload workload, const Load& load, unsigned workers) {
+  const unsigned job_count = load.jobs + load.jobs_per_thread * (workers + 1);
   const weft::Scheduler scheduler({.workers = workers});
-  Body body(sleeps);
-  weft::TaskGraph graph = workload == Workload::graph ? make_wavefront(body) : weft::TaskGraph();
+  Body body(load.sleep);
+  weft::TaskGraph graph = workload == Workload::graph ? make_wavefront(job_count, body) : weft::TaskGraph();
   const auto run = [&] {
     switch (workload) {
-      case Workload::spawn: spawn(body); break;
-      case Workload::fib: fib(fib_argument, body); break;
+      case Workload::spawn: spawn(job_count, body); break;
+      case Workload::fib: fib(job_count, body); break;
       case Workload::loop: weft::parallel_for(job_count, [&](std::size_t) { body(); }); break;
       case Workload::graph: graph.run(); break;
     }
@@ -83,14 +97,14 @@ void print_row(Workload workload, bool sleeps, unsigned workers) {
   const Census census = finish_census();
 
   const char* const name = workload_names.at(static_cast<std::size_t>(workload));
-  if (body.calls() != (workload == Workload::fib ? fib_leaves : job_count)) {
+  if (body.calls() != job_count) {
     std::fprintf(stderr, "%s ran the wrong number of jobs: %u\n", name, body.calls());
     std::abort();
   }
   const auto per_job = [&](std::uint64_t count) { return static_cast<double>(count) / body.calls(); };
-  std::printf("| %-8s | %-8s | %7u | %7ld | %6.3f | %6.3f | %9.3f | %12.3f |\n", name,
-              sleeps ? "sleeping" : "empty", workers, body.threads(), per_job(census.writes),
-              per_job(census.shared), per_job(census.handovers), per_job(census.hottest));
+  std::printf("| %-8s | %-8s | %7u | %7ld | %6.3f | %6.3f | %9.3f | %12.3f |\n", name, load.name, workers,
+              body.threads(), per_job(census.writes), per_job(census.shared), per_job(census.handovers),
+              per_job(census.hottest));
 }
 
 }  // namespace
@@ -103,8 +117,8 @@ void print_writes_per_job() {
       "| Workload | Jobs     | Workers | Threads | Writes | Shared | Handovers | Hottest line |\n"
       "| -------- | -------- | ------- | ------- | ------ | ------ | --------- | ------------ |");
   for (const Workload workload : {Workload::spawn, Workload::fib, Workload::loop, Workload::graph}) {
-    for (const bool sleeps : {false, true}) {
-      for (const unsigned workers : worker_counts) print_row(workload, sleeps, workers);
+    for (const Load& load : loads) {
+      for (const unsigned workers : worker_counts) print_row(workload, load, workers);
     }
   }
 }

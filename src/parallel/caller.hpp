@@ -9,9 +9,11 @@ namespace weft::detail {
 
 /// The band for the pieces of work that names none. A ThreadQueue's job may have background priority without
 /// being under the background rules, and its thread must be able to run its own pieces.
-inline Priority band_for_pieces(const Fiber& caller) {
-  const Priority priority = caller.frame->priority;
+inline Priority band_for_pieces(const Fiber& caller, Priority priority) {
   return priority == Priority::background && caller.band != priority ? Priority::low : priority;
+}
+inline Priority band_for_pieces(const Fiber& caller) {
+  return band_for_pieces(caller, caller.frame->priority);
 }
 
 struct Caller {

@@ -1,16 +1,48 @@
 #include "weft/join.hpp"
 
+#include <new>
+
 #include "parallel/offer.hpp"
 #include "scheduler/core.hpp"
 #include "scheduler/lease.hpp"
 #include "scheduler/listener.hpp"
+#include "scheduler/memory.hpp"
 
 namespace weft::detail {
+
+struct LateOffer {
+  LateOffer(Fiber& self, DeferredArm& deferred, const Caller& then)
+      : arm(deferred), offer(self, then, band_for_pieces(self, then.priority), *this) {}
+
+  void operator()(Fiber&) const { arm.run(arm, thrown); }
+
+  DeferredArm& arm;
+  Offer offer;
+  bool is_made = false;
+  mutable std::exception_ptr thrown;
+};
+
 namespace {
 
-// The oldest arms of a recursion are the largest, so a few keep any number of thieves busy: each that is
-// stolen makes the next join offer another.
+// The oldest arms of a recursion are the largest, so a few on offer are enough for the moment.
 constexpr unsigned enough_forks = 3;
+
+static_assert(sizeof(Caller) <= sizeof(DeferredArm::caller));
+
+// For when thieves have eaten into what was on offer. Without this they would get only the arms of new joins,
+// which are mostly leaves, while the large ones lay out of reach. Outermost first, so that it is stolen
+// first.
+void offer_deferred_arms(Fiber& self) {
+  DeferredArm* outermost = nullptr;
+  while (DeferredArm* const arm = self.deferred_arms)
+    self.deferred_arms = std::exchange(arm->outer, std::exchange(outermost, arm));
+  Slot& own = *self.thread->slot;
+  for (DeferredArm* arm = outermost; arm != nullptr; arm = arm->outer) {
+    const Caller& then = *std::launder(reinterpret_cast<const Caller*>(arm->caller));
+    arm->offer = &make_in<LateOffer>(own, self, *arm, then);
+    arm->offer->is_made = arm->offer->offer.make(own);
+  }
+}
 
 void run_arm(Fiber& fiber, Arm& arm) {
   const ReportedUnit reported(fiber, [&] {
@@ -21,6 +53,8 @@ void run_arm(Fiber& fiber, Arm& arm) {
 }
 
 void fork_with_slot(Fiber& self, Arm& first, Arm& second) {
+  // A profile could not tell whose they are.
+  if (outline.workers != 0 && !is_seam_in_use()) offer_deferred_arms(self);
   const auto run_second = [&second](Fiber& fiber) { run_arm(fiber, second); };
   Offer offer(self, band_for_pieces(self), run_second);
   tell_listener([&](Listener& listener) { listener.submitted(self, &second); });
@@ -35,17 +69,35 @@ void fork_with_slot(Fiber& self, Arm& first, Arm& second) {
   }
 }
 
+// Inside a fork the thread has a slot under a lease, unless it has none and the scheduler has shut down.
+WEFT_ALWAYS_INLINE bool has_enough_on_offer(const Thread& thread) {
+  const Fiber& self = *thread.fiber;
+  if (self.forks < enough_forks) return false;
+  if (!thread.leased.load(std::memory_order_relaxed)) return true;  // Relaxed: our own store.
+  return (thread.slot->jobs[self.frame->priority].deque.size() >= enough_forks &&
+          !alerts.has(Alert::driver)) ||
+         outline.workers == 0;
+}
+
 }  // namespace
 
-WEFT_NOINLINE bool has_forked_enough() {
-  // Inside a fork the thread has a slot under a lease, unless it has none and the scheduler has shut down.
+WEFT_NOINLINE DeferredArm** try_defer(DeferredArm& arm) {
   const Thread* const thread = current_thread;
-  if (thread == nullptr || thread->fiber->forks < enough_forks) return false;
-  const Fiber& self = *thread->fiber;
-  return outline.workers == 0 ||
-         !thread->leased.load(std::memory_order_relaxed) ||  // Relaxed: our own store.
-         (thread->slot->jobs[self.frame->priority].deque.size() >= enough_forks &&
-          seam.driver.load() == nullptr);
+  if (thread == nullptr || !has_enough_on_offer(*thread)) return nullptr;
+  Fiber& self = *thread->fiber;
+  ::new (arm.caller) Caller(self);
+  arm.offer = nullptr;
+  arm.outer = std::exchange(self.deferred_arms, &arm);
+  return &self.deferred_arms;
+}
+
+bool withdraw_or_wait(DeferredArm& arm, std::exception_ptr& thrown) {
+  LateOffer& late = *arm.offer;
+  const bool is_withdrawn = !late.is_made || late.offer.withdraw();
+  if (!is_withdrawn) late.offer.wait();
+  thrown = std::move(late.thrown);
+  destroy_pooled(late);
+  return is_withdrawn;
 }
 
 void fork_and_join(Arm& first, Arm& second) {

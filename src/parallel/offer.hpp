@@ -11,7 +11,11 @@ namespace weft::detail {
 class Offer {
  public:
   Offer(Fiber& caller, Priority band, FunctionRef<void(Fiber&)> call)
-      : fiber_(caller), caller_(caller), band_(band), call_(call) {}
+      : Offer(caller, Caller(caller), band, call) {}
+
+  /// For a call that was due earlier, when the fiber was `then`.
+  Offer(Fiber& caller, const Caller& then, Priority band, FunctionRef<void(Fiber&)> call)
+      : fiber_(caller), caller_(then), band_(band), call_(call) {}
 
   /// False if shutdown refuses it.
   [[nodiscard]] bool make(Slot& own);

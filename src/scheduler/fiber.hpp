@@ -7,6 +7,7 @@
 
 namespace weft::detail {
 
+struct DeferredArm;
 struct TaskPromiseBase;
 struct Thread;
 struct Wait;
@@ -43,6 +44,7 @@ struct alignas(platform::false_sharing_range) Fiber : Work {
   Atomic<Wait*> waiting{nullptr};  // For reports.
   platform::Context context;
 
+  DeferredArm* deferred_arms = nullptr;      // Of the joins on this stack, innermost first.
   Found first;                               // Handed to a free fiber, to run before it looks for work.
   Atomic<Waiter*> raw_park{nullptr};         // What jobs::resume() wakes.
   void* listener_state = nullptr;            // Follows the fiber, for the listener to use as it likes.
