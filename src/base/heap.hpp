@@ -42,8 +42,8 @@ class Heap {
       return true;
     }
 
-    /// Starts to bring in a block that try_take() will soon give. Its first line was asked for with its
-    /// batch.
+    /// Starts to bring in a block that try_take() will soon give. Batch::unpack() has asked for its first
+    /// line.
     WEFT_ALWAYS_INLINE void prefetch_ahead(SizeClass size) const {
       constexpr unsigned distance = 3;
       const unsigned count = counts_[size.index()];

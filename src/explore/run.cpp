@@ -9,6 +9,7 @@
 
 #include "base/immortal.hpp"
 #include "base/report.hpp"
+#include "flow/claims.hpp"
 #include "flow/promises.hpp"
 #include "platform/leak_pardon.hpp"
 #include "scheduler/core.hpp"
@@ -84,6 +85,7 @@ void Run::discard_scheduler() {
   timers::forget_all();
   forget_quiet_waiters();
   forget_simulated_promises();
+  forget_simulated_claims();
   for (SimulatedThread* const thread : threads_) thread->leased = false;
   destroy_scheduler();
 }

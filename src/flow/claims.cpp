@@ -117,6 +117,12 @@ void enter_claim(Completion& job, FunctionRef<void(Completion& earlier, const ch
   list_with_resources(claim);
 }
 
+void forget_simulated_claims() {
+  const std::lock_guard lock(claims_lock);
+  unlisted_claim = nullptr;
+  unfinished_claims = 0;
+}
+
 void note_cancel(Claim& claim) {
   const std::lock_guard lock(claims_lock);
   if (claim.cancelled_at == 0) claim.cancelled_at = last_sequence;

@@ -19,6 +19,9 @@ bool may_be_claimed(const ResourceState& resource);
 /// for.
 void enter_claim(Completion& job, FunctionRef<void(Completion& earlier, const char* resource)> order_after);
 
+/// For a simulation that is abandoned. Its claims will never be retired.
+void forget_simulated_claims();
+
 /// Notes that the job has been cancelled, so that it will take along only those already behind it.
 void note_cancel(Claim& claim);
 

@@ -14,12 +14,16 @@ struct LateOffer {
   LateOffer(Fiber& self, DeferredArm& deferred, const Caller& then)
       : arm(deferred), offer(self, then, band_for_pieces(self, then.priority), *this) {}
 
-  void operator()(Fiber&) const { arm.run(arm, thrown); }
+  void operator()(Fiber&) const {
+    arm.run(arm, thrown);
+    has_thrown = thrown != nullptr;
+  }
 
   DeferredArm& arm;
   Offer offer;
   bool is_made = false;
   mutable std::exception_ptr thrown;
+  mutable Relaxed<bool> has_thrown;
 };
 
 namespace {
@@ -99,6 +103,8 @@ bool withdraw_or_wait(DeferredArm& arm, std::exception_ptr& thrown) {
   destroy_pooled(late);
   return is_withdrawn;
 }
+
+bool has_thrown(const DeferredArm& arm) { return arm.offer->has_thrown; }
 
 void fork_and_join(Arm& first, Arm& second) {
   Fiber& self = this_fiber();

@@ -6,7 +6,7 @@
 
 namespace weft::detail {
 
-/// Lives on the caller's stack. The queue gets a separate ticket, because a withdrawn one may lie there,
+/// Belongs to the caller. The queue gets a separate ticket, because a withdrawn one may lie there,
 /// beneath newer work, long after the caller has gone.
 class Offer {
  public:

@@ -14,7 +14,7 @@
 
 namespace weft::detail {
 
-/// How much moves between a deque and an inbox at once.
+/// How much moves from a deque to an inbox at once. Less than twice that comes back at once.
 inline constexpr std::int64_t lane_batch = Bundle::size;
 
 inline constexpr std::int64_t lane_capacity = 2 * lane_batch;

@@ -17,8 +17,8 @@ WEFT_NOINLINE void* allocate_small_with_lease(std::size_t size) {
   return allocate_with_lease(SizeClass::of_small(size));
 }
 
-// For a thread that is outside any job. Its blocks were mostly freed on other cores, so it fetches them
-// ahead.
+// A short way for a thread that is outside any job. Its blocks were mostly freed on other cores, so it
+// fetches them ahead.
 WEFT_NOINLINE void* allocate_small_from_thread(std::size_t size) {
   if (Thread* const thread = current_thread) [[likely]] {
     if (const BriefLease lease(*thread); lease) [[likely]] {

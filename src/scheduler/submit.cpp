@@ -35,6 +35,8 @@ Chain<Work> split_off(Chain<Work>& jobs, std::size_t count) {
   return share;
 }
 
+}  // namespace
+
 void wake_for(Slot& own, Priority band, unsigned jobs) {
   jobs = std::min(jobs, wake_fan_out);
   if (band == Priority::background && own.core.settings.keeps_background_apart()) {
@@ -43,8 +45,6 @@ void wake_for(Slot& own, Priority band, unsigned jobs) {
     wake_any(own, jobs);
   }
 }
-
-}  // namespace
 
 WEFT_NOINLINE void announce_in_full(Slot& own, Priority band, unsigned jobs) {
   Core& core = own.core;

@@ -7,6 +7,9 @@
 
 namespace weft::detail {
 
+/// Wakes sleepers for what the caller has just pushed to a band.
+void wake_for(Slot& own, Priority band, unsigned jobs);
+
 /// Wakes sleepers if there is work for them. For a thread that others may have been counting on: it has
 /// stopped searching, or has held the background turn or the fiber that they lacked.
 void pass_the_wake_on(Slot& own);

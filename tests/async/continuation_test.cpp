@@ -71,6 +71,66 @@ TEST_P(Continuations, AreAlwaysJobs) {
   });
 }
 
+/// So many more links, of which only the last has a future.
+Future<int> extended(Future<int> chain, int links) {
+  for (; links > 0; --links) chain = std::move(chain).then([](int count) { return count + 1; });
+  return chain;
+}
+
+TEST_P(Continuations, ALinkWhoseHandleIsGoneStillReleasesAllThatWaitForIt) {
+  Promise<int> start;
+  Future<int> chain = extended(start.get_future(), 3);
+  const JobHandle follower = schedule({.after = chain}, nothing);
+  chain = extended(std::move(chain), 3);
+  start.set_value(0);
+  EXPECT_TRUE(runs(follower));
+  EXPECT_EQ(chain.get(), 6);
+}
+
+TEST_P(Continuations, ALinkWhoseHandleIsGoneKeepsItsAddedDependencyAndItsCancellation) {
+  Promise<int> start;
+  Gate gate;
+  Future<int> chain = extended(start.get_future(), 3);
+  ASSERT_EQ(chain.handle().add_dependency(gate.handle()), Link::added);
+  const Future<int> middle = extended(std::move(chain), 3);
+  chain = extended(middle, 3);
+  chain.handle().cancel();
+  chain = extended(std::move(chain), 3);
+  start.set_value(0);
+  EXPECT_TRUE(stays_pending(middle.handle()));
+  gate.open();
+  EXPECT_EQ(middle.get(), 6);
+  EXPECT_TRUE(is_skipped(chain.handle(), Outcome::cancelled));
+}
+
+TEST_P(Continuations, ALinkInAChainKeepsItsThreadAndItsFailure) {
+  ThreadQueue queue("main");
+  const auto on_main = [main = os_thread()](int count) {
+    EXPECT_EQ(os_thread(), main);
+    return count;
+  };
+  const auto fail = [](int count) {
+    this_job::fail("at " + std::to_string(count));
+    return count;
+  };
+  Promise<int> start;
+  Future<int> chain = extended(start.get_future(), 3).then({.thread = &queue}, on_main);
+  chain = extended(extended(std::move(chain), 3).then(fail), 3);
+  start.set_value(0);
+  EXPECT_TRUE(is_skipped(chain.handle(), Outcome::failed, {"at 6"}));
+}
+
+TEST_P(Continuations, AChainMayGrowWhileItRuns) {
+  for (int round = 0; round < 100; ++round) {
+    Future<int> chain = async(seven);
+    for (int i = 0; i < 20; ++i) {
+      schedule({.after = chain}, nothing);
+      chain = extended(std::move(chain), 10);
+    }
+    ASSERT_EQ(chain.get(), 207);
+  }
+}
+
 TEST_P(Continuations, TakeJobOptions) {
   ThreadQueue queue("main");
   Tracked<int> total("total", 0);

@@ -225,6 +225,26 @@ TEST_P(Graphs, CancellingARunReachesRunningNodesAndSkipsTheRest) {
   EXPECT_TRUE(graph.run() == Outcome::done && last.ran());
 }
 
+TEST_P(Graphs, AChainOfTinyNodesStopsAtAFailureOrACancel) {
+  constexpr std::size_t length = 2'000, middle = 700;  // Too long for its first run to be timed node by node.
+  for (const Outcome ending : {Outcome::failed, Outcome::cancelled}) {
+    TaskGraph graph;
+    std::size_t ran = 0;
+    std::vector<Node> chain;
+    for (std::size_t i = 0; i < length; ++i) {
+      chain.push_back(graph.add([&] {
+        if (ran++ == middle) ending == Outcome::failed ? this_job::fail("broken") : graph.cancel();
+      }));
+      if (i != 0) chain[i].after(chain[i - 1]);
+    }
+    EXPECT_EQ(graph.run(), ending);
+    EXPECT_EQ(ran, middle + 1);
+    EXPECT_EQ(chain[middle - 1].outcome(), Outcome::done);
+    EXPECT_EQ(chain[middle + 1].outcome(), ending);
+    EXPECT_FALSE(chain.back().ran());
+  }
+}
+
 TEST(GraphPriorities, ANodeTakesItsRunsUnlessToldOtherwise) {
   const CheckedScheduler scheduler(0);
   TaskGraph graph;

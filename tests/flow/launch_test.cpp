@@ -103,6 +103,22 @@ TEST_P(Launches, AreSkippedForSpoiledDataButLeaveNothingSpoiled) {
   diagnostics().expect_one(Kind::spoiled_resource, {"poses"});
 }
 
+TEST_P(Launches, ARunThatBeganAloneIsSeenByWhoeverAsksLater) {
+  Tracked<int> data("data", 0);
+  Pause pause;
+  TaskGraph graph;
+  graph.add(pause.step()).writes(data);
+  const JobHandle run = graph.launch({.name = "frame"});
+  pause.until_reached();
+  EXPECT_EQ(data.read(), 0);
+  diagnostics().expect_one(Kind::undeclared_access, {"data", "frame"});
+  const JobHandle reader = schedule({.reads = data}, nothing);
+  EXPECT_TRUE(stays_pending(reader));
+  pause.release();
+  EXPECT_TRUE(runs(reader));
+  EXPECT_TRUE(run.is_finished());
+}
+
 TEST_P(Launches, AnIdleGraphMayOutliveItsResources) {
   TaskGraph graph;
   const Resource poses("poses");

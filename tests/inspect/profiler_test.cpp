@@ -29,6 +29,24 @@ TEST_P(Profiling, RecordsEveryJobInItsFrameAndListsEveryWorker) {
   EXPECT_EQ(profile.threads().back().slot, thread_slot());
 }
 
+TEST_P(Profiling, JobsThatRunBackToBackKeepTheirOwnNamesAndTimes) {
+  constexpr std::size_t groups = 100, plain_per_group = 99;  // Enough for several blocks of the log.
+  Profiler profiler;
+  Scope scope;
+  for (std::size_t group = 0; group < groups; ++group) {
+    for (std::size_t i = 0; i < plain_per_group; ++i) scope.spawn("plain", [] {});
+    scope.spawn("slow", [] { work_for(std::chrono::microseconds(50)); });
+  }
+  scope.wait();
+  const Profile profile = profiler.stop();
+
+  EXPECT_EQ(spans_named(profile, "plain").size(), groups * plain_per_group);
+  const auto slow = spans_named(profile, "slow");
+  ASSERT_EQ(slow.size(), groups);
+  for (const Profile::Span& span : slow) EXPECT_GE(span.end - span.begin, std::chrono::microseconds(45));
+  for (const Profile::Span& span : profile.spans()) ASSERT_EQ(span.ending, Profile::Ending::finished);
+}
+
 TEST_P(Profiling, AParkSplitsAJobAndItsZone) {
   Profiler profiler;
   Event gate("gate");

@@ -1,4 +1,6 @@
 #include <atomic>
+#include <cfenv>
+#include <functional>
 #include <memory>
 #include <stdexcept>
 #include <vector>
@@ -54,7 +56,107 @@ TEST(JoinWithWorkers, AnIdleWorkerTakesAnArm) {
   EXPECT_EQ(running, 2);
 }
 
+/// Joins nested in their first arms, while the only worker is held. So all but the outermost few defer their
+/// second.
+struct DeferredArms {
+  static constexpr int depth = 10;
+
+  DeferredArms() {
+    holder.start([this] {
+      is_held = true;
+      block_until([this] { return !is_held; });
+    });
+    block_until([this] { return is_held.load(); });
+  }
+
+  void descend(int level) {
+    if (level == depth) return release_the_worker();
+    join([&] { descend_from(level); }, [&] { run_arm(level); });
+  }
+
+  void descend_from(int level) {
+    before_descending(level);
+    descend(level + 1);
+  }
+
+  void run_arm(int level) {
+    taken.push_back(level);
+    EXPECT_TRUE(is_worker_thread());
+    ++started;
+    arm(level);
+  }
+
+  void release_the_worker() {
+    is_held = false;
+    block_until([&] { return started >= 3; });
+    join([] {}, [] {});
+    block_until([&] { return started == depth; });
+    at_the_bottom();
+  }
+
+  CheckedScheduler scheduler{1};
+  std::atomic<bool> is_held = false;
+  RawJobs holder;
+  std::function<void(int)> before_descending = [](int) {};
+  std::function<void(int)> arm = [](int) {};
+  Action at_the_bottom = [] {};
+  std::atomic<int> started = 0;
+  std::vector<int> taken;
+};
+
+TEST(JoinWithWorkers, DeferredArmsAreOfferedOutermostFirstOnceThievesHaveTheRest) {
+  DeferredArms arms;
+  arms.descend(0);
+  EXPECT_EQ(arms.taken, (std::vector{0, 1, 2, 3, 4, 5, 6, 7, 8, 9}));
+}
+
+TEST(JoinWithWorkers, ADeferredArmHasTheFloatModesOfItsOwnJoin) {
+  DeferredArms arms;
+  arms.before_descending = [](int level) { std::fesetround(level % 2 == 0 ? FE_UPWARD : FE_TONEAREST); };
+  arms.arm = [](int level) { EXPECT_EQ(std::fegetround(), level % 2 == 0 ? FE_TONEAREST : FE_UPWARD); };
+  arms.descend(0);
+}
+
 #if WEFT_EXCEPTIONS
+TEST(JoinWithWorkers, ADeferredArmThatWasTakenPassesItsExceptionOnAheadOfALaterOne) {
+  for (const bool leaf_throws : {false, true}) {
+    DeferredArms arms;
+    arms.arm = [](int level) {
+      if (level == 6) throw std::runtime_error("bad arm");
+    };
+    arms.at_the_bottom = [&] {
+      if (leaf_throws) throw std::runtime_error("bad leaf");
+    };
+    EXPECT_EQ(thrown_by([&] { arms.descend(0); }), "bad arm");
+  }
+}
+
+TEST(JoinWithWorkers, AnExceptionWaitsForTheDeferredArmsThatWereTaken) {
+  DeferredArms arms;
+  std::atomic<int> ended = 0;
+  arms.arm = [&](int) {
+    this_job::sleep_for(moment);
+    ++ended;
+  };
+  arms.at_the_bottom = [] { throw std::runtime_error("bad leaf"); };
+  EXPECT_EQ(thrown_by([&] { arms.descend(0); }), "bad leaf");
+  EXPECT_EQ(ended, DeferredArms::depth);
+}
+
+void throw_from_some_leaves(int code, int depth) {
+  if (depth == 0 && code != 0) throw std::runtime_error("bad leaf");
+  if (depth == 0) return;
+  join([&] { throw_from_some_leaves(code / 2, depth - 1); },
+       [&] { throw_from_some_leaves(code, depth - 1); });
+}
+
+TEST_P(Join, AnExceptionFromDeepDownLeavesNoArmBehind) {
+  on_thread_and_in_job([] {
+    EXPECT_EQ(thrown_by([] { throw_from_some_leaves(64, 12); }), "bad leaf");
+    EXPECT_EQ(fib(20), 6765);
+  });
+}
+
 TEST_P(Join, RethrowsOnceNoArmIsRunning) {
   on_thread_and_in_job([] {
     std::atomic<int> running = 0;

@@ -35,6 +35,18 @@ TEST_P(Scopes, WaitCoversJobsSpawnedByJobsAndOtherThreads) {
   });
 }
 
+TEST_P(Scopes, RunEveryJobOfABacklogThatOutgrowsTheBundles) {
+  std::vector<char> runs(140'000);
+  Scope scope;
+  {
+    const BusyWorkers busy;
+    for (char& count : runs) scope.spawn([&count] { ++count; });
+    EXPECT_EQ(queued(Priority::normal), runs.size());
+  }
+  scope.wait();
+  EXPECT_EQ(runs, std::vector<char>(runs.size(), 1));
+}
+
 TEST_P(Scopes, TheDestructorWaits) {
   bool finished = false;
   Scope().spawn("sleeper", [&] {

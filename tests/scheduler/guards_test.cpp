@@ -115,6 +115,24 @@ TEST(StayingWithWorkers, TheOnlyWorkerRunsItsOwnBackgroundScope) {
   in_job([] {}, Priority::background);  // The turn has been given back.
 }
 
+TEST(StayingWithWorkers, TheOnlyWorkerRunsItsOwnBackgroundLoopAndNoPlainThreadHelps) {
+  const CheckedScheduler scheduler(1);
+  std::atomic<int> items = 0;
+  RawJobs pinned;
+  pinned.start([&] {
+    const StayOnThread stay;
+    parallel_for(8, {.priority = Priority::background}, [&](std::size_t) {
+      EXPECT_TRUE(is_worker_thread());
+      ++items;
+      this_job::sleep_for(moment);
+    });
+  });
+  block_until([&] { return items != 0; });
+  pinned.wait();
+  EXPECT_EQ(items, 8);
+  in_job([] {}, Priority::background);
+}
+
 TEST(StayingWithWorkers, OthersRunWhatTheBlockedThreadWaitsFor) {
   const CheckedScheduler scheduler(2);
   on_thread_and_in_job([] {

@@ -38,6 +38,7 @@ WEFT_API DeferredArm** try_defer(DeferredArm& arm);
 /// For an arm that has been offered. True if nobody took it; otherwise this waits for it, and gives what it
 /// threw.
 WEFT_API bool withdraw_or_wait(DeferredArm& arm, std::exception_ptr& thrown);
+WEFT_API bool has_thrown(const DeferredArm& arm);
 
 inline namespace WEFT_EXCEPTION_MODE {
 
@@ -84,37 +85,38 @@ WEFT_NOINLINE inline bool conclude_offered(DeferredArm& arm) {
   return is_withdrawn;
 }
 
-/// Ends a deferral if the first arm throws.
-struct DeferralGuard {
-  WEFT_ALWAYS_INLINE ~DeferralGuard() {
-    if (list != nullptr) abandon(*list, arm);
+/// For a first arm that has thrown. Throws in its place if the second was earlier.
+WEFT_NOINLINE inline void abandon_deferred(DeferredArm*& head, DeferredArm& arm) {
+  if (arm.offer == nullptr) {
+    head = arm.outer;
+    return;
   }
-
-  WEFT_NOINLINE static void abandon(DeferredArm*& head, DeferredArm& arm) {
-    std::exception_ptr later_exception;
-    if (arm.offer == nullptr) {
-      head = arm.outer;
-    } else {
-      withdraw_or_wait(arm, later_exception);
-    }
-  }
-
-  DeferredArm** list;
-  DeferredArm& arm;
-};
+  const bool was_earlier = has_thrown(arm);
+  std::exception_ptr thrown;
+  withdraw_or_wait(arm, thrown);
+  if (was_earlier) rethrow_if_any(thrown);
+}
 
 template <class First, class Second>
 WEFT_ALWAYS_INLINE void join_two(First& first, Second& second) {
   TypedDeferredArm<Second> deferred(second);
-  DeferralGuard guard{try_defer(deferred), deferred};
-  if (guard.list == nullptr) [[unlikely]] {
+  DeferredArm** const head = try_defer(deferred);
+  if (head == nullptr) [[unlikely]] {
     fork_typed(first, second);
     return;
   }
+#if WEFT_EXCEPTIONS
+  try {
+    first();
+  } catch (...) {
+    abandon_deferred(*head, deferred);
+    throw;
+  }
+#else
   first();
-  DeferredArm*& head = *std::exchange(guard.list, nullptr);
+#endif
   if (deferred.offer == nullptr) [[likely]] {
-    head = deferred.outer;
+    *head = deferred.outer;
   } else if (!conclude_offered(deferred)) {
     return;
   }

@@ -67,7 +67,7 @@ struct Fork {
   Strand* branches = nullptr;
   std::uint32_t count = 0;
   Atomic<std::uint32_t> unfinished{0};
-  Relaxed<bool> went_wrong;
+  Relaxed<bool> went_wrong = false;
 };
 
 /// A coroutine in the wait queue of a completion or a counter.

@@ -12,7 +12,7 @@ struct Work {
   /// queued: the caller runs it or queues it.
   using Run = Work* (*)(Work& self, Fiber& fiber, Priority band);
 
-  Run run = nullptr;            // Null for a fiber.
+  Run run = nullptr;            // Null for a fiber, or a bundle of jobs.
   Work* next = nullptr;         // While it is in a list.
   const void* group = nullptr;  // What cannot end without it. A waiter for that may run it in place.
 };
