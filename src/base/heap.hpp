@@ -49,8 +49,12 @@ class Heap {
       const unsigned count = counts_[size.index()];
       if (count < distance) return;
       const auto* const block = static_cast<const std::byte*>(bins_[size.index()][count - distance]);
-      for (std::size_t offset = platform::cache_line; offset < size.bytes(); offset += platform::cache_line)
-        platform::prefetch_to_write(block + offset);
+      // With no loop, this is every line of a block of up to four.
+      const std::size_t quarter = size.bytes() / 4;
+      platform::prefetch_to_write(block + quarter);
+      platform::prefetch_to_write(block + 2 * quarter);
+      platform::prefetch_to_write(block + 3 * quarter);
+      platform::prefetch_to_write(block + size.usable_bytes());
     }
 
    private:

@@ -42,7 +42,7 @@ WEFT_ALWAYS_INLINE Completion* find_sole_heir(const Completion& job) {
   return edge->next == edge && is_out_of_sight(heir) && heir.unmet == 1 ? &heir : nullptr;
 }
 
-/// What Releaser::finish() would do to the two. Relaxed: whoever queues the heir publishes all of it.
+/// What Releaser::finish() would do to the two. Relaxed: the caller runs the heir itself.
 WEFT_ALWAYS_INLINE void hand_over_to_heir(Completion& job, Completion& heir) {
   constexpr auto ran_well = static_cast<std::int64_t>(Outcome::done) | Completion::ran_bit;
   job.state.first = heir.first_edge.previous = nullptr;

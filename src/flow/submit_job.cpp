@@ -4,6 +4,7 @@
 
 #include "flow/claims.hpp"
 #include "flow/heir.hpp"
+#include "flow/run_job.hpp"
 #include "scheduler/listener.hpp"
 #include "scheduler/own_queue.hpp"
 #include "scheduler/quiescence.hpp"
@@ -11,76 +12,6 @@
 
 namespace weft::detail {
 namespace {
-
-// The job goes back to being held, until the future that its body returned has finished.
-Work* continue_after(Fiber& self, Completion& job, Completion& awaited, Priority band) {
-  job.started = true;
-  job.always = false;
-  Lease(self).slot().ledger.held.add();
-  Linker linker(job);
-  linker.add(&awaited, Waiting::for_outcome);
-  return linker.close() ? Releaser(self, band).release(job) : nullptr;
-}
-
-WEFT_NOINLINE Work* finish_or_continue(Fiber& self, Completion& job, Completion* awaited,
-                                       const Verdict& verdict, bool ran, Priority band) {
-  return awaited != nullptr ? continue_after(self, job, *awaited, band)
-                            : Releaser(self, band).finish(job, verdict, ran);
-}
-
-WEFT_NOINLINE Work* run_with_care(Fiber& self, Completion& job, Priority band) {
-  Verdict verdict = verdict_before_start(job);
-  const bool starts = !job.started && verdict.outcome == Outcome::done;
-  const bool ran = starts || job.started;
-  if (starts) Lease(self).slot().stats.jobs_run += 1;
-  Completion* const awaited = call_body(self, job, verdict);
-  return finish_or_continue(self, job, awaited, verdict, ran, band);
-}
-
-WEFT_NOINLINE Work* finish_plain_job(Fiber& self, Completion& job, Job& running, Completion* awaited,
-                                     Priority band) {
-  Verdict verdict;
-  {
-    const EnteredFrame frame(self, &running, job.priority);
-    awaited = conclude_body(job, running, awaited, verdict);
-  }
-  return finish_or_continue(self, job, awaited, verdict, true, band);
-}
-
-// Nothing can be against its start, nobody listens, and it is on a fiber of the pool.
-WEFT_ALWAYS_INLINE bool is_plain(const Completion& job) {
-  return alerts.all() == 0 && !job.thread && !job.claim && job.fault.load() == nullptr && !job.cut_short &&
-         !job.started && job.cancel_request.value() == 0;
-}
-
-WEFT_ALWAYS_INLINE void prefetch_heir(const Completion& job) {
-  // Relaxed: it is not followed.
-  const auto* const heir = reinterpret_cast<const std::byte*>(job.heir.load(std::memory_order_relaxed));
-  if (heir == nullptr) return;
-  platform::prefetch_to_write(heir);
-  platform::prefetch_to_write(heir + platform::cache_line);
-  platform::prefetch_to_write(heir + 2 * platform::cache_line);
-  platform::prefetch_to_write(heir + 3 * platform::cache_line);
-}
-
-Work* run_scheduled_job(Work& work, Fiber& self, Priority band) {
-  auto& job = static_cast<Completion&>(work);
-  if (!is_plain(job)) return run_with_care(self, job, band);
-  prefetch_heir(job);
-  self.thread->slot->stats.jobs_run += 1;
-  Job running = job_for(job, nullptr);
-  Completion* awaited = nullptr;
-  {
-    const EnteredFrame frame(self, &running, job.priority);
-    awaited = job.body(job, true);
-  }
-  Completion* const heir = awaited == nullptr && running.went_well() ? find_sole_heir(job) : nullptr;
-  if (heir == nullptr || heir->priority != band || heir->thread || is_seam_in_use())
-    return finish_plain_job(self, job, running, awaited, band);
-  hand_over_to_heir(job, *heir);
-  self.thread->slot->ledger.release_held();
-  return heir;
-}
 
 // It never reaches a queue, but still ends only after the jobs that it names. Those are all going to finish,
 // which cannot be said of a promise.
