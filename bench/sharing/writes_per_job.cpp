@@ -1,5 +1,6 @@
 // How often the jobs of four workloads make threads write to the same cache lines.
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cmath>
 #include <cstdio>
@@ -16,16 +17,19 @@
 namespace sharing {
 namespace {
 
-/// What the jobs are. A sleeping one holds its thread but no core, so all the workers can be busy at once.
+/// A sleeping job holds its thread but no core, so all the workers can be busy at once.
 struct Load {
   const char* name;
   std::chrono::microseconds sleep;
-  unsigned jobs;
-  unsigned jobs_per_thread;
+  unsigned jobs = 0;
+  unsigned jobs_per_thread = 0;
 };
-constexpr std::array loads{Load{"empty", {}, 16'384, 0},
-                           Load{"sleeping", std::chrono::microseconds(100), 16'384, 0},
-                           Load{"scaled", std::chrono::microseconds(1'000), 0, 1'024}};
+
+// Only the last keeps every thread supplied, and gives each as much to do however many there are.
+constexpr std::array loads{
+    Load{.name = "empty", .sleep = {}, .jobs = 16'384},
+    Load{.name = "sleeping", .sleep = std::chrono::microseconds(100), .jobs = 16'384},
+    Load{.name = "scaled", .sleep = std::chrono::microseconds(1'000), .jobs_per_thread = 1'024}};
 
 class Body {
  public:

@@ -80,7 +80,7 @@ Linker::Linker(Completion& dependent) : dependent_(dependent) {
 
 void Linker::add(Completion* earlier, Waiting role, const char* resource) {
   if (earlier != nullptr &&
-      link(*earlier, dependent_, role, edges_ == 0 ? &dependent_.first_edge : nullptr, resource)) {
+      link(*earlier, dependent_, role, edges_ == 0 ? &dependent_.make_first_edge() : nullptr, resource)) {
     ++edges_;
   }
 }

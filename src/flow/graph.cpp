@@ -139,8 +139,9 @@ detail::NodeRecord* Node::record_to_change() const {
 // Never looks into the other node's graph unless it has to, since that may be gone.
 void Node::connect(Node earlier, Node later, bool own_is_later) {
   detail::Graph* const graph = earlier.graph_;
-  if (graph == later.graph_ && earlier.is_live() && later.is_live() && graph->can_add_to(graph->edges))
-      [[likely]] {
+  const Node newer(graph, earlier.generation_, std::max(earlier.index_, later.index_));
+  if (graph == later.graph_ && earlier.generation_ == later.generation_ && newer.is_live() &&
+      graph->can_add_to(graph->edges)) [[likely]] {
     graph->edges.push_back({earlier.index_, later.index_});
   } else {
     connect_in_full(earlier, later, own_is_later);

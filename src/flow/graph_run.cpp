@@ -11,6 +11,7 @@
 #include "scheduler/flag.hpp"
 #include "scheduler/listener.hpp"
 #include "scheduler/take_back.hpp"
+#include "scheduler/work_loop.hpp"
 
 namespace weft {
 namespace detail {
@@ -128,8 +129,17 @@ GraphRun& make_run(Graph& graph) {
   return run;
 }
 
+bool try_start_from_thread(Fiber& self, GraphRun& run) {
+  const Lease lease(self, Lease::Need::own_slot);
+  if (!lease || self.pins != 0 || run.priority == Priority::background) return false;
+  lease.slot().ledger.release_held();
+  start_on_this_thread(self, {&run, run.priority});
+  return true;
+}
+
 // Spares a run that its caller is about to wait for the trip through a queue, and the risk of being stolen.
 bool try_start_in_place(Fiber& self, GraphRun& run) {
+  if (!self.pooled) return try_start_from_thread(self, run);
   if (!has_room_for_a_job(self) || !may_share_fiber(self, self.thread->slot->core, run.priority))
     return false;
   self.thread->slot->ledger.release_held();

@@ -14,8 +14,7 @@ namespace weft::detail {
 
 /// Makes `heir`, which has no other dependency, wait for `source`. False if that has finished.
 WEFT_ALWAYS_INLINE bool enlist_heir(Completion& source, Completion& heir) {
-  Edge& edge = heir.first_edge;
-  edge.dependent = &heir;
+  Edge& edge = heir.make_first_edge();
   edge.tag = static_cast<std::int64_t>(Waiting::for_outcome);
   heir.unmet.store(1, std::memory_order_relaxed);  // Relaxed: the queue publishes it.
   QueueLock lock(source.state);

@@ -31,8 +31,7 @@ Chain<Waiter> take_waiters(Completion& promise, bool end_waits) {
 
 void open_promise(Completion& promise) {
   promise.kind = Completion::Kind::promise;
-  promise.first_edge.dependent = &promise;
-  promise.first_edge.tag = is_simulated() ? 1 : 0;
+  promise.make_first_edge().tag = is_simulated() ? 1 : 0;
   QueueLock(unset_promises).push_back(promise.first_edge);
 }
 

@@ -59,9 +59,10 @@ class alignas(platform::cache_line) SharedLoop {
     invite(caller, 0);
     const std::uint32_t done = work(caller, &parts().front(), false).units;
     withdraw_invitations(caller);
-    wait_for_helpers(caller, done);
+    // Before the wait, in which the helpers take their parts' cache lines back.
     const auto helpers =
         std::ranges::count_if(parts(), [](const Part& part) -> bool { return part.ticket_was_taken; });
+    wait_for_helpers(caller, done);
     release(caller);
     return static_cast<unsigned>(helpers) + 1;
   }

@@ -103,6 +103,23 @@ void leave_thread(Fiber& self, Handover handover) {
   switch_fiber(self, next != nullptr ? *next : thread.home->fiber, handover);
 }
 
+void start_on_this_thread(Fiber& self, Found job) {
+  Thread& thread = *self.thread;
+  Slot& own = *thread.slot;
+  Fiber* const fresh =
+      !thread.searching && is_calm(thread, own.core, job.band) ? own.core.fibers.take(own) : nullptr;
+  if (fresh == nullptr || own.core.fibers.is_at_limit()) {
+    // The last fiber may be needed for a less urgent job.
+    if (fresh != nullptr) return_to_pool(*fresh, thread, nullptr);
+    return push_job(own, *job.work, job.band);
+  }
+  const Atomic<bool> wanted_back{true};
+  const Home home(thread, &wanted_back, Pumping::no);
+  fresh->first = job;
+  switch_fiber(self, *fresh, {});
+  note_quiet(own.core);
+}
+
 void yield(Fiber& self) {
   Thread& thread = *self.thread;
   if (self.pins != 0 || (!self.pooled && !lend_thread_for_one_job(self, find_work_fairly))) {

@@ -29,6 +29,11 @@ WEFT_ALWAYS_INLINE void switch_fiber(Fiber& self, Fiber& next, Handover handover
 /// Gives the thread other work to do. The handover's step must see to it that `self` is made ready again.
 void leave_thread(Fiber& self, Handover handover);
 
+/// For a plain thread that is about to wait for a job, and may run it: starts that on a fiber, and returns
+/// when it ends or parks. Queueing it would have an idle worker take it, and the caller's data with it. Under
+/// a lease with a slot of the thread's own.
+void start_on_this_thread(Fiber& self, Found job);
+
 /// As this_job::yield() and jobs::assist_one().
 void yield(Fiber& self);
 bool assist_one(Fiber& self);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <new>
 #include <type_traits>
 #include <utility>
 
@@ -47,6 +47,9 @@ struct Completion : Work, Counted {
   Outcome outcome() const { return static_cast<Outcome>(state.value() & outcome_mask); }
   bool ran() const { return (state.value() & ran_bit) != 0; }
 
+  /// Before each use of `first_edge`. Making it with the record would write it twice.
+  Edge& make_first_edge() { return *::new (&first_edge) Edge{{}, this}; }
+
   static constexpr std::int64_t outcome_mask = 3;
   static constexpr std::int64_t ran_bit = 4;
 
@@ -59,7 +62,9 @@ struct Completion : Work, Counted {
   const char* name = nullptr;
   Ref<OwnQueue> thread;
   Ref<Claim> claim;  // Its declared data.
-  Edge first_edge;   // Most have one dependency, and so need no further memory.
+  union {
+    Edge first_edge;  // Most have one dependency, and so need no further memory.
+  };
   Priority priority = Priority::normal;
   Kind kind = Kind::job;
   bool always = false;
@@ -100,13 +105,19 @@ struct JobRecord : State {
       : State(destroy_pooled_as<JobRecord, Counted>), callable(std::move(source)) {
     this->body = [](Completion& erased, bool call) noexcept -> Completion* {
       auto& self = static_cast<JobRecord&>(erased);
-      if (call) run_job_body([&] { (*self.callable)(static_cast<State&>(self)); });
-      self.callable.reset();
+      if (call) run_job_body([&] { self.callable(static_cast<State&>(self)); });
+      self.callable.~Callable();
       return nullptr;
     };
   }
 
-  std::optional<Callable> callable;
+  JobRecord(const JobRecord&) = delete;
+  JobRecord& operator=(const JobRecord&) = delete;
+  ~JobRecord() {}  // NOLINT(modernize-use-equals-default): the union would have that deleted.
+
+  union {
+    Callable callable;  // Until `body` has been called, as it is once for every job.
+  };
 };
 
 template <class State, class Callable, bool Throws = exceptions_enabled>
