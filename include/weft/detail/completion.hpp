@@ -28,8 +28,15 @@ struct Edge : Waiter {
   Completion* dependent = nullptr;
 };
 
+/// The first base of a Completion, so that a Ref to one needs no adjusting, and the two counts share a word.
+struct CompletionCounts : Counted {
+  using Counted::Counted;
+
+  Atomic<std::uint32_t> unmet{0};  // Dependencies.
+};
+
 /// Born with two references: its maker's, and its own, which it drops when it finishes.
-struct Completion : Work, Counted {
+struct Completion : CompletionCounts, Work {
   enum class Kind : std::uint8_t {
     job,      // Goes through a queue once its dependencies are met.
     gather,   // Is finished on the spot by whoever meets the last: it runs no code that the user has written
@@ -41,7 +48,7 @@ struct Completion : Work, Counted {
   /// over: `body`, which has replaced itself, is called again once that one has finished.
   using Body = Completion* (*)(Completion& self, bool call) noexcept;
 
-  explicit Completion(Destroy destroy) : Counted(destroy, 2) {}
+  explicit Completion(Destroy destroy) : CompletionCounts(destroy, 2) {}
   ~Completion() { FaultRef::adopt(fault.load()); }
 
   Outcome outcome() const { return static_cast<Outcome>(state.value() & outcome_mask); }
@@ -53,7 +60,6 @@ struct Completion : Work, Counted {
   static constexpr std::int64_t outcome_mask = 3;
   static constexpr std::int64_t ran_bit = 4;
 
-  Atomic<std::uint32_t> unmet{0};
   Body body = nullptr;
   WaitQueue state;  // Its value is 0 until it finishes.
   WaitQueue cancel_request;
