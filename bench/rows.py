@@ -29,6 +29,7 @@ class Run(NamedTuple):
     threads: int
     workload: str
     file: str = ""
+    for_row: str = ""  # Keeps it from being shared with a row that is measured at another time.
 
 
 @dataclass
@@ -48,7 +49,9 @@ def peer_runs(threads, workload, files=("",)):
 def standard_rows(threads):
     rows = [Row(name, [Run("weft", threads, name)], peer_runs(threads, name), target)
             for name, target in RATIO_TARGETS.items()]
-    rows.append(Row("coroutine_fib", [Run("weft", threads, "coroutine_fib")], peer_runs(threads, "fib"), 0.5))
+    # OpenMP's fib is several times slower than these two, and would take seconds between them.
+    plain_fib = {peer: [Run(peer, threads, "fib", for_row="coroutine_fib")] for peer in ("taskflow", "tbb")}
+    rows.append(Row("coroutine_fib", [Run("weft", threads, "coroutine_fib")], plain_fib, 0.5))
     rows.append(Row("continuations", [Run("weft", threads, "continuations")], {}, 1.0, ("100 ns", 100)))
     # On one thread, because with more the cost of stealing varies by more than the figure itself.
     rows.append(Row("recording", [Run("weft", 1, "recording")], {}, 1.0, ("60 ns", 60)))

@@ -28,14 +28,14 @@ struct Place {
 /// What a promise knows.
 struct TaskPromiseBase {
   union {
-    Call* call = nullptr;          // Once it has been started.
-    TaskPromiseBase* next_doomed;  // If it is dropped instead.
-  };
-  union {
     void* frame = nullptr;  // Until it is started.
     void* value;            // From then on: the std::optional for its result.
   };
-  bool can_be_thrown_into = false;
+  union {
+    bool can_be_thrown_into = false;  // Until it is started or dropped.
+    Call* call;
+    TaskPromiseBase* next_doomed;
+  };
 };
 
 /// One running coroutine. It lives with whoever awaits that, since a frame is destroyed as soon as it ends.
