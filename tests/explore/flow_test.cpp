@@ -214,4 +214,23 @@ TEST(Explore, AnAbandonedRunLeavesNoPromiseOrQueueBehind) {
   EXPECT_EQ(next.outcome(), Outcome::cancelled);
 }
 
+TEST(Explore, AnAbandonedGraphRunTakesNoMemoryFromALaterScheduler) {
+  expect_finding({"Deadlock"}, [] {
+    const Resource data("data");
+    TaskGraph graph;
+    graph.add([] { Event().wait(); }).writes(data);
+    return graph.run() == Outcome::done;
+  });
+
+  CountingMemory memory;
+  {
+    Config config = with_workers(1);
+    config.memory = &memory;
+    const CheckedScheduler scheduler(config);
+    const Resource other("other");
+    schedule({.writes = other}, [] {}).wait();
+  }
+  EXPECT_EQ(memory.bytes(), 0U);
+}
+
 }  // namespace weft::test::flow_test
