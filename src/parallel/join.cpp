@@ -38,8 +38,11 @@ static_assert(sizeof(Caller) <= sizeof(DeferredArm::caller));
 // first.
 void offer_deferred_arms(Fiber& self) {
   DeferredArm* outermost = nullptr;
-  while (DeferredArm* const arm = self.deferred_arms)
-    self.deferred_arms = std::exchange(arm->outer, std::exchange(outermost, arm));
+  while (DeferredArm* const arm = self.deferred_arms) {
+    self.deferred_arms = arm->outer;
+    arm->outer = outermost;  // From here on it leads inwards.
+    outermost = arm;
+  }
   Slot& own = *self.thread->slot;
   for (DeferredArm* arm = outermost; arm != nullptr; arm = arm->outer) {
     const Caller& then = *std::launder(reinterpret_cast<const Caller*>(arm->caller));

@@ -1,8 +1,6 @@
 // What `this_job` refers to.
 #pragma once
 
-#include <cstdint>
-
 #include "scheduler/alerts.hpp"
 #include "scheduler/fault.hpp"
 #include "weft/detail/access.hpp"
@@ -35,10 +33,7 @@ struct Job {
   Atomic<Counted*> fault{nullptr};
   Relaxed<bool> saw_cancel = false;
 
-  /// One test and not two, since it follows every tiny job.
-  bool went_well() const {
-    return (reinterpret_cast<std::uintptr_t>(fault.load()) | (saw_cancel ? 1U : 0U)) == 0;
-  }
+  bool went_well() const { return fault.load() == nullptr && !saw_cancel; }
 
   /// For its end.
   Verdict take_verdict() {

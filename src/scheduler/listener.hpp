@@ -17,8 +17,8 @@ struct Unit {
   enum class Kind { job, graph_node, loop_piece, join_arm, zone };
 
   Kind kind = Kind::job;
-  const void* id =
-      nullptr;  // Of the job, node, loop or arm. Unique from submitted() until it has ended, and even.
+  // Of the job, node, loop or arm. An even address, unique from submitted() until it has ended.
+  const void* id = nullptr;
   const char* name = nullptr;  // A graph node's lasts only as long as its graph.
   Priority priority = Priority::normal;
   const void* group = nullptr;  // The WaitReason::object of a wait that cannot end without it.

@@ -22,7 +22,7 @@ void install_driver(Driver* driver) { install_in_seam(seam.driver, driver, Alert
 void install_listener(Listener* listener) { install_in_seam(seam.listener, listener, Alert::listener); }
 
 void install_simulator(Simulator* simulator) {
-  install_in_seam(seam.simulator, simulator, Alert::none);
+  seam.simulator = simulator;
   install_driver(simulator);
 }
 

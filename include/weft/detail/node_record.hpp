@@ -44,8 +44,8 @@ struct NodeRecord : Work {
   Atomic<std::uint32_t> unmet{0};
   std::uint32_t first_successor = 0;
   std::uint32_t successor_count = 0;
-  NodeRecord* sequel =
-      nullptr;  // Its only successor, if that waits for nothing else and runs in the same place.
+  // Its only successor, if that waits for nothing else and runs in the same place.
+  NodeRecord* sequel = nullptr;
 };
 
 struct LoopNodeRecord : NodeRecord {

@@ -107,8 +107,8 @@ struct WEFT_API ScopeState {
   Fiber* owner = nullptr;
   int exceptions_in_flight = 0;
   std::int64_t folded = 0;  // How much of `own` a waiter has added to `shared`.
-  Relaxed<std::int64_t>
-      own;  // Only the owner writes it. A cache line away from `troubled`, which every job reads.
+  // Only the owner writes it. A cache line away from `troubled`, which every job reads.
+  Relaxed<std::int64_t> own;
 };
 
 }  // namespace weft::detail
