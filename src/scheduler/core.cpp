@@ -131,6 +131,7 @@ void shut_down_scheduler(Shutdown how) {
   advance_to(core, Phase::drained);
   wait_until_quiet(fiber, [](bool any_held) { return !any_held; });
   stop_workers(core);
+  report_lost_failures(Occasion::shutdown);
 }
 
 void destroy_scheduler() {

@@ -26,6 +26,8 @@ FaultRef make_fault(std::string source, std::string_view text, std::exception_pt
   return FaultRef::adopt(new Fault(std::move(source), text, std::move(exception)));
 }
 
+void report_lost_failures(Occasion) {}
+
 std::string text_of(const Fault* fault) {
   mark_seen(fault);
   return fault != nullptr ? fault->text : std::string();

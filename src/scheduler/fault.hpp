@@ -13,6 +13,11 @@ namespace weft::detail {
 
 FaultRef make_fault(std::string source, std::string_view text, std::exception_ptr exception = {});
 
+/// The moments at which failures that nobody has looked at are reported.
+enum class Occasion { wait_all, shutdown };
+
+void report_lost_failures(Occasion occasion);
+
 inline void mark_seen(const Fault* fault) {
   if (fault != nullptr) fault->seen = true;
 }

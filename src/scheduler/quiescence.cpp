@@ -87,4 +87,5 @@ void weft::wait_all() {
   detail::Fiber& self = detail::this_fiber();
   detail::require_outside_jobs(self, "wait_all");
   detail::wait_until_quiet(self, [](bool any_held) { return !any_held; });
+  detail::report_lost_failures(detail::Occasion::wait_all);
 }
