@@ -3,7 +3,7 @@ add_library(weft::weft ALIAS weft)
 
 # The platform layer picks its own sources.
 foreach(layer IN ITEMS base scheduler sync parallel flow inspect explore)
-  file(GLOB sources CONFIGURE_DEPENDS "${layer}/*.cpp")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${layer}/*.cpp")
   target_sources(weft PRIVATE ${sources})
 endforeach()
 

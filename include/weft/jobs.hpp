@@ -8,6 +8,7 @@
 
 #include "weft/detail/compiler.hpp"
 #include "weft/detail/wait_queue.hpp"
+#include "weft/detail/work.hpp"
 #include "weft/priority.hpp"
 
 namespace weft {
@@ -15,6 +16,13 @@ namespace weft {
 namespace detail {
 struct Fiber;
 struct RawAccess;
+
+struct CounterState : JobGroup {
+  explicit CounterState(std::int64_t value) : queue(value) {}
+
+  Relaxed<int> least_urgent{-1};  // The Priority of its raw jobs, if it has had any.
+  WaitQueue queue;
+};
 }  // namespace detail
 
 namespace jobs {
@@ -51,7 +59,7 @@ class WEFT_API Counter {
  private:
   friend detail::RawAccess;
 
-  detail::WaitQueue queue_;
+  detail::CounterState state_;
 };
 
 /// A counter from the pool. Never null.
@@ -59,7 +67,7 @@ class WEFT_API Counter {
 /// Returns a counter, or null, to the pool. It may be done after the scheduler has gone.
 WEFT_API void free_counter(Counter* counter);
 
-/// Queues the jobs, spread over the idle workers. They are first all added to `counter`, and each takes
+/// Queues the jobs. They are first all added to `counter`, and each takes
 /// itself off when it ends. False, with nothing done, if the scheduler is shutting down and the caller is no
 /// job.
 WEFT_API bool run(std::span<const Job> jobs, Priority priority, Counter* counter = nullptr);

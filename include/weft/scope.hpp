@@ -1,8 +1,6 @@
 #pragma once
 
 #include <concepts>
-#include <cstring>
-#include <memory>
 #include <optional>
 #include <string>
 #include <type_traits>
@@ -40,27 +38,14 @@ class Scope {
   template <class Callable, bool Throws = detail::exceptions_enabled>
     requires std::invocable<std::decay_t<Callable>&>
   void spawn(const char* name, Callable&& job) {
-    using Plain = detail::PlainScopeJob;
-    using Stored = std::decay_t<Callable>;
-    if constexpr (Plain::can_hold<Stored>) {
-      [[maybe_unused]] const Stored callable(std::forward<Callable>(job));
-      Plain::Words words;
-      if constexpr (!std::is_empty_v<Stored>)
-        std::memcpy(static_cast<void*>(&words), std::addressof(callable), sizeof(Stored));
-      state_.submit_plain(name, Plain::consume_as<Stored, Throws>, words.low, words.high);
-    } else {
-      auto& record = detail::make_pooled<detail::TypedScopeJob<Stored, Throws>>(std::in_place,
-                                                                                std::forward<Callable>(job));
-      record.name = name;
-      state_.submit(record);
-    }
+    submit<Throws>(name, std::forward<Callable>(job));
   }
 
   /// The same, under the scope's name.
   template <class Callable, bool Throws = detail::exceptions_enabled>
     requires std::invocable<std::decay_t<Callable>&>
   void spawn(Callable&& job) {
-    spawn<Callable, Throws>(state_.name, std::forward<Callable>(job));
+    submit<Throws>(detail::NoName(), std::forward<Callable>(job));
   }
 
   /// Waits for all the jobs. Rethrows the first exception; otherwise gives `failed` if one failed,
@@ -82,6 +67,12 @@ class Scope {
   void cancel() { state_.cancel(); }
 
  private:
+  template <bool Throws, class Name, class Callable>
+  void submit(Name name, Callable&& job) {
+    using Record = detail::ScopeJob<Name, std::decay_t<Callable>, Throws>;
+    state_.submit(detail::make_pooled<Record>(name, std::forward<Callable>(job)), Record::consume);
+  }
+
   detail::ScopeState state_;
 };
 

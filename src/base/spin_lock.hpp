@@ -36,6 +36,8 @@ class SpinLock {
       while (locked_.load(std::memory_order_relaxed)) backoff.pause();
     }
   }
+  bool try_lock() { return !is_locked() && !locked_.exchange(true, std::memory_order_acquire); }
+  bool is_locked() const { return locked_.load(std::memory_order_acquire); }
   void unlock() { locked_.store(false, std::memory_order_release); }
 
  private:

@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "scheduler/fiber.hpp"
-#include "scheduler/listener.hpp"
+#include "scheduler/job/fiber.hpp"
+#include "scheduler/hooks/observer.hpp"
 #include "weft/detail/loop_body.hpp"
 
 namespace weft::detail {
@@ -23,6 +23,12 @@ struct Units {
     const Units front{begin, begin + std::min(count, size())};
     begin = front.end;
     return front;
+  }
+
+  /// Removes `count` from the back.
+  Units cut_back(std::uint32_t count) {
+    end -= count;
+    return {end, end + count};
   }
 };
 
@@ -65,9 +71,9 @@ class Pieces {
   bool run_items(Fiber& fiber, Range range) const {
     checkpoint();
     const ReportedUnit reported(fiber, [&] {
-      const Job* const job = fiber.frame->job;
+      const Job* const job = fiber.current->job;
       const char* const name = name_ == nullptr && job != nullptr ? job->name : name_;
-      return Unit{Unit::Kind::loop_piece,  body_,     name, fiber.frame->priority, nullptr,
+      return Unit{Unit::Kind::loop_piece,  body_,     name, fiber.current->priority,
                   range.end - range.begin, unit_size_};
     });
     return body_->run(*body_, range, fiber.slot);

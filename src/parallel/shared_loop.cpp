@@ -1,33 +1,39 @@
-// The units are dealt into one part for each thread. A thread takes small pieces from the front of its part,
-// which costs it an atomic update but no cache miss. When that is empty it adopts a part that nobody has, or
-// else takes the back half of another's. So the caller never waits for a helper that has not started, and
-// costly items get spread wherever they lie.
+// A loop starts as one part, which is the caller's. A thread takes pieces from the front of its part, for an
+// atomic update but no cache miss. Each part also has one invitation, which is a fork. Whoever takes that cuts
+// the back half off the part, makes it a part of its own, and offers both invitations. So helpers double with
+// each step, a loop that nobody helps with costs one offer, and costly items get spread wherever they lie.
+//
+// Whoever holds an invitation answers for its part being emptied. The parts form a tree, and the last thread
+// to leave one counts it off at its parent; so no word is written by every thread, and no helper waits.
 #include "parallel/shared_loop.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <bit>
-#include <memory>
-#include <span>
+#include <cmath>
 
-#include "parallel/caller.hpp"
-#include "scheduler/countdown.hpp"
-#include "scheduler/take_back.hpp"
-#include "scheduler/wait.hpp"
+#include "parallel/fork_join.hpp"
+#include "scheduler/registry/memory.hpp"
 
 namespace weft::detail {
 namespace {
 
-/// Also serves as the ticket that invites one helper. All its atomics are relaxed: they only divide the
-/// units. The queue has published the loop, and its countdown publishes the results.
-struct alignas(platform::cache_line) Part : Work {
-  Units peek() const { return std::bit_cast<Units>(units.load(std::memory_order_relaxed)); }
-  void fill(Units with) { units.store(std::bit_cast<std::uint64_t>(with), std::memory_order_relaxed); }
+// Taking and timing a piece costs 20 to 50 ns. More urgent work waits for the end of one.
+constexpr Nanoseconds shortest_piece = 700;
+constexpr Nanoseconds longest_piece = 10'000;
+constexpr Nanoseconds worth_a_wake_up = 10'000;
 
-  /// Removes and returns what `cut` cuts from the units; empty if there are none.
+/// Its Work is its invitation.
+struct Part : Work {
+  Part(Run accept, JobGroup& loop, Part* cut_from, Units all, std::uint32_t first_piece)
+      : Work{accept, &loop}, parent(cut_from), units(std::bit_cast<std::uint64_t>(all)), piece_size(first_piece) {}
+
+  /// Removes and returns what `cut` cuts from the units, which it leaves in `rest`. Relaxed: this only
+  /// divides them. The queue has published the loop, and `pending` publishes the results.
   template <class Cut>
-  Units take(const Cut& cut) {
+  Units take(Units& rest, const Cut& cut) {
     for (std::uint64_t seen = units.load(std::memory_order_relaxed);;) {
-      auto rest = std::bit_cast<Units>(seen);
+      rest = std::bit_cast<Units>(seen);
       if (rest.size() == 0) return {};
       const Units taken = cut(rest);
       if (units.compare_exchange_weak(seen, std::bit_cast<std::uint64_t>(rest), std::memory_order_relaxed))
@@ -35,189 +41,151 @@ struct alignas(platform::cache_line) Part : Work {
     }
   }
 
-  // Acquire and release pair with each other, so that an owner's fill() comes after the last owner's.
-  bool adopt() {
-    return !owned.load(std::memory_order_relaxed) && !owned.exchange(true, std::memory_order_acquire);
-  }
-  void disown() { owned.store(false, std::memory_order_release); }
-
-  Atomic<std::uint64_t> units{0};
-  Atomic<bool> owned{false};
-  Relaxed<bool> ticket_was_taken;
+  Part* const parent;
+  Atomic<std::uint64_t> units;
+  Atomic<std::uint32_t> pending{2};  // Its owner, its invitation, and the parts that were cut from it.
+  Relaxed<std::uint32_t> piece_size;
 };
 
-/// The parts follow it in the same block. Tickets hold references, since they may outlive the call; a helper
-/// looks at the body and the caller only once it holds units, and so knows that the call is still under way.
-class alignas(platform::cache_line) SharedLoop {
+class SharedLoop : ForkJoin {
  public:
-  static SharedLoop& make(Fiber& caller, const Pieces& pieces, Units units, Sharing sharing) {
-    Slot& own = *caller.thread->slot;
-    return *::new (own.heap.allocate(own.cache, size_in(own))) SharedLoop(caller, pieces, units, sharing);
+  // The last call of the same body may have been another loop altogether, so it can only make pieces smaller,
+  // and only so far. That is for loops whose cost sits in a few late items.
+  SharedLoop(Fiber& caller, const Pieces& pieces, Level level) : ForkJoin(caller, level), pieces_(pieces) {
+    const float most_pieces = 2048.0F * static_cast<float>(outline.workers + 1);
+    const float count = std::clamp(*pieces.body().last_time / (2 * shortest_piece), 1.0F, most_pieces);
+    largest_piece_ = static_cast<std::uint32_t>(static_cast<float>(pieces.all().size()) / count) + 1;
   }
 
-  unsigned lead(Fiber& caller) {
-    invite(caller, 0);
-    const std::uint32_t done = work(caller, &parts().front(), false).units;
-    withdraw_invitations(caller);
-    // Before the wait, in which the helpers take their parts' cache lines back.
-    const auto helpers =
-        std::ranges::count_if(parts(), [](const Part& part) -> bool { return part.ticket_was_taken; });
-    wait_for_helpers(caller, done);
-    release(caller);
-    return static_cast<unsigned>(helpers) + 1;
+  void lead(Fiber& caller) {
+    const Slot& origin = *caller.thread->slot;
+    const Stopwatch stopwatch;
+    work_on(caller, root_, false);
+    take_back_invitations(caller, false);
+    wait_for_helpers(caller, &origin, pieces_.name());
+
+    // Stored only when it has really changed, because many threads may be running the same body.
+    Relaxed<float>& last_time = *pieces_.body().last_time;
+    const float time = std::max(stopwatch.elapsed(), std::min<float>(last_time, 1e9F) / 2);
+    if (!is_simulated() && std::abs(time - last_time) > 0.25F * last_time + shortest_piece) last_time = time;
   }
 
  private:
-  struct Progress {
-    std::uint32_t units = 0;
-    bool stepped_aside = false;
-  };
-
-  SharedLoop(Fiber& caller, const Pieces& pieces, Units units, Sharing sharing)
-      : pieces_(pieces),
-        sharing_(sharing),
-        caller_(caller),
-        caller_is_pinned_(caller.pins != 0),
-        unfinished_(countdown::value_for(units.size())) {
-    std::uninitialized_default_construct(parts().begin(), parts().end());
-    std::uint32_t parts_left = sharing.parts;
-    for (Part& part : parts()) {
-      part.run = run_ticket;
-      part.group = this;
-      part.fill(units.cut_front((units.size() + parts_left - 1) / parts_left));
-      --parts_left;
+  static Work* accept(Work& invitation, Fiber& helper, Priority) {
+    auto& loop = static_cast<SharedLoop&>(*invitation.group);
+    // The loop must outlast `helping`, through which a lender may be looking at it.
+    Part* last = nullptr;
+    {
+      const Helping helping(helper, loop);
+      last = loop.help_with(helper, static_cast<Part&>(invitation));
     }
-    parts().front().owned.store(true, std::memory_order_relaxed);  // Relaxed: not yet shared.
-  }
-
-  // The same for every loop, so that a warm pool stays warm when a loop's plan changes.
-  static SizeClass size_in(const Slot& own) {
-    return {sizeof(SharedLoop) + (own.core.settings.worker_count + 1) * sizeof(Part), alignof(Part)};
-  }
-
-  std::span<Part> parts() { return {reinterpret_cast<Part*>(this + 1), sharing_.parts}; }
-
-  // Each participant invites two more, so the caller's cost does not grow with the number of threads.
-  void invite(Fiber& inviter, std::size_t ticket) {
-    Slot& own = *inviter.thread->slot;
-    for (std::size_t next = 2 * ticket + 1; next <= 2 * ticket + 2 && next < sharing_.parts; ++next) {
-      if ((ticket != 0 && countdown::count_of(unfinished_) == 0) || !admit(inviter, own)) return;
-      ++references_;
-      push_job(own, parts()[next], sharing_.band);
-    }
-  }
-
-  void withdraw_invitations(Fiber& caller) {
-    Slot& own = *caller.thread->slot;
-    for (const Part& ticket : parts().subspan(1, std::min(2U, sharing_.parts - 1))) {
-      if (ticket.ticket_was_taken) continue;
-      if (take_own_member(own, sharing_.band, this) == nullptr) return;
-      --references_;
-      enter_as_ended(caller, own);
-    }
-  }
-
-  static Work* run_ticket(Work& work, Fiber& helper, Priority) {
-    auto& ticket = static_cast<Part&>(work);
-    auto& loop = *static_cast<SharedLoop*>(const_cast<void*>(ticket.group));
-    if (!ticket.ticket_was_taken) {
-      ticket.ticket_was_taken = true;
-      loop.invite(helper, static_cast<std::size_t>(&ticket - loop.parts().data()));
-    }
-    const Progress progress = loop.help(helper);
-    helper.thread->slot->steal_pace.note_worthwhile();
-    if (progress.units != 0) countdown::add(loop.unfinished_, -std::int64_t{progress.units});
-    if (progress.stepped_aside) {
-      helper.thread->slot->ledger.begun.add();
-      return &ticket;
-    }
-    loop.release(helper);
+    loop.release(helper, *last);
     return nullptr;
   }
 
-  // A thread asks for the same part in every call, because its cache may still hold that part's data.
-  Progress help(Fiber& helper) {
-    const OnBehalfOf stand_in(caller_, helper);
-    const std::uint32_t usual = 1 + helper.slot % (sharing_.parts - 1);
-    // There are no more participants than parts, but one may hold two for a moment.
-    for (Backoff backoff;; backoff.pause()) {
-      for (std::uint32_t i = 0; i < sharing_.parts; ++i) {
-        Part& part = parts()[(usual + i) % sharing_.parts];
-        if (part.adopt()) return work(helper, &part, !caller_is_pinned_);
+  // Gives a part on which it still has a count.
+  Part* help_with(Fiber& helper, Part& part) {
+    Part* const own = split(helper, part);
+    if (own == nullptr) return &part;
+    // Only a thread that has nothing of its own beneath this has anything else to go to.
+    const bool may_step_aside = helper.pooled && helper.forks == 1 && helper.current->outer->outer == nullptr;
+    if (run_pieces(helper, *own, may_step_aside)) take_back_invitations(helper, may_step_aside);
+    return own;
+  }
+
+  // For the holder of the part's invitation. Null if the part is empty.
+  Part* split(Fiber& self, Part& part) {
+    Units rest;
+    const Units half = part.take(rest, [](Units& units) { return units.cut_back((units.size() + 1) / 2); });
+    if (half.size() == 0) return nullptr;
+
+    Slot& own = *self.thread->slot;
+    const std::uint32_t first_piece = std::min<std::uint32_t>(part.piece_size, (half.size() + 3) / 4);
+    Part& cut = make_in<Part>(own, accept, static_cast<JobGroup&>(*this), &part, half, first_piece);
+    // The invitation to a part that is now empty hands its count to the new part.
+    if (rest.size() != 0) {
+      ++part.pending;
+      offer(own, part, bloom_bit());
+    }
+    offer(own, cut, bloom_bit());
+    if (threads_wanted_ > 1) wake_until(own, threads_wanted_ - 1);
+    return &cut;
+  }
+
+  void work_on(Fiber& self, Part& part, bool may_step_aside) {
+    offer(*self.thread->slot, part, bloom_bit());
+    run_pieces(self, part, may_step_aside);
+    release(self, part);
+  }
+
+  // False if it has stepped aside. It then leaves its invitations on offer, for the caller if nobody else.
+  bool run_pieces(Fiber& self, Part& part, bool may_step_aside) {
+    Stopwatch stopwatch;
+    std::uint32_t size = part.piece_size;
+    for (Units rest;;) {
+      const Units piece = part.take(rest, [size](Units& units) { return units.cut_front(size); });
+      if (piece.size() == 0) return true;
+      if (!pieces_.run(self, piece)) {
+        size = ~0U;  // The rest is skipped, so take it all at once.
+      } else if (rest.size() != 0) {
+        size = next_size(self, part, piece, rest, stopwatch.lap());
+      }
+      if (may_step_aside && should_step_aside(self, level())) {
+        platform::full_fence();  // Pairs with the one in block().
+        wake_blocked_callers(self.thread->slot->registry, *this);
+        return false;
       }
     }
   }
 
-  Progress work(Fiber& fiber, Part* own, bool may_step_aside) {
-    Progress progress;
-    std::uint32_t piece_size = sharing_.piece_size;
-    while (!progress.stepped_aside) {
-      Units piece = own->take([&](Units& rest) { return rest.cut_front(piece_size); });
-      if (piece.size() == 0) piece = find_more(own, piece_size);
-      if (piece.size() == 0) break;
-      if (!pieces_.run(fiber, piece)) piece_size = ~0U;  // The rest is skipped, so take it all at once.
-      progress.units += piece.size();
-      progress.stepped_aside = may_step_aside && should_step_aside(fiber, sharing_.band);
+  // Pieces shrink with what is left, as in guided self-scheduling, so that the threads end together.
+  std::uint32_t next_size(Fiber& self, Part& part, Units last, Units rest, Nanoseconds time) {
+    constexpr float fastest_growth = 32;
+    if (is_simulated()) return rest.size() / 64 + 1;
+    const Nanoseconds unit_time = std::max(time, 1.0F) / static_cast<float>(last.size());
+    const Nanoseconds time_left = unit_time * static_cast<float>(rest.size());
+    const float wanted = std::min({std::clamp(time_left / 4, shortest_piece, longest_piece) / unit_time,
+                                   fastest_growth * static_cast<float>(last.size()), static_cast<float>(largest_piece_)});
+    const std::uint32_t size = std::max(static_cast<std::uint32_t>(wanted), 1U);
+    part.piece_size = size;
+
+    if (&part == &root_ && threads_wanted_ == 0 && time > shortest_piece / 2) {
+      Slot& own = *self.thread->slot;
+      const float threads = unit_time * static_cast<float>(pieces_.all().size()) / worth_a_wake_up;
+      threads_wanted_ = static_cast<unsigned>(std::clamp(threads, 1.0F, static_cast<float>(own.registry.settings.concurrency)));
+      wake_until(own, threads_wanted_ - 1);
     }
-    own->disown();
-    return progress;
+    return size;
   }
 
-  Units find_more(Part*& own, std::uint32_t piece_size) {
-    const auto start = static_cast<std::size_t>(own - parts().data());
-    for (std::size_t i = 1; i <= sharing_.parts; ++i) {
-      Part& other = parts()[(start + i) % sharing_.parts];
-      if (other.peek().size() == 0) continue;
-      if (other.adopt()) {
-        std::exchange(own, &other)->disown();
-        if (const Units piece = own->take([&](Units& rest) { return rest.cut_front(piece_size); });
-            piece.size() != 0) {
-          return piece;
-        }
-        continue;
-      }
-      Units half = other.take([](Units& rest) {
-        const Units back{rest.begin + rest.size() / 2, rest.end};
-        rest.end = back.begin;
-        return back;
-      });
-      if (half.size() == 0) continue;
-      const Units piece = half.cut_front(piece_size);
-      if (half.size() != 0) own->fill(half);
-      return piece;
+  // The caller of this must hold a count on some part, unless it is the loop's own.
+  void take_back_invitations(Fiber& self, bool may_step_aside) {
+    for (bool goes_on = true; goes_on;) {
+      auto* const part = static_cast<Part*>(take_back(*self.thread->slot));
+      if (part == nullptr) return;
+      Part* const own = split(self, *part);
+      goes_on = own == nullptr || run_pieces(self, *own, may_step_aside);
+      release(self, own != nullptr ? *own : *part);
     }
-    return {};
   }
 
-  void wait_for_helpers(Fiber& caller, std::uint32_t own_units) {
-    // The helpers are in their last pieces, which as a rule take less time than parking would.
-    constexpr Nanoseconds last_piece = 4'000;
-    if (spin_until(is_simulated() ? 0 : last_piece,
-                   [&] { return countdown::count_of(unfinished_) == own_units; }))
-      return;
-    countdown::add(unfinished_, -std::int64_t{own_units});
-    wait(caller, {WaitReason::Kind::loop, &unfinished_, pieces_.name()},
-         [this](Waiter& waiter) { return countdown::enlist(unfinished_, waiter); });
-  }
-
-  void release(Fiber& fiber) {
-    if (references_ != 1 && references_.fetch_sub(1) != 1) return;
-    Slot& own = *fiber.thread->slot;
-    own.heap.free(own.cache, this, size_in(own));
+  // Once the root has been counted off, the loop may be gone.
+  void release(Fiber& self, Part& counted) {
+    Slot& own = *self.thread->slot;
+    for (Part* part = &counted; --part->pending == 0;) {
+      if (part == &root_) return signal(own.registry, done);
+      destroy_in(own, *std::exchange(part, part->parent));
+    }
   }
 
   const Pieces pieces_;
-  const Sharing sharing_;
-  const Caller caller_;
-  const bool caller_is_pinned_;  // It cannot come back for what a helper leaves, so none may step aside.
-  WaitQueue unfinished_;
-  Atomic<std::uint32_t> references_{1};
+  std::uint32_t largest_piece_;
+  Relaxed<unsigned> threads_wanted_;  // 0 until the caller knows what the loop costs.
+  alignas(platform::cache_line) Part root_{accept, *this, nullptr, pieces_.all(), 1};
 };
 
 }  // namespace
 
-unsigned run_shared(Fiber& caller, const Pieces& pieces, Units units, Sharing sharing) {
-  return SharedLoop::make(caller, pieces, units, sharing).lead(caller);
-}
+void run_shared(Fiber& caller, const Pieces& pieces, Level level) { SharedLoop(caller, pieces, level).lead(caller); }
 
 }  // namespace weft::detail

@@ -1,20 +1,12 @@
-// A loop that several threads work on: one descriptor, however many pieces.
+// Sharing out a loop, by lazy binary splitting.
 #pragma once
 
-#include <cstdint>
-
 #include "parallel/pieces.hpp"
+#include "scheduler/queues/level.hpp"
 
 namespace weft::detail {
 
-struct Sharing {
-  std::uint32_t parts = 2;       // The most threads that can take part.
-  std::uint32_t piece_size = 1;  // In units.
-  Priority band = Priority::normal;
-};
-
-/// Runs `units` with whatever help comes, and says how many threads took part. Under a lease with a slot of
-/// the caller's own.
-unsigned run_shared(Fiber& caller, const Pieces& pieces, Units units, Sharing sharing);
+/// Runs all the pieces, with whatever help comes. Under an EnterGuard with a slot of the caller's own.
+void run_shared(Fiber& caller, const Pieces& pieces, Level level);
 
 }  // namespace weft::detail

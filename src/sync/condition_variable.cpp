@@ -1,7 +1,7 @@
 #include "weft/condition_variable.hpp"
 
-#include "scheduler/thread.hpp"
-#include "scheduler/wait.hpp"
+#include "scheduler/hooks/hooks.hpp"
+#include "scheduler/wait/wait.hpp"
 #include "sync/lock_misuse.hpp"
 #include "sync/ownership.hpp"
 
@@ -21,14 +21,14 @@ std::cv_status ConditionVariable::await(std::unique_lock<Mutex>& lock, detail::D
   using namespace detail;
   checkpoint();
   Fiber& self = this_fiber();
-  const ownership::Holder me = ownership::holder_for(self.frame);
   const WaitReason reason{WaitReason::Kind::condition, &queue_, name_};
-  if (!lock.owns_lock() || lock.mutex()->queue_.value() != me) {
-    abort_with(Misuse::lock_misuse, {describe(self.frame->job), " waits for ", describe(reason),
+  if (!lock.owns_lock() || ownership::context_of(lock.mutex()->queue_.value()) != self.current.get()) {
+    abort_with(Misuse::lock_misuse, {describe(self.current->job), " waits for ", describe(reason),
                                      " without holding the mutex. Lock it first."});
   }
 
   Mutex& mutex = *lock.mutex();
+  self.current->note_unlock();
   // The mutex is given up under the queue's lock. So a notifier that has had the mutex finds the waiter, and
   // no notifier can send the waiter back for the mutex while it still holds it.
   const bool notified = detail::wait_until(self, reason, queue_, deadline, [&](Waiter& waiter) {

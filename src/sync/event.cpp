@@ -1,8 +1,8 @@
 #include "weft/event.hpp"
 
-#include "scheduler/flag.hpp"
-#include "scheduler/thread.hpp"
-#include "scheduler/wait.hpp"
+#include "scheduler/wait_queue/flag.hpp"
+#include "scheduler/hooks/hooks.hpp"
+#include "scheduler/wait/wait.hpp"
 
 namespace weft {
 

@@ -1,9 +1,10 @@
 #include "weft/mutex.hpp"
 
 #include "base/stopwatch.hpp"
-#include "scheduler/core.hpp"
-#include "scheduler/thread.hpp"
-#include "scheduler/wait.hpp"
+#include "scheduler/hooks/hooks.hpp"
+#include "scheduler/registry/registry.hpp"
+#include "scheduler/wait/lender.hpp"
+#include "scheduler/wait/wait.hpp"
 #include "sync/lock_misuse.hpp"
 #include "sync/ownership.hpp"
 #include "sync/retreat.hpp"
@@ -12,9 +13,13 @@ namespace weft {
 namespace detail {
 namespace {
 
+using ownership::Holder;
+
+Holder as_holder(const Fiber& self) { return ownership::holder_for(self.current.get(), self.current->priority); }
+
 // Once jobs queue for a busy mutex they go on queueing, and each lock costs a switch. So a job that would be
 // the first in the queue spins for a moment before it joins. It never gets ahead of one that has joined.
-bool take_before_queueing(WaitQueue& queue, ownership::Holder me) {
+bool take_before_queueing(WaitQueue& queue, Holder me) {
   constexpr int attempts = 32;
   constexpr Nanoseconds between_attempts = 400;  // Each takes the cache line from the holder.
   if (is_simulated() || (outline.slots != 0 && outline.workers == 0)) return false;
@@ -23,6 +28,43 @@ bool take_before_queueing(WaitQueue& queue, ownership::Holder me) {
     if (ownership::snatch(queue, me)) return true;
   }
   return false;
+}
+
+// A waiter needs the holder, and everyone who will hold it first.
+void lend_to_holders(void* queue, Lender& lender) {
+  const auto lend_to = [&](Holder& holder) {
+    if (ownership::priority_of(holder) <= lender.priority()) return;
+    holder = ownership::with_priority(holder, lender.priority());
+    lender.reach_holder(ownership::context_of(holder));
+  };
+  QueueLock lock(*static_cast<WaitQueue*>(queue));
+  lend_to(lock.value);
+  for (Waiter* waiter = lock.front(); waiter != nullptr; waiter = lock.after(*waiter)) lend_to(waiter->tag);
+}
+
+WEFT_NOINLINE bool wait_for_mutex(Fiber& self, WaitQueue& queue, const char* name, Deadline deadline, unsigned barges) {
+  const WaitReason reason{WaitReason::Kind::mutex, &queue, name, {}, lend_to_holders};
+  const JobContext* const me = self.current.get();
+  const auto holds_it = [&] { return ownership::context_of(queue.value()) == me; };
+  if (holds_it()) abort_locked_twice(self, reason);
+  if (deadline == never && take_before_queueing(queue, as_holder(self))) return true;
+
+  for (;; --barges) {
+    const bool in_time = wait_until(self, reason, queue, deadline, [&](Waiter& waiter) {
+      Fiber& fiber = self;  // The wait may be over as soon as it is queued.
+      const Holder tag = ownership::holder_for(me, urgency_of(fiber.ready_level)) | (barges != 0 ? ownership::barges : 0);
+      const ownership::Enlisted enlisted = ownership::enlist(queue, waiter, tag);
+      if (enlisted == ownership::Enlisted::queued_behind_less_urgent) lend_through_wait(this_fiber(), fiber);
+      return enlisted != ownership::Enlisted::holds_it;
+    });
+    if (barges == 0) return in_time;
+    if (holds_it() || ownership::try_take(queue, as_holder(self))) return true;
+  }
+}
+
+bool note_taken(Fiber& self, bool is_taken) {
+  self.current->mutexes_held += is_taken ? 1 : 0;
+  return is_taken;
 }
 
 }  // namespace
@@ -34,21 +76,15 @@ WEFT_NOINLINE bool Mutex::lock_until(detail::Deadline deadline) {
   using namespace detail;
   Fiber& self = this_fiber_on_entry();
   checkpoint({"locks mutex", name_});
-  retreat::pace(self, queue_, deadline);
-  const ownership::Holder me = ownership::holder_for(self.frame);
-  if (ownership::snatch(queue_, me)) return true;
-  const WaitReason reason{WaitReason::Kind::mutex, &queue_, name_};
-  if (queue_.value() == me) abort_locked_twice(self, reason);
-  if (deadline == never && take_before_queueing(queue_, me)) return true;
-  return wait_until(self, reason, queue_, deadline,
-                    [this, me](Waiter& waiter) { return ownership::enlist(queue_, waiter, me); });
+  const unsigned barges = retreat::times_to_barge(self, queue_, deadline);
+  return note_taken(self, ownership::snatch(queue_, as_holder(self)) || wait_for_mutex(self, queue_, name_, deadline, barges));
 }
 
 bool Mutex::try_lock() {
   using namespace detail;
   checkpoint({"tries mutex", name_});
   Fiber& self = this_fiber();
-  return retreat::note_try(self, queue_, ownership::try_take(queue_, ownership::holder_for(self.frame)));
+  return note_taken(self, retreat::note_try(self, queue_, ownership::try_take(queue_, as_holder(self))));
 }
 
 WEFT_NOINLINE void Mutex::unlock() {
@@ -56,9 +92,8 @@ WEFT_NOINLINE void Mutex::unlock() {
   Fiber& self = this_fiber_on_entry();
   const Checkpoints checkpoints({"unlocks mutex", name_});
   retreat::note_unlock(self);
-  if (!ownership::give_up(queue_, ownership::holder_for(self.frame))) {
-    abort_not_held(self, {WaitReason::Kind::mutex, &queue_, name_});
-  }
+  if (!ownership::give_up(queue_, self.current.get())) abort_not_held(self, {WaitReason::Kind::mutex, &queue_, name_});
+  self.current->note_unlock();
 }
 
 }  // namespace weft

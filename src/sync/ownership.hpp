@@ -1,20 +1,37 @@
 // A WaitQueue as a mutex: its value is the holder, or 0, and unlocking hands it to the first waiter.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <optional>
 
-#include "scheduler/queue_lock.hpp"
+#include "scheduler/wait_queue/queue_lock.hpp"
+#include "weft/priority.hpp"
+
+namespace weft::detail {
+struct JobContext;
+}
 
 namespace weft::detail::ownership {
 
-/// The address of the holder's Frame, less the low bits that are always zero.
+/// The address of the holder's JobContext. Its low bits hold the most that a Mutex knows it to have been lent,
+/// so that a waiter can tell without looking at the holder whether to lend. A waiter's tag is the same.
 using Holder = std::int64_t;
-inline constexpr Holder nobody = 0;
 
-inline Holder holder_for(const void* frame) {
-  return static_cast<Holder>(reinterpret_cast<std::uintptr_t>(frame) / alignof(void*));
+inline constexpr Holder nobody = 0;
+inline constexpr Holder priority_bits = 3;
+inline constexpr Holder barges = 4;  // In a tag: wake it when its turn comes, and leave the lock free.
+
+inline Holder holder_for(const JobContext* context, Priority priority = Priority::high) {
+  return reinterpret_cast<std::intptr_t>(context) | static_cast<Holder>(priority);
+}
+inline const JobContext* context_of(Holder holder) {
+  return reinterpret_cast<const JobContext*>(holder & ~(priority_bits | barges));
+}
+inline Priority priority_of(Holder holder) { return static_cast<Priority>(holder & priority_bits); }
+inline Holder with_priority(Holder holder, Priority priority) {
+  return (holder & ~priority_bits) | static_cast<Holder>(priority);
 }
 
 inline bool try_take(WaitQueue& queue, Holder taker) {
@@ -30,31 +47,34 @@ inline bool snatch(WaitQueue& queue, Holder taker) {
                                             std::memory_order_relaxed);
 }
 
-/// Queues the waiter, unless it can take the mutex now. A waiter that is released holds it.
-inline bool enlist(WaitQueue& queue, Waiter& waiter, Holder taker) {
+enum class Enlisted { holds_it, queued, queued_behind_less_urgent };
+
+/// Queues the waiter, unless it can take the mutex now. One that is released holds it, unless it barges.
+inline Enlisted enlist(WaitQueue& queue, Waiter& waiter, Holder taker) {
   QueueLock lock(queue);
   if (lock.value == nobody) {
-    lock.value = taker;
-    return false;
+    lock.value = taker & ~barges;
+    return Enlisted::holds_it;
   }
+  const Priority ahead = std::max(priority_of(lock.value), priority_of(lock.back() != nullptr ? lock.back()->tag : 0));
   waiter.tag = taker;
   lock.push_back(waiter);
-  return true;
+  return ahead > priority_of(taker) ? Enlisted::queued_behind_less_urgent : Enlisted::queued;
 }
 
 inline void hand_on(QueueLock& lock) {
-  const Waiter* const heir = lock.release_one();
-  lock.value = heir != nullptr ? heir->tag : nobody;
+  const Waiter* const next = lock.release_one();
+  lock.value = next != nullptr && (next->tag & barges) == 0 ? next->tag : nobody;
 }
 
 /// False, with nothing done, if `giver` does not hold it.
-inline bool give_up(WaitQueue& queue, Holder giver) {
+inline bool give_up(WaitQueue& queue, const JobContext* giver) {
   const auto unless_anyone_waits = [giver](Holder holder, bool anyone_waits) {
-    return holder == giver && !anyone_waits ? std::optional(nobody) : std::nullopt;
+    return context_of(holder) == giver && !anyone_waits ? std::optional(nobody) : std::nullopt;
   };
   if (try_change(queue, unless_anyone_waits)) return true;
   QueueLock lock(queue);
-  if (lock.value != giver) return false;
+  if (context_of(lock.value) != giver) return false;
   hand_on(lock);
   return true;
 }

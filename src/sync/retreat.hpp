@@ -2,15 +2,14 @@
 //
 // They take one lock and try the other; if that fails they let go, and wait for the other. While both locks
 // have such a queue, each is always with somebody who is about to fail. So a caller that keeps retreating in
-// this way stays out of the queue for longer and longer, until the queues have run dry.
+// this way is not handed the lock. It is woken when its turn comes, and the lock stays free meanwhile for
+// whoever is running and has the other.
 #pragma once
 
-#include <algorithm>
-#include <chrono>
 #include <utility>
 
-#include "scheduler/flag.hpp"
-#include "scheduler/wait.hpp"
+#include "scheduler/job/fiber.hpp"
+#include "weft/detail/deadline.hpp"
 
 namespace weft::detail::retreat {
 
@@ -22,23 +21,16 @@ inline bool note_try(Fiber& self, const WaitQueue& lock, bool succeeded) {
 
 inline void note_unlock(Fiber& self) { self.retreat.has_let_go = true; }
 
-WEFT_NOINLINE inline void stay_away(Fiber& self, unsigned rounds) {
+/// For a caller that is about to take `lock`: how often it should barge before it has the lock handed to it.
+WEFT_ALWAYS_INLINE unsigned times_to_barge(Fiber& self, const WaitQueue& lock, Deadline deadline) {
   constexpr unsigned free_rounds = 2;
-  constexpr unsigned most_doublings = 20;
-  if (rounds <= free_rounds) return;
-  const std::chrono::microseconds time(1 << std::min(rounds, most_doublings));
-  WaitQueue never_raised;
-  wait_until(self, {WaitReason::Kind::sleep, &never_raised}, never_raised, now() + time,
-             [&](Waiter& waiter) { return flag::enlist(never_raised, waiter); });
-}
-
-/// Before a caller takes or waits for `lock`.
-WEFT_ALWAYS_INLINE void pace(Fiber& self, const WaitQueue& lock, Deadline deadline) {
+  constexpr unsigned most_barges = 16;
   const Retreat last = std::exchange(self.retreat, {});
-  if (last.refused_by == &lock && last.has_let_go && deadline == never) [[unlikely]] {
-    self.retreat.rounds = last.rounds + 1;
-    if (lock.value() != 0) stay_away(self, self.retreat.rounds);
+  if (last.refused_by != &lock || !last.has_let_go || deadline != never) [[likely]] {
+    return 0;
   }
+  self.retreat.rounds = last.rounds + 1;
+  return self.retreat.rounds > free_rounds ? most_barges : 0;
 }
 
 }  // namespace weft::detail::retreat

@@ -3,9 +3,9 @@
 #include <string>
 
 #include "base/report.hpp"
-#include "scheduler/permits.hpp"
-#include "scheduler/thread.hpp"
-#include "scheduler/wait.hpp"
+#include "scheduler/wait_queue/permits.hpp"
+#include "scheduler/hooks/hooks.hpp"
+#include "scheduler/wait/wait.hpp"
 
 namespace weft {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 [[noreturn]] void abort_bad_permits(const char* name, std::ptrdiff_t permits) {
   detail::abort_with(
       detail::Misuse::counter_misuse,
-      {describe(detail::this_fiber().frame->job), " gives ", detail::named("semaphore", name), " ",
+      {describe(detail::this_fiber().current->job), " gives ", detail::named("semaphore", name), " ",
        std::to_string(permits), " permits. Give 0 or more, and at most Semaphore::max() in all."});
 }
 

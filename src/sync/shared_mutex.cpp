@@ -1,7 +1,7 @@
 // The queue's value is the writer as a Holder, or minus the number of readers. A waiter's tag is the Holder
-// of a writer, or `reader`.
-#include "scheduler/thread.hpp"
-#include "scheduler/wait.hpp"
+// of a writer, or `reader`; or `barger`, for one that is only to be woken (see retreat.hpp).
+#include "scheduler/hooks/hooks.hpp"
+#include "scheduler/wait/wait.hpp"
 #include "sync/lock_misuse.hpp"
 #include "sync/ownership.hpp"
 #include "sync/retreat.hpp"
@@ -12,13 +12,15 @@ namespace detail {
 namespace {
 
 constexpr std::int64_t reader = -1;
+constexpr std::int64_t barger = 0;
 
 bool can_enter(std::int64_t value, std::int64_t who) { return who == reader ? value <= 0 : value == 0; }
 
-// A reader's tag is also what it adds to the value, and so is a writer's.
+// A tag is also what its waiter adds to the value. The lock is free with waiters queued only while a barger is
+// on its way.
 bool try_enter(WaitQueue& queue, std::int64_t who) {
   return try_change(queue, [who](std::int64_t value, bool anyone_waits) {
-    return !anyone_waits && can_enter(value, who) ? std::optional(value + who) : std::nullopt;
+    return value == 0 || (!anyone_waits && can_enter(value, who)) ? std::optional(value + who) : std::nullopt;
   });
 }
 
@@ -26,20 +28,36 @@ void admit_waiters(QueueLock& lock) {
   while (lock.front() != nullptr && can_enter(lock.value, lock.front()->tag)) {
     const std::int64_t who = lock.front()->tag;
     if (lock.release(*lock.front())) lock.value += who;
+    if (who == barger) return;
   }
 }
 
 bool enter(WaitQueue& queue, const char* name, std::int64_t who, Deadline deadline) {
   checkpoint({"locks shared mutex", name});
   Fiber& self = this_fiber();
-  retreat::pace(self, queue, deadline);
+  unsigned barges = retreat::times_to_barge(self, queue, deadline);
   if (try_enter(queue, who)) return true;
+
   const WaitReason reason{WaitReason::Kind::shared_mutex, &queue, name};
-  if (queue.value() == ownership::holder_for(self.frame)) abort_locked_twice(self, reason);
+  if (queue.value() == ownership::holder_for(self.current.get())) abort_locked_twice(self, reason);
+
+  for (; barges != 0; --barges) {
+    wait(self, reason, [&](Waiter& waiter) {
+      QueueLock lock(queue);
+      waiter.tag = barger;
+      if (lock.value != 0) lock.push_back(waiter);
+      return lock.value != 0;
+    });
+    QueueLock lock(queue);
+    if (!can_enter(lock.value, who)) continue;
+    lock.value += who;
+    admit_waiters(lock);
+    return true;
+  }
 
   const bool entered = wait_until(self, reason, queue, deadline, [&queue, who](Waiter& waiter) {
     QueueLock lock(queue);
-    if (lock.front() == nullptr && can_enter(lock.value, who)) {
+    if (lock.value == 0 || (lock.front() == nullptr && can_enter(lock.value, who))) {
       lock.value += who;
       return false;
     }
@@ -74,7 +92,7 @@ void leave(WaitQueue& queue, const char* name, std::int64_t who) {
   if (!try_leave(queue, who)) abort_not_held(self, {WaitReason::Kind::shared_mutex, &queue, name});
 }
 
-std::int64_t writer() { return ownership::holder_for(this_fiber().frame); }
+std::int64_t writer() { return ownership::holder_for(this_fiber().current.get()); }
 
 }  // namespace
 }  // namespace detail

@@ -15,9 +15,8 @@ struct LoopBody {
   /// False once any piece has thrown. `slot` stays right when the body waits.
   bool (*run)(LoopBody& self, Range range, const unsigned& slot) noexcept;
 
-  /// What an item cost when this body last ran, in nanoseconds, or 0. It sizes the pieces.
-  Relaxed<float>* item_cost;
-
+  /// How long recent loops with this type of body took, in nanoseconds.
+  Relaxed<float>* last_time;
   bool takes_slot;
 };
 
@@ -57,14 +56,14 @@ template <ForBody Body>
 class TypedLoopBody : LoopBody {
  public:
   static void run_all(Body& body, std::size_t count, std::size_t chunks, const LoopOptions& options) {
-    static constinit Relaxed<float> cost_of_this_body;
-    TypedLoopBody erased(body, cost_of_this_body);
+    static constinit Relaxed<float> time_of_this_body{1e9F};
+    TypedLoopBody erased(body, time_of_this_body);
     run_loop(erased, count, chunks, options);
     erased.exception_.rethrow();
   }
 
  private:
-  TypedLoopBody(Body& body, Relaxed<float>& cost) : LoopBody{run_piece, &cost, SlotBody<Body>}, body_(body) {}
+  TypedLoopBody(Body& body, Relaxed<float>& time) : LoopBody{run_piece, &time, SlotBody<Body>}, body_(body) {}
 
   static bool run_piece(LoopBody& erased, Range range, const unsigned& slot) noexcept {
     auto& self = static_cast<TypedLoopBody&>(erased);

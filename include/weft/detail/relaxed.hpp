@@ -12,6 +12,10 @@ class Relaxed {
  public:
   constexpr Relaxed(T value = T()) : value_(value) {}
 
+  Relaxed(const Relaxed& other) : value_(T(other)) {}
+  Relaxed& operator=(const Relaxed& other) { return *this = T(other); }  // NOLINT(*-self-assignment)
+  ~Relaxed() = default;
+
   operator T() const { return value_.load(std::memory_order_relaxed); }
 
   Relaxed& operator=(T value) {

@@ -1,20 +1,29 @@
 #pragma once
 
+#include "weft/detail/relaxed.hpp"
 #include "weft/priority.hpp"
 
 namespace weft::detail {
 
 struct Fiber;
 
+/// What a wait can be for, and what cannot end before its members have: a job, a scope, a graph or a loop.
+struct JobGroup {
+  /// Its members run at this priority or a more urgent one. See scheduler/wait/lender.hpp.
+  Relaxed<Priority> lent{Priority::background};
+};
+
 /// Whatever a run queue can hold: the head of a job's record, or a fiber that is ready to go on.
 struct Work {
-  /// Does the work on `fiber`. May return more work of the same band, which has become runnable and is not
-  /// queued: the caller runs it or queues it.
-  using Run = Work* (*)(Work& self, Fiber& fiber, Priority band);
+  /// Does the work on `fiber`. May return one successor of the same priority, which has become ready and is
+  /// not queued: the caller runs it or queues it.
+  using Run = Work* (*)(Work& self, Fiber& fiber, Priority priority);
 
-  Run run = nullptr;            // Null for a fiber, or a bundle of jobs.
-  Work* next = nullptr;         // While it is in a list.
-  const void* group = nullptr;  // What cannot end without it. A waiter for that may run it in place.
+  Run run = nullptr;  // Null for a fiber.
+  JobGroup* group = nullptr;
+  Work* next = nullptr;  // While it is in a list.
+  Work* previous = nullptr;
+  Relaxed<const void*> overflow_of = nullptr;  // The deque whose overflow list it is in.
 };
 
 }  // namespace weft::detail

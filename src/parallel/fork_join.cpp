@@ -1,0 +1,136 @@
+#include "parallel/fork_join.hpp"
+
+#include <algorithm>
+#include <mutex>
+#include <utility>
+
+#include "scheduler/wait/lender.hpp"
+#include "scheduler/wait/wait.hpp"
+#include "scheduler/worker/idle.hpp"
+
+namespace weft::detail {
+namespace {
+
+// The pieces share their caller's Job, and with it the marks.
+void lend_to_helpers(void* latch, Lender& lender) {
+  auto& call = *static_cast<ForkJoin*>(latch);
+  if (lender.priority() < urgency_of(call.level()) && lender.mark(call)) lender.reach_started();
+}
+
+/// A whole call, for a caller that may not run it.
+struct Delegated : ForkJoin, Work {
+  Delegated(const Fiber& caller, Level level, ForkingCode what) : ForkJoin(caller, level), Work{call, this}, code(what) {}
+
+  static Work* call(Work& work, Fiber& helper, Priority) {
+    auto& self = static_cast<Delegated&>(work);
+    {
+      const Helping helping(helper, self);
+      self.code(helper, true);
+    }
+    self.signal(helper.thread->slot->registry, done);
+    return nullptr;
+  }
+
+  ForkingCode code;
+};
+
+}  // namespace
+
+// A fork is counted only from here, since its caller is unfinished as long as it lies in a queue.
+ForkJoin::Helping::Helping(Fiber& helper, ForkJoin& call)
+    : helper_(helper),
+      outer_(std::exchange(helper.helping, &call)),
+      entered_(helper, call.job_, call.priority_),
+      modes_(call.float_modes_) {
+  helper.current->call = &call;
+  helper.thread->slot->counters.enter(Stage::under_way);
+  ++helper.forks;
+}
+
+ForkJoin::Helping::~Helping() {
+  --helper_.forks;
+  helper_.helping = outer_;
+}
+
+Found ForkJoin::steal_nested(Fiber& caller, const Slot* origin) {
+  const Thread& thread = *caller.thread;
+  if (!thread.entered) return {};
+  Levels levels = thread.slot->registry.active_levels() & levels_allowed_on(thread);
+  if (level_ != Level::background) levels &= before(Level::background);
+
+  while (levels != 0) {
+    const Level level = take_most_urgent(levels);
+    for (Slot& victim : thread.slot->registry.slots()) {
+      LocalQueue& queue = victim.queue(level);
+      if (((queue.fork_lineage & bloom_bit()) == 0 && &victim != origin) || queue.forks.size() == 0) continue;
+      const std::lock_guard lock(queue.forks);
+      Work* const fork = queue.forks.take_oldest_if(
+          [this](const JobGroup* call) { return static_cast<const Latch*>(call)->is_within(*this); });
+      if (fork != nullptr) return {fork, level};
+    }
+  }
+  return {};
+}
+
+// It declares itself blocked before its last look, as a thread that goes to sleep does.
+void ForkJoin::block(Fiber& caller, const Slot* origin, const WaitReason& reason, Found& nested) {
+  Registry* const registry = caller.thread->entered ? &caller.thread->slot->registry : nullptr;
+  const unsigned seen = state.fetch_or(blocked) | blocked;
+  if (registry != nullptr) ++registry->blocked_callers;
+  platform::full_fence();  // Pairs with the one in push().
+  nested = steal_nested(caller, origin);
+
+  if (nested.work == nullptr && (seen & done) == 0) {
+    const unsigned pins = (seen & body_waited) == 0 ? 1 : 0;
+    caller.pins += pins;
+    wait_on_address(caller, reason, [&] { return state == seen; });
+    caller.pins -= pins;
+  }
+  if (registry != nullptr) --registry->blocked_callers;
+  state.fetch_and(~blocked);
+}
+
+void ForkJoin::wait_for_helpers(Fiber& caller, const Slot* origin, const char* name) {
+  const WaitReason reason{WaitReason::Kind::loop, static_cast<Latch*>(this), name, urgency_of(level_), lend_to_helpers};
+  while ((state & done) == 0) {
+    Found nested;
+    if (caller.thread->entered) {
+      const Registry& registry = caller.thread->slot->registry;
+      const auto has_news = [&] { return (state & done) != 0; };
+      const auto look = [&] {
+        if (has_news() || (nested = steal_nested(caller, origin)).work != nullptr || state != 0) return true;
+        pause_between_looks(registry, has_news);
+        return has_news();
+      };
+      spin_until(spin_limit(registry, SpinBudget::longest), look);
+    }
+    if (nested.work == nullptr && (state & done) == 0) block(caller, origin, reason, nested);
+    if (nested.work != nullptr) run_in_place(caller, nested);
+  }
+}
+
+void call_from_outside(Fiber& self, Level level, const char* name, ForkingCode code) {
+  if (process_flags.forked) return code(self, false);
+
+  std::optional<Unfinished<Stage::under_way>> unfinished;
+  const bool is_accepted =
+      unfinished.emplace(EnterGuard(self).slot_or_abort("run a loop or join")).is_accepted(self);
+  const bool is_barred = is_for_workers(level) && keeps_background_apart() && !self.thread->is_worker;
+  if (const EnterGuard guard(self, EnterGuard::Need::own_slot); guard && !(is_barred && is_accepted)) {
+    // A worker that calls for background work lends that its own priority, and so needs no permit.
+    const InPlace in_place(self, is_accepted && keeps_background_apart() ? level : self.level);
+    return code(self, is_accepted && keeps_background_apart());
+  }
+  if (!is_accepted) {
+    self.slot = outline.slots;
+    return code(self, false);
+  }
+
+  if (outline.workers == 0) EnterGuard(self, EnterGuard::Need::own_slot).slot_or_abort("wait, with no workers to do the work");
+  Delegated call(self, raised(level, urgency_of(self.level)), code);
+  call.offer(EnterGuard(self).slot(), call);
+  const EnterGuard guard(self, EnterGuard::Need::own_slot);
+  call.wait_for_helpers(self, nullptr, name);
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,101 @@
+// What a loop and a join have in common.
+//
+// Both look like plain calls, and so behave like them. The caller offers forks, and takes back those that
+// nobody has stolen. Then it stays on its thread until its helpers are done, and meanwhile runs only work that
+// is nested in the call (leapfrogging). It parks only once a body has waited.
+#pragma once
+
+#include <cstdint>
+
+#include "scheduler/hooks/observer.hpp"
+#include "scheduler/registry/quiescence.hpp"
+#include "scheduler/wait/latch.hpp"
+#include "scheduler/wait/take_back.hpp"
+
+namespace weft::detail {
+
+/// The level of the forks that this fiber offers. A ThreadQueue's job may have background priority without
+/// being under the background rules, and its thread must be able to run its own pieces.
+WEFT_ALWAYS_INLINE Level level_for_forks(const Fiber& caller) {
+  const Priority own = caller.current->priority;
+  const bool is_exempt = own == Priority::background && !is_for_workers(caller.level);
+  return raised(level_of(is_exempt ? Priority::low : own), caller.current->urgency());
+}
+
+/// One call, on its caller's stack. All of it needs an EnterGuard.
+class ForkJoin : public Latch {
+ public:
+  WEFT_ALWAYS_INLINE ForkJoin(const Fiber& caller, Level level)
+      : Latch(caller), job_(caller.current->job), priority_(caller.current->priority), level_(level) {}
+
+  Level level() const { return level_; }
+
+  /// `bits` are for the Bloom filter, besides those of the calls further out.
+  WEFT_ALWAYS_INLINE void offer(Slot& own, Work& fork, std::uint64_t bits = 0) {
+    LocalQueue& queue = own.queue(level_);
+    bits |= lineage;
+    if (const std::uint64_t shown = queue.fork_lineage; (shown & bits) != bits) [[unlikely]] {
+      queue.fork_lineage = queue.forks.size() != 0 ? shown | bits : bits;
+    }
+    if (push(own, queue.forks, fork, level_) && own.registry.blocked_callers != 0) [[unlikely]] {
+      wake_blocked_callers(own.registry, bits == lineage && outer != nullptr ? *outer : *this);
+    }
+  }
+
+  /// The thread's newest fork, if that is this call's.
+  WEFT_ALWAYS_INLINE Work* take_back(Slot& own) { return pop_member(own, own.queue(level_).forks, level_, *this); }
+
+  /// For the caller: returns once the latch is `done`. `origin` is the slot on which it made its first offer.
+  void wait_for_helpers(Fiber& caller, const Slot* origin, const char* name);
+
+  /// Makes a helper's fiber stand in for the caller, in the `run` of a fork.
+  class Helping {
+   public:
+    Helping(Fiber& helper, ForkJoin& call);
+    Helping(const Helping&) = delete;
+    Helping& operator=(const Helping&) = delete;
+    ~Helping();
+
+   private:
+    Fiber& helper_;
+    Latch* const outer_;
+    const EnteredJob entered_;
+    const BorrowedFloatModes modes_;
+  };
+
+ private:
+  Found steal_nested(Fiber& caller, const Slot* origin);
+  void block(Fiber& caller, const Slot* origin, const WaitReason& reason, Found& nested);
+
+  Job* const job_;
+  const Priority priority_;
+  const Level level_;
+  const platform::FloatModes float_modes_ = platform::FloatModes::current();
+};
+
+/// Marks a loop or join as under way on a fiber.
+class Forked {
+ public:
+  explicit Forked(Fiber& fiber) : fiber_(fiber) { ++fiber.forks; }
+  Forked(const Forked&) = delete;
+  Forked& operator=(const Forked&) = delete;
+  ~Forked() { --fiber_.forks; }
+
+ private:
+  Fiber& fiber_;
+};
+
+/// What a call does, given a fiber and whether that may offer forks.
+using ForkingCode = FunctionRef<void(Fiber& fiber, bool may_offer)>;
+
+/// For a caller that is outside any job, or may not run work of this level. Calls `code` where it may run,
+/// and keeps the scheduler alive meanwhile.
+void call_from_outside(Fiber& self, Level level, const char* name, ForkingCode code);
+
+/// Whether a call can do without that. Relaxed: only this thread writes it.
+WEFT_ALWAYS_INLINE bool is_inside(const Fiber& self, Level level) {
+  return self.thread->entered.load(std::memory_order_relaxed) && (self.pooled || self.forks > 1) &&
+         (!is_for_workers(level) || is_for_workers(self.level));
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "weft/jobs.hpp"
+
+namespace weft::detail {
+
+/// The library's way into the raw types.
+struct RawAccess {
+  static CounterState& state_of(jobs::Counter& counter) { return counter.state_; }
+  static Fiber* unwrap(jobs::Fiber handle) { return handle.fiber_; }
+
+  static jobs::Fiber wrap(Fiber& fiber) {
+    jobs::Fiber handle;
+    handle.fiber_ = &fiber;
+    return handle;
+  }
+};
+
+}  // namespace weft::detail

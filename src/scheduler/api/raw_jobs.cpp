@@ -1,0 +1,109 @@
+// Submitting raw jobs, at once or when a counter reaches zero.
+#include <algorithm>
+
+#include "base/report.hpp"
+#include "scheduler/api/raw_access.hpp"
+#include "scheduler/hooks/observer.hpp"
+#include "scheduler/registry/memory.hpp"
+#include "scheduler/registry/quiescence.hpp"
+#include "scheduler/wait_queue/countdown.hpp"
+#include "scheduler/wake/submit.hpp"
+
+namespace weft {
+namespace detail {
+namespace {
+
+struct RawJob : Work {
+  jobs::Job job;
+};
+
+/// Waits on a counter in place of a job.
+struct ZeroCallback : Waiter {
+  jobs::Job job;
+  Priority priority = Priority::normal;
+};
+
+Work* run_raw_job(Work& work, Fiber& self, Priority priority) {
+  auto& record = static_cast<RawJob&>(work);
+  auto* const counter = static_cast<CounterState*>(record.group);
+  const char* const name = record.job.name;
+  {
+    Job job{.name = name, .group = counter};
+    const EnteredJob entered(self, &job, priority);
+    const ReportedUnit reported(self, [&] { return Unit{Unit::Kind::job, &record, name, priority}; });
+    record.job.function(record.job.argument);
+    take_fault(job.fault);  // Nobody can look at it, so dropping it gives the warning.
+  }
+
+  Slot& own = *self.thread->slot;
+  own.stats.jobs_run += 1;
+  destroy_in(own, record);
+  if (counter != nullptr && !countdown::add(counter->queue, -1, 0)) {
+    abort_with(Misuse::counter_misuse, {"The end of ", named("job", name), " drives its counter below zero. ",
+                                        "A job takes itself off its counter; do not decrement for it."});
+  }
+  return nullptr;
+}
+
+void count_in(CounterState& counter, std::size_t jobs, Priority priority) {
+  const int others = countdown::count_of(counter.queue) != 0 ? +counter.least_urgent : -1;
+  counter.least_urgent = std::max(others, static_cast<int>(priority));
+  countdown::add(counter.queue, static_cast<std::int64_t>(jobs));
+}
+
+bool submit_raw(Fiber& self, Slot& own, std::span<const jobs::Job> jobs, Priority priority, CounterState* counter,
+                Phase refused_from) {
+  const Unfinished<Stage::under_way> submitting(own);
+  if (!submitting.is_accepted(self, refused_from)) return false;
+  if (counter != nullptr && !jobs.empty()) count_in(*counter, jobs.size(), priority);
+  for (const jobs::Job& job : jobs) {
+    RawJob& record = make_in<RawJob>(own, Work{run_raw_job, counter}, job);
+    tell_observer([&](Observer& observer) { observer.submitted(self, &record); });
+    spawn(own, record, priority);
+  }
+  return true;
+}
+
+void fire_zero_callback(Waiter& waiter) {
+  auto& callback = static_cast<ZeroCallback&>(waiter);
+  const jobs::Job job = callback.job;
+  const Priority priority = callback.priority;
+  destroy_pooled(callback);
+  Fiber& self = this_fiber();
+  if (const EnterGuard guard(self); guard && submit_raw(self, guard.slot(), {&job, 1}, priority, nullptr, Phase::drained))
+    return;
+  job.function(job.argument);
+}
+
+}  // namespace
+}  // namespace detail
+
+namespace jobs {
+
+bool run(std::span<const Job> jobs, Priority priority, Counter* counter) {
+  using namespace detail;
+  const Checkpoints checkpoints;
+  detail::Fiber& self = this_fiber();
+  const EnterGuard guard(self);
+  return submit_raw(self, guard.slot_or_abort("run a job"), jobs, priority,
+                    counter != nullptr ? &RawAccess::state_of(*counter) : nullptr, Phase::closed);
+}
+
+bool run(std::span<const Job> jobs, Counter* counter) {
+  return run(jobs, detail::this_fiber().current->priority, counter);
+}
+
+void Counter::on_zero(void (*callback)(void* context), void* context, std::optional<Priority> priority) {
+  const detail::Checkpoints checkpoints;
+  detail::Fiber& self = detail::this_fiber();
+  detail::EnterGuard(self).slot_or_abort("give a counter a callback");
+
+  auto& waiter = detail::make_pooled<detail::ZeroCallback>();
+  waiter.wake = detail::fire_zero_callback;
+  waiter.job = {callback, context, "on_zero"};
+  waiter.priority = priority.value_or(self.current->priority);
+  if (!detail::countdown::enlist(state_.queue, waiter)) detail::fire_zero_callback(waiter);
+}
+
+}  // namespace jobs
+}  // namespace weft

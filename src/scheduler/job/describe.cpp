@@ -1,0 +1,33 @@
+// The few words by which diagnostics name a job or a wait.
+#include "base/report.hpp"
+#include "scheduler/job/job.hpp"
+#include "scheduler/job/wait_reason.hpp"
+
+namespace weft::detail {
+
+std::string describe(const Job* job) {
+  return job != nullptr ? named("job", job->name) : "code outside any job";
+}
+
+std::string describe(const WaitReason& reason) {
+  using Kind = WaitReason::Kind;
+  switch (reason.kind) {
+    case Kind::counter: return "a counter";
+    case Kind::job: return named("job or future", reason.name);
+    case Kind::scope: return named("scope", reason.name);
+    case Kind::all_jobs: return "all jobs to finish";
+    case Kind::event: return named("event", reason.name);
+    case Kind::condition: return named("condition variable", reason.name);
+    case Kind::loop: return "the rest of " + named("loop or join", reason.name);
+    case Kind::park: return "jobs::resume";
+    case Kind::mutex: return named("mutex", reason.name);
+    case Kind::shared_mutex: return named("shared mutex", reason.name);
+    case Kind::semaphore: return named("semaphore", reason.name);
+    case Kind::background_permit: return "a permit to run background work";
+    case Kind::sleep: return "the end of a sleep";
+    case Kind::yield: break;
+  }
+  return "its next turn";
+}
+
+}  // namespace weft::detail

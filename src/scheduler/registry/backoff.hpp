@@ -1,0 +1,71 @@
+// How long a thread spins, and how eagerly it steals. None of this affects what is correct.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+
+#include "base/stopwatch.hpp"
+
+namespace weft::detail {
+
+/// How long to look for work before sleeping: longer when that has been paying, or would have.
+class SpinBudget {
+ public:
+  Nanoseconds limit() const { return limit_; }
+
+  void note_success() { limit_ = std::min(limit_ * 2, longest); }
+  void note_sleep(Nanoseconds slept) {
+    limit_ = slept < 2 * longest ? longest : std::max(limit_ / 4, shortest);
+  }
+
+  static constexpr Nanoseconds longest = 64'000;
+
+ private:
+  static constexpr Nanoseconds shortest = 2'000;
+
+  Nanoseconds limit_ = shortest;
+};
+
+/// A steal costs both threads cache misses. While those outweigh the work, the thief backs off exponentially.
+class StealBackoff {
+ public:
+  void note_steal(std::int64_t items) {
+    cost_ = cost_of_a_steal + cost_of_an_item * static_cast<float>(items);
+    since_steal_ = {};
+  }
+
+  /// For a thread that has run out of work: how long to wait before it steals again.
+  Nanoseconds delay() {
+    if (cost_ != 0) adapt(since_steal_.elapsed() < std::exchange(cost_, 0.0F));
+    return waited_ ? 0 : delay_;
+  }
+  void note_waited() { waited_ = true; }
+
+  /// How long to leave a lone ready fiber to the thread that woke it. That thread is usually about to park,
+  /// and can then take it up with warm caches.
+  Nanoseconds patience() const { return patience_; }
+  void note_patience(bool owner_took_it) {
+    patience_ = owner_took_it ? std::min(patience_ * 2, longest) : least_patience;
+  }
+
+ private:
+  static constexpr Nanoseconds cost_of_a_steal = 500;
+  static constexpr Nanoseconds cost_of_an_item = 150;
+  static constexpr Nanoseconds shortest = 250;
+  static constexpr Nanoseconds longest = 16'000;
+  static constexpr Nanoseconds least_patience = 1'000;
+
+  void adapt(bool was_a_loss) {
+    delay_ = was_a_loss ? std::clamp(delay_ * 2, shortest, longest) : 0;
+    waited_ = false;
+  }
+
+  Stopwatch since_steal_;
+  Nanoseconds cost_ = 0;  // Of the last steal, until that has been judged.
+  Nanoseconds delay_ = 0;
+  Nanoseconds patience_ = least_patience;
+  bool waited_ = false;
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,25 @@
+// The pools, for a caller that already has a slot.
+#pragma once
+
+#include <new>
+#include <utility>
+
+#include "scheduler/registry/slot.hpp"
+#include "weft/detail/memory.hpp"
+
+namespace weft::detail {
+
+template <class T, class... Arguments>
+WEFT_ALWAYS_INLINE T& make_in(Slot& own, Arguments&&... arguments) {
+  void* const block = own.heap.allocate(own.cache, SizeClass(sizeof(T), alignof(T)));
+  return *::new (block) T{std::forward<Arguments>(arguments)...};
+}
+
+/// For what make_in() has made under the same scheduler.
+template <class T>
+WEFT_ALWAYS_INLINE void destroy_in(Slot& own, T& object) {
+  object.~T();
+  own.heap.free(own.cache, &object, SizeClass(sizeof(T), alignof(T)));
+}
+
+}  // namespace weft::detail

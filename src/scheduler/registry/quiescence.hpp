@@ -1,0 +1,59 @@
+// Telling when all work has ended. The slots' counters are summed only while somebody waits for that, and only
+// by a thread that runs out of work when the workers already have.
+#pragma once
+
+#include <cstdint>
+
+#include "scheduler/registry/enter_guard.hpp"
+#include "scheduler/registry/registry.hpp"
+
+namespace weft::detail {
+
+/// They never show less unfinished work than there was at some one moment.
+struct Totals {
+  std::uint64_t under_way = 0;
+  std::uint64_t held = 0;
+  std::uint64_t progress = 0;  // Grows whenever either of those falls.
+
+  bool is_quiet() const { return under_way == 0 && held == 0; }
+};
+
+Totals read_totals(const Registry& registry);
+
+/// For a thread that has ended work, and may not be about to run more. If nothing is under way, it wakes
+/// those `quiet_waiters` whose tag is not the present progress.
+void note_quiet(Registry& registry);
+
+/// Whether the code on this fiber is itself unfinished work, which shutdown waits for.
+inline bool is_counted(const Fiber& fiber) { return fiber.pooled || fiber.current->job != nullptr; }
+
+/// Counts one piece of work for as long as it lives, and so keeps the scheduler alive. Work is counted by the
+/// queues from spawn() until it has run; this is for the times before and between. Let it end only after the
+/// work has entered its next stage, so that the work is never missing from both.
+template <Stage Which>
+class Unfinished {
+ public:
+  WEFT_ALWAYS_INLINE explicit Unfinished(Slot& own) : registry_(own.registry) { own.counters.enter(Which); }
+  Unfinished(const Unfinished&) = delete;
+  Unfinished& operator=(const Unfinished&) = delete;
+  ~Unfinished() {
+    Fiber& self = this_fiber();
+    const EnterGuard guard(self);
+    if (!guard) return;  // In a forked child.
+    guard.slot().counters.leave(Which);
+    if (!self.pooled) note_quiet(guard.slot().registry);
+  }
+
+  /// Whether the work may go ahead, given that shutdown refuses it from `phase` on. Being counted first, it
+  /// is either refused or waited for.
+  WEFT_ALWAYS_INLINE bool is_accepted(const Fiber& submitter, Phase phase = Phase::closed) const {
+    if (is_counted(submitter)) return true;
+    platform::light_fence();  // Pairs with the heavy one in advance_to().
+    return registry_.phase < phase;
+  }
+
+ private:
+  const Registry& registry_;
+};
+
+}  // namespace weft::detail

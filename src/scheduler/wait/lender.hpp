@@ -1,0 +1,60 @@
+// Priority inheritance. A wait lends its priority to what it waits for, and so on to what that needs.
+//
+// A loan is a mark on a group or on a mutex's holder. Work that is queued later reads the mark. The lender
+// moves what is queued already, and follows the waits of what is parked. Each kind of wait says what it needs
+// in its WaitReason::lend.
+#pragma once
+
+#include <optional>
+
+#include "scheduler/job/thread.hpp"
+#include "scheduler/registry/enter_guard.hpp"
+#include "weft/detail/pool_vector.hpp"
+#include "weft/detail/ref.hpp"
+
+namespace weft::detail {
+
+/// It does nothing if there is no scheduler. The loan is complete when it has been destroyed, with no lock
+/// held.
+class Lender {
+ public:
+  Lender(Fiber& self, Priority priority) : guard_(self), priority_(guard_ ? priority : Priority::background) {}
+  Lender(const Lender&) = delete;
+  Lender& operator=(const Lender&) = delete;
+  ~Lender();
+
+  Priority priority() const { return priority_; }
+
+  /// Marks a group. False if it has been lent as much before. Then use the calls below for its members.
+  bool mark(JobGroup& group);
+
+  /// Moves the queued members whose own priority is `least_urgent` or above; or, in bounded time, one job.
+  void promote_queued(const JobGroup& group, Priority least_urgent);
+  void promote_queued(Work& job, Priority own);
+
+  /// Follows the wait of one fiber, or those of all on which a member of a marked group has started.
+  void reach(Fiber& fiber) { fibers_.push_back(&fiber); }
+  void reach_started() { must_scan_ = true; }
+
+  /// Marks a mutex's holder, if it still exists, and follows its wait.
+  void reach_holder(const JobContext* holder);
+
+  /// Keeps a reference until no stack is frozen, since dropping it may run a user's code.
+  void keep(Ref<Counted> object) { kept_.push_back(std::move(object)); }
+
+ private:
+  void scan();
+  void follow(Fiber& fiber);
+
+  PoolVector<Ref<Counted>> kept_;  // First, so that it goes after the guard.
+  const EnterGuard guard_;
+  const Priority priority_;
+  bool must_scan_ = false;
+  PoolVector<Fiber*> fibers_;
+  PoolVector<const JobContext*> holders_;
+};
+
+/// Passes a waiting fiber's own urgency on. It may have stopped waiting, which does no harm.
+void lend_through_wait(Fiber& self, Fiber& waiter);
+
+}  // namespace weft::detail
