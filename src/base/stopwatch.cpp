@@ -19,9 +19,13 @@ float sample_nanoseconds_per_tick() {
 }  // namespace
 
 void calibrate_stopwatch() {
-  // Being preempted between two readings can only make a sample too large.
-  static const float rate = std::ranges::min(std::array{
-      sample_nanoseconds_per_tick(), sample_nanoseconds_per_tick(), sample_nanoseconds_per_tick()});
+  // The median, since being preempted makes a sample too large, and a jump of the counter too small.
+  static const float rate = [] {
+    std::array<float, 5> samples{};
+    std::ranges::generate(samples, sample_nanoseconds_per_tick);
+    std::ranges::sort(samples);
+    return samples[samples.size() / 2];
+  }();
   nanoseconds_per_tick = rate;
 }
 

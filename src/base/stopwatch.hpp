@@ -1,6 +1,7 @@
 // Short intervals, measured cheaply. Good for heuristics; deadlines use the steady clock.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "platform/cpu.hpp"
@@ -17,6 +18,10 @@ void calibrate_stopwatch();
 
 class Stopwatch {
  public:
+  Stopwatch() = default;
+  explicit Stopwatch(std::uint64_t start_tick) : start_(start_tick) {}
+
+  /// Never negative.
   Nanoseconds elapsed() const { return since_start(platform::ticks()); }
 
   /// The time so far; then it starts again.
@@ -28,9 +33,11 @@ class Stopwatch {
   }
 
  private:
-  // Signed, because the thread may have moved to a core whose counter is slightly behind.
+  // The distance either way. A core whose counter is slightly behind then gives a short time, and a counter
+  // that a suspend has reset gives a long one, as if it had run on.
   Nanoseconds since_start(std::uint64_t present) const {
-    return static_cast<float>(static_cast<std::int64_t>(present - start_)) * nanoseconds_per_tick;
+    const std::uint64_t ticks = std::min(present - start_, start_ - present);
+    return static_cast<float>(static_cast<std::int64_t>(ticks)) * nanoseconds_per_tick;
   }
 
   std::uint64_t start_ = platform::ticks();

@@ -63,6 +63,11 @@ class Context {
     }
   }
 
+  /// Gives the OS back the pages of this fiber's stack that lie beneath its frames. The fiber must stay
+  /// suspended meanwhile. Does nothing for one that has never run, or for a thread's stack. Windows frees the
+  /// memory, but goes on counting it as committed.
+  void discard_unused_stack() { native_.discard_unused_stack(); }
+
   /// Whether the caller, which runs in this context, has half of `stack_size` left. False on any other stack:
   /// a thread's, or a fiber of the user's own.
   bool has_half_stack_left() const { return roomy_stack_.contains(instructions::read_stack_pointer()); }

@@ -31,9 +31,11 @@ inline void prefetch_to_write(const void* address) { instructions::prefetch_to_w
 inline void prefetch_to_read(const void* address) { instructions::prefetch_to_read(address); }
 
 /// The cheapest clock there is. Its rate is constant but unknown, and two cores may disagree slightly.
+/// It may jump either way when the machine is suspended.
 inline std::uint64_t ticks() { return instructions::read_counter(); }
 
-/// How many threads can run at once, given affinity and any container quota (rounded up). At least 1.
+/// How many threads can run at once, given the process's affinity and any container quota (rounded up). At
+/// least 1. It makes no difference if the caller has been pinned.
 unsigned usable_cores();
 
 /// The floating-point rounding mode, denormal handling and traps; not the sticky exception flags.

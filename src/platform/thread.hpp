@@ -5,7 +5,7 @@
 
 namespace weft::detail::platform {
 
-/// A thread that has been started must be joined before this object is destroyed.
+/// A thread that has been started must be joined or forgotten before this object is destroyed.
 class Thread {
  public:
   Thread() = default;
@@ -13,17 +13,26 @@ class Thread {
   Thread& operator=(const Thread&) = delete;
 
   /// Runs `entry(argument)` on a new thread; false if the OS refuses. Number a pool's threads from 0 in
-  /// `index`, which spreads them over Windows' processor groups.
+  /// `index`, which spreads them over Windows' processor groups. The thread may use the cores that the
+  /// process was started with, even if the caller has been pinned.
   [[nodiscard]] bool start(void (*entry)(void* argument), void* argument, unsigned index);
 
   /// Waits for the thread to end. Does nothing if none was started, or it has been joined.
   void join();
+
+  /// Drops the handle without waiting, as a forked child must, which has none of its parent's threads. This
+  /// object must still live until `entry` has been called.
+  void forget();
 
  private:
   void (*entry_)(void*) = nullptr;
   void* argument_ = nullptr;
   std::uintptr_t handle_ = 0;
 };
+
+/// Has the child of every later `fork` call `function` before `fork` returns. Each request adds a call, and
+/// lasts until the library is unloaded. Does nothing on Windows.
+void call_in_forked_child(void (*function)());
 
 /// Names the calling thread for debuggers and profilers. Linux keeps the first 15 bytes, Windows 63.
 void name_this_thread(const char* name);

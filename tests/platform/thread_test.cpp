@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <array>
+#include <atomic>
 #include <string>
 #include <thread>
 
@@ -28,6 +29,29 @@ TEST(Thread, RunsItsEntryAndCanBeStartedAgain) {
   }
   thread.join();
   EXPECT_EQ(runs, 3);
+}
+
+TEST(Thread, AForgottenThreadIsNotWaitedFor) {
+  enum class Stage { starting, running, released, ended };
+  static std::atomic<Stage> stage;
+  const auto await = [](Stage wanted) {
+    while (stage != wanted) yield_thread();
+  };
+  const auto hold = [](void*) {
+#if defined(__linux__)
+    pthread_detach(pthread_self());  // Nobody is left to free it.
+#endif
+    stage = Stage::running;
+    while (stage != Stage::released) yield_thread();
+    stage = Stage::ended;
+  };
+  Thread thread;
+  ASSERT_TRUE(thread.start(hold, nullptr, 0));
+  await(Stage::running);
+  thread.forget();
+  thread.join();
+  EXPECT_EQ(stage.exchange(Stage::released), Stage::running);
+  await(Stage::ended);
 }
 
 WEFT_THREAD_LOCAL std::string* exit_log = nullptr;

@@ -1,32 +1,30 @@
 #include "platform/cpu.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <thread>
-#include <vector>
 
+#include "platform/linux/affinity.hpp"
 #include "platform/linux/cpu_quota.hpp"
+#include "platform/thread.hpp"
 
 namespace weft::detail::platform {
 namespace {
 
-unsigned cores_in_affinity() {
-  // The kernel refuses a mask narrower than its own, and does not say how wide that is.
-  for (std::vector<cpu_set_t> mask(1);; mask.resize(mask.size() * 2)) {
-    const std::size_t bytes = mask.size() * sizeof(cpu_set_t);
-    if (sched_getaffinity(0, bytes, mask.data()) == 0) {
-      return static_cast<unsigned>(CPU_COUNT_S(bytes, mask.data()));
-    }
-    if (errno != EINVAL || mask.size() >= 1024) return std::thread::hardware_concurrency();
+unsigned cores_of_a_new_thread() {
+  unsigned cores = CpuSet::of_thread().count();
+  // The caller has been pinned, or else the cpuset has shrunk. A new thread shows which, since the kernel
+  // cuts its mask down to the cpuset.
+  if (Thread probe; unpinned_cores()) {
+    const auto count = [](void* result) { *static_cast<unsigned*>(result) = CpuSet::of_thread().count(); };
+    if (probe.start(count, &cores, 0)) probe.join();
   }
+  return cores != 0 ? cores : std::thread::hardware_concurrency();
 }
 
 }  // namespace
 
 unsigned usable_cores() {
-  const unsigned cores = std::max(cores_in_affinity(), 1U);
+  const unsigned cores = std::max(cores_of_a_new_thread(), 1U);
   return std::min(cores, cpu_quota().value_or(cores));
 }
 

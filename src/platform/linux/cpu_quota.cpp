@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <fstream>
 #include <limits>
+#include <locale>
 #include <sstream>
 
 namespace weft::detail::platform {
@@ -17,6 +18,14 @@ struct CgroupMount {
   std::string top_group;  // A container often sees only its own part of the hierarchy.
   std::string folder;
 };
+
+// The global locale may group digits with spaces, and so read two numbers as one.
+std::ifstream open_kernel_file(const std::string& path) {
+  std::ifstream file;
+  file.imbue(std::locale::classic());
+  file.open(path);
+  return file;
+}
 
 bool lists_cpu(const std::string& controllers) {
   return ("," + controllers + ",").find(",cpu,") != std::string::npos;
@@ -35,6 +44,7 @@ std::string unescape_path(std::string path) {
 // "id parent device top_group folder options [tags...] - type source controllers"
 std::optional<CgroupMount> parse_mount(const std::string& line) {
   std::istringstream fields(line);
+  fields.imbue(std::locale::classic());
   std::string skipped, top_group, folder, type, controllers;
   fields >> skipped >> skipped >> skipped >> top_group >> folder;
   while (fields >> skipped && skipped != "-") continue;
@@ -46,7 +56,7 @@ std::optional<CgroupMount> parse_mount(const std::string& line) {
 
 // Each line is "id:controllers:group", with no controllers for version 2.
 std::optional<std::string> own_group(const std::string& root, CgroupVersion version) {
-  std::ifstream file(root + "/proc/self/cgroup");
+  std::ifstream file = open_kernel_file(root + "/proc/self/cgroup");
   std::string id, controllers, group;
   while (std::getline(file, id, ':') && std::getline(file, controllers, ':') && std::getline(file, group)) {
     if (version == CgroupVersion::v2 ? controllers.empty() : lists_cpu(controllers)) return group;
@@ -59,10 +69,10 @@ std::optional<unsigned> quota_in(const std::string& folder, CgroupVersion versio
   std::int64_t time = 0;
   std::int64_t period = 0;
   if (version == CgroupVersion::v2) {
-    std::ifstream(folder + "/cpu.max") >> time >> period;
+    open_kernel_file(folder + "/cpu.max") >> time >> period;
   } else {
-    std::ifstream(folder + "/cpu.cfs_quota_us") >> time;
-    std::ifstream(folder + "/cpu.cfs_period_us") >> period;
+    open_kernel_file(folder + "/cpu.cfs_quota_us") >> time;
+    open_kernel_file(folder + "/cpu.cfs_period_us") >> period;
   }
   if (time <= 0 || period <= 0) return std::nullopt;
   const std::int64_t cores = (time - 1) / period + 1;
@@ -73,7 +83,7 @@ std::optional<unsigned> quota_in(const std::string& folder, CgroupVersion versio
 
 std::optional<unsigned> cpu_quota(const std::string& root) {
   std::optional<unsigned> tightest;
-  std::ifstream mounts(root + "/proc/self/mountinfo");
+  std::ifstream mounts = open_kernel_file(root + "/proc/self/mountinfo");
   for (std::string line; std::getline(mounts, line);) {
     const std::optional<CgroupMount> mount = parse_mount(line);
     if (!mount) continue;

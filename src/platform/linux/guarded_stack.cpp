@@ -44,9 +44,10 @@ std::optional<Mapping> take_spare_stack(std::size_t usable_size) {
   return spare;
 }
 
+std::size_t page_size() { return static_cast<std::size_t>(sysconf(_SC_PAGESIZE)); }
+
 std::size_t round_up_to_pages(std::size_t size) {
-  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
-  return (size + page - 1) / page * page;
+  return (size + page_size() - 1) / page_size() * page_size();
 }
 
 bool install_guard(void* guard, std::size_t size) {
@@ -84,6 +85,13 @@ bool GuardedStack::map(std::size_t size) {
   guard_ = {reinterpret_cast<std::uintptr_t>(memory), guard_size};
   usable_ = {guard_.begin + guard_size, usable_size};
   return true;
+}
+
+// The sanitizers need not be told: no frame is there, and they keep their own records elsewhere.
+void GuardedStack::discard_below(std::uintptr_t address) {
+  if (!usable_.contains(address)) return;
+  const std::size_t size = (address - usable_.begin) / page_size() * page_size();
+  madvise(reinterpret_cast<void*>(usable_.begin), size, MADV_DONTNEED);
 }
 
 GuardedStack::~GuardedStack() {

@@ -17,6 +17,9 @@ class GuardedStack {
   /// Reserves at least `size` usable bytes. False if the OS has no memory or mappings left.
   [[nodiscard]] bool map(std::size_t size);
 
+  /// Frees the whole pages beneath `address`, if that is in the stack. They come back when next touched.
+  void discard_below(std::uintptr_t address);
+
   /// Gives the memory up without freeing it.
   void leak() { guard_ = usable_ = {}; }
 

@@ -33,6 +33,9 @@ class NativeFiber {
 
   static void release_thread() {}
 
+  // The saved registers are the lowest thing on the stack.
+  void discard_unused_stack() { stack_.discard_below(reinterpret_cast<std::uintptr_t>(registers_)); }
+
   AddressRange stack() const { return stack_.usable(); }
   AddressRange guard() const { return stack_.guard(); }
 

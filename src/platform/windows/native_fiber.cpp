@@ -1,5 +1,8 @@
 #include "platform/windows/native_fiber.hpp"
 
+#include <algorithm>
+
+#include "platform/cpu.hpp"
 #include "platform/fatal.hpp"
 #include "platform/thread_local.hpp"
 #include "platform/windows/win32.hpp"
@@ -85,7 +88,23 @@ void NativeFiber::switch_to(NativeFiber& next) {
     if (handle_ == nullptr) handle_ = convert_thread();
     if (running_under_wine()) request_guarantee();  // There it stays with the thread, not the fiber.
   }
+  stack_pointer_ = instructions::read_stack_pointer();
   SwitchToFiber(next.handle_);
+}
+
+// The pages stay committed, because Windows grows a stack by a guard page that only it can move safely.
+void NativeFiber::discard_unused_stack() {
+  if (!stack_.contains(stack_pointer_)) return;
+  const std::uintptr_t end = (stack_pointer_ / page_size - 1) * page_size;  // Spares SwitchToFiber's frame.
+  MEMORY_BASIC_INFORMATION region{};
+  for (std::uintptr_t at = stack_.begin; at < end; at += region.RegionSize) {
+    void* const pages = reinterpret_cast<void*>(at);
+    if (VirtualQuery(pages, &region, sizeof region) == 0) return;
+    if (region.State != MEM_COMMIT || region.Protect != PAGE_READWRITE) continue;
+    const std::size_t size = std::min<std::size_t>(region.RegionSize, end - at);
+    VirtualAlloc(pages, size, MEM_RESET, PAGE_READWRITE);
+    VirtualUnlock(pages, size);  // On pages that are not locked, this takes them out of the working set.
+  }
 }
 
 WEFT_NOINLINE void NativeFiber::release_thread() {

@@ -21,6 +21,7 @@ class NativeFiber {
   [[nodiscard]] bool create(std::size_t stack_size, void (*entry)(void*), void* argument);
   void switch_to(NativeFiber& next);
   static void release_thread();
+  void discard_unused_stack();
 
   /// Both are empty until the fiber has started, since Windows tells only the running one about its stack.
   AddressRange stack() const { return stack_; }
@@ -32,6 +33,7 @@ class NativeFiber {
   void* handle_ = nullptr;
   void (*entry_)(void*) = nullptr;  // Set only if this object owns the fiber.
   void* argument_ = nullptr;
+  std::uintptr_t stack_pointer_ = 0;  // When it last switched away.
   AddressRange stack_;
   AddressRange guard_;
 };

@@ -49,6 +49,12 @@ void Thread::join() {
   CloseHandle(thread);
 }
 
+void Thread::forget() {
+  if (handle_ != 0) CloseHandle(reinterpret_cast<HANDLE>(std::exchange(handle_, 0)));
+}
+
+void call_in_forked_child(void (*)()) {}
+
 void name_this_thread(const char* name) {
   // Looked up by name, because Windows before 10 (1607) lacks it, and so do MinGW 10's headers.
   const FARPROC found = GetProcAddress(GetModuleHandleW(L"kernelbase.dll"), "SetThreadDescription");

@@ -1,14 +1,11 @@
 #include "platform/linux/cpu_quota.hpp"
 
 #include <gtest/gtest.h>
-#include <sched.h>
 
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
-#include <thread>
-
-#include "platform/cpu.hpp"
+#include <locale>
 
 namespace cpu_quota_test {
 
@@ -84,14 +81,16 @@ TEST_F(CpuQuota, ReadsVersion1InAContainer) {
   EXPECT_EQ(quota(), 2U);
 }
 
-TEST(Cpu, UsableCoresFollowAffinity) {
-  std::thread([] {
-    cpu_set_t one_core;
-    CPU_ZERO(&one_core);
-    CPU_SET(static_cast<std::size_t>(sched_getcpu()), &one_core);
-    ASSERT_EQ(sched_setaffinity(0, sizeof one_core, &one_core), 0);
-    EXPECT_EQ(usable_cores(), 1U);
-  }).join();
+TEST_F(CpuQuota, IsTheSameUnderALocaleThatGroupsDigitsWithSpaces) {
+  struct French : std::numpunct<char> {
+    char do_thousands_sep() const override { return ' '; }
+    std::string do_grouping() const override { return "\3"; }
+  };
+  join_v2_group("/");
+  write("/cg/cpu.max", "200000 100000");
+  const std::locale previous = std::locale::global(std::locale(std::locale::classic(), new French));
+  EXPECT_EQ(quota(), 2U);
+  std::locale::global(previous);
 }
 
 }  // namespace cpu_quota_test
