@@ -41,13 +41,19 @@ class WEFT_API ConditionVariable {
 
   template <class Clock, class Duration>
   std::cv_status wait_until(std::unique_lock<Mutex>& lock, std::chrono::time_point<Clock, Duration> time) {
-    return await(lock, detail::deadline_at(time));
+    // The queue's value counts the notifications that a waiter would miss while it reads the clock.
+    const auto missed = queue_.value();
+    const bool notified = detail::wait_on_clock(time, [&](detail::Deadline deadline) {
+      return queue_.value() != missed || await(lock, deadline) == std::cv_status::no_timeout;
+    });
+    return notified ? std::cv_status::no_timeout : std::cv_status::timeout;
   }
 
   template <class Clock, class Duration, std::invocable Predicate>
   bool wait_until(std::unique_lock<Mutex>& lock, std::chrono::time_point<Clock, Duration> time,
                   Predicate is_ready) {
-    return await(lock, detail::deadline_at(time), is_ready);
+    return detail::wait_on_clock(time,
+                                 [&](detail::Deadline deadline) { return await(lock, deadline, is_ready); });
   }
 
  private:

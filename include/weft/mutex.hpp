@@ -1,5 +1,8 @@
 // Locks that park a job and leave its thread free. Jobs and plain threads may share them, with or without a
 // scheduler. None may be held across a `co_await`. The name, if given, shows in reports.
+//
+// A wait until a time on any clock but `steady_clock` leaves the queue now and then to read that clock, and
+// joins it again at the back. So do those of `Semaphore` and `ConditionVariable`.
 #pragma once
 
 #include <chrono>
@@ -31,7 +34,7 @@ class WEFT_API Mutex {
   }
   template <class Clock, class Duration>
   [[nodiscard]] bool try_lock_until(std::chrono::time_point<Clock, Duration> time) {
-    return lock_until(detail::deadline_at(time));
+    return detail::wait_on_clock(time, [this](detail::Deadline deadline) { return lock_until(deadline); });
   }
 
  private:
@@ -62,7 +65,7 @@ class WEFT_API SharedMutex {
   }
   template <class Clock, class Duration>
   [[nodiscard]] bool try_lock_until(std::chrono::time_point<Clock, Duration> time) {
-    return lock_until(detail::deadline_at(time));
+    return detail::wait_on_clock(time, [this](detail::Deadline deadline) { return lock_until(deadline); });
   }
 
   void lock_shared() { lock_shared_until(detail::never); }
@@ -75,7 +78,8 @@ class WEFT_API SharedMutex {
   }
   template <class Clock, class Duration>
   [[nodiscard]] bool try_lock_shared_until(std::chrono::time_point<Clock, Duration> time) {
-    return lock_shared_until(detail::deadline_at(time));
+    return detail::wait_on_clock(time,
+                                 [this](detail::Deadline deadline) { return lock_shared_until(deadline); });
   }
 
  private:

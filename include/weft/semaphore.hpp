@@ -30,7 +30,7 @@ class WEFT_API Semaphore {
   }
   template <class Clock, class Duration>
   [[nodiscard]] bool try_acquire_until(std::chrono::time_point<Clock, Duration> time) {
-    return acquire_until(detail::deadline_at(time));
+    return detail::wait_on_clock(time, [this](detail::Deadline deadline) { return acquire_until(deadline); });
   }
 
  private:

@@ -35,10 +35,13 @@ void sleep_for(std::chrono::duration<Rep, Period> time) {
   detail::sleep_until(detail::deadline_after(time));
 }
 
-/// As `sleep_for`, until a time on any clock.
+/// As `sleep_for`, until a time on any clock, which may run at any rate, stop or jump.
 template <class Clock, class Duration>
 void sleep_until(std::chrono::time_point<Clock, Duration> time) {
-  detail::sleep_until(detail::deadline_at(time));
+  detail::wait_on_clock(time, [](detail::Deadline deadline) {
+    detail::sleep_until(deadline);
+    return detail::now() < deadline;  // Only cancelling ends it early.
+  });
 }
 
 }  // namespace this_job
