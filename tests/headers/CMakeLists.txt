@@ -41,6 +41,19 @@ endfunction()
 
 weft_expect_error(wrong_loop_body
   "a loop body takes (size_t index), (size_t index, unsigned slot) or (weft::Range)")
+
+function(weft_expect_refused_loops message)
+  foreach(name IN LISTS ARGN)
+    weft_add_compiler_test(${name} "${CMAKE_CURRENT_SOURCE_DIR}/expect_error.py" "${message}"
+      "${CMAKE_CXX_COMPILER}" -D${name} "${CMAKE_CURRENT_SOURCE_DIR}/refused_loops.cpp")
+  endforeach()
+endfunction()
+
+weft_expect_refused_loops("for a begin and an end write (weft::Range range)"
+  begin_end_uint32 begin_end_int begin_end_size_t begin_end_auto begin_end_wrapped)
+weft_expect_refused_loops("a loop never runs a Task" task_from_for task_from_range task_from_for_each)
+weft_expect_refused_loops("parameters are too narrow for the values" narrow_scan narrow_reduce)
+
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   weft_expect_error(temporary_handle "name the JobHandle first, then await the name")
   weft_expect_error(temporary_future "name the Future first, then await the name")

@@ -1,7 +1,10 @@
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstddef>
 #include <functional>
+#include <span>
+#include <vector>
 
 #include "memory/heap.hpp"
 #include "support/fixture.hpp"
@@ -27,6 +30,17 @@ TEST_P(WarmLoops, LoopsAndJoinsAllocateNothing) {
     parallel_for(size, [&](std::size_t) { total += count_by_halves(4); });
     total += parallel_reduce(size, {.grain = 1}, std::size_t{0}, length, std::plus<>());
     EXPECT_EQ(total + count_by_halves(size), 6 * size);
+  });
+}
+
+TEST_P(WarmLoops, ScansAndSortsAllocateNothing) {
+  std::vector<std::size_t> numbers(8192);
+  expect_no_allocation_once_warm([&](std::size_t size) {
+    const std::span used = std::span(numbers).first(size);
+    std::ranges::fill(used, 1);
+    parallel_scan(used, used, 0, std::plus<>());
+    parallel_sort(used, std::greater<>());
+    EXPECT_EQ(used.front(), size);
   });
 }
 

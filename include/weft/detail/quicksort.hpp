@@ -38,12 +38,12 @@ Iterator split_by(Iterator first, Iterator last, const Predicate& goes_left) {
     Iterator boundary = first;
     for (; first != last; ++first) {
       const bool left = goes_left(*first);
-      std::iter_swap(first, boundary);
+      std::ranges::iter_swap(first, boundary);
       boundary += left ? 1 : 0;
     }
     return boundary;
   } else {
-    return std::partition(first, last, goes_left);
+    return std::ranges::partition(first, last, goes_left).begin();
   }
 }
 
@@ -52,18 +52,22 @@ template <class Iterator, class Less>
 void quicksort(Iterator first, Iterator last, Less& less, std::size_t grain, int depth) {
   constexpr std::ptrdiff_t too_short_to_split = 24;
   if (last - first <= too_short_to_split || depth == 0) {
-    std::sort(first, last, [&](auto&& a, auto&& b) -> bool { return less(a, b); });
+    std::ranges::sort(first, last, less);
     return;
   }
-  std::iter_swap(first, choose_pivot(first, last, less));
+  std::ranges::iter_swap(first, choose_pivot(first, last, less));
   const Iterator pivot =
-      split_by(first + 1, last, [&](auto&& item) -> bool { return less(item, *first); }) - 1;
-  if (pivot != first) std::iter_swap(first, pivot);
+      split_by(first + 1, last,
+               [&]<class Item>(Item&& item) -> bool { return less(std::forward<Item>(item), *first); }) -
+      1;
+  if (pivot != first) std::ranges::iter_swap(first, pivot);
 
   Iterator greater = pivot + 1;
   if (pivot == first) {
     // The pivot is the least, so there may be many like it. They are in place already.
-    greater = split_by(greater, last, [&](auto&& item) -> bool { return !less(*pivot, item); });
+    greater = split_by(greater, last, [&]<class Item>(Item&& item) -> bool {
+      return !less(*pivot, std::forward<Item>(item));
+    });
   }
   const auto sort_lesser = [&] { quicksort(first, pivot, less, grain, depth - 1); };
   const auto sort_greater = [&] { quicksort(greater, last, less, grain, depth - 1); };
