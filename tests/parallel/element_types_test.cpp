@@ -128,6 +128,7 @@ struct NibbleIterator {
       *byte = static_cast<std::uint8_t>((*byte & ~(15 << shift)) | (value << shift));
       return *this;
     }
+    // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it reads before it writes.
     const Proxy& operator=(const Proxy& other) const { return *this = static_cast<int>(other); }
     friend void swap(Proxy&& a, Proxy&& b) noexcept {
       const int kept = a;

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -34,6 +35,53 @@ TEST_P(LargeValues, TheLargerTheIdentityTheFewerTheChunks) {
   EXPECT_EQ(chunks_in_reduce(count, std::pair(0, std::vector<Bins>(4, Bins(1 << 18)))), 8);
   EXPECT_EQ(chunks_in_reduce(count, std::map<int, Bins>{{0, Bins(1 << 20)}}), 8);
   EXPECT_EQ(chunks_in_reduce(count * 100, Bins(1 << 16)), 64);
+}
+
+TEST_P(LargeValues, AStructShowsTheSizeOfItsMembers) {
+  struct Histogram {
+    unsigned bits : 4 = 0;
+    std::string name;
+    std::vector<unsigned> bins;
+  };
+  struct Nested {
+    Histogram histogram;
+    std::optional<double> mean;
+  };
+  EXPECT_EQ(chunks_in_reduce(1 << 24, Nested{{0, "", std::vector<unsigned>(1 << 20)}, {}}), 8);
+  EXPECT_EQ(chunks_in_reduce(1 << 24, Nested()), 64);
+}
+
+TEST_P(LargeValues, AStructThatCannotBeTakenApartIsStillReduced) {
+  struct Base {
+    std::string name;
+  };
+  struct Derived : Base {
+    int count;
+  };
+  struct WithUnion {
+    std::string name;
+    union {
+      int whole;
+      float real;
+    };
+  };
+  struct WithArray {
+    std::string name;
+    int counts[3];
+  };
+  static int shared = 0;
+  struct WithReference {
+    std::string name;
+    int& count = shared;
+  };
+  struct Tree {
+    std::vector<Tree> children;
+  };
+  struct Wide {
+    std::string a, b, c, d, e, f, g, h;
+  };
+  const auto all_get_64 = [](const auto&... value) { return ((chunks_in_reduce(1000, value) == 64) && ...); };
+  EXPECT_TRUE(all_get_64(Derived(), WithUnion(), WithArray(), WithReference(), Tree(), Wide()));
 }
 
 /// Shows nothing of its size, and counts how many of it live.

@@ -77,11 +77,13 @@ struct NarrowerThan {
 };
 
 /// In braces for the reason given in loop_checks.hpp.
-template <class Combine, class T>
+template <class Combine, class Left, class Right = Left>
+concept TakesOperands = requires(Combine& combine, Left left, Right right) { combine({left}, {right}); };
+
+template <class Combine, class T, class Any = NumberWithDigits<1, 128>>
 concept NarrowsOperands =
-    Arithmetic<T> && !requires(Combine& combine, NumberWithDigits<std::numeric_limits<T>::digits> whole) { combine({whole}, {whole}); } &&
-    (requires(Combine& combine, NarrowerThan<T> part) { combine({part}, {}); } ||
-     requires(Combine& combine, NarrowerThan<T> part) { combine({}, {part}); });
+    Arithmetic<T> && !TakesOperands<Combine, NumberWithDigits<std::numeric_limits<T>::digits>> &&
+    (TakesOperands<Combine, NarrowerThan<T>, Any> || TakesOperands<Combine, Any, NarrowerThan<T>>);
 
 template <class Combine, class T>
 constexpr void check_combine() {

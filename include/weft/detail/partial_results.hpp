@@ -7,12 +7,11 @@
 #include <bit>
 #include <cstddef>
 #include <optional>
-#include <ranges>
-#include <tuple>
 #include <type_traits>
 #include <utility>
 
 #include "weft/detail/pool_vector.hpp"
+#include "weft/detail/visible_bytes.hpp"
 #include "weft/loop_options.hpp"
 
 namespace weft::detail {
@@ -27,33 +26,6 @@ concept SmallValue = std::is_trivially_destructible_v<T> && sizeof(T) <= 256;
 
 /// Other values may be far larger than they look, so by default they get no more than a large machine needs.
 inline constexpr std::size_t max_large_chunks = 64;
-
-template <class T>
-inline constexpr bool is_pair_or_tuple = false;
-template <class First, class Second>
-inline constexpr bool is_pair_or_tuple<std::pair<First, Second>> = true;
-template <class... Members>
-inline constexpr bool is_pair_or_tuple<std::tuple<Members...>> = true;
-
-/// The bytes that a copy of `value` takes, as far as it shows them. `Depth` stops at types that hold
-/// themselves.
-template <int Depth = 4, class T>
-std::size_t visible_bytes(const T& value) {
-  std::size_t bytes = sizeof(T);
-  if constexpr (Depth == 0 || std::is_trivially_destructible_v<T>) {
-    return bytes;
-  } else if constexpr (is_pair_or_tuple<T>) {
-    return std::apply([](const auto&... member) { return (visible_bytes<Depth - 1>(member) + ...); }, value);
-  } else if constexpr (std::ranges::forward_range<const T> && std::ranges::sized_range<const T>) {
-    using Element = std::ranges::range_value_t<const T>;
-    if constexpr (std::is_trivially_destructible_v<Element>) {
-      bytes += static_cast<std::size_t>(std::ranges::size(value)) * sizeof(Element);
-    } else {
-      for (const auto& element : value) bytes += visible_bytes<Depth - 1>(element);
-    }
-  }
-  return bytes;
-}
 
 /// Each chunk copies the identity and combines it, which for two bytes costs about as much as the cheapest
 /// item. The allowance keeps a few costly items parallel. A power of two divides evenly among most cores.
