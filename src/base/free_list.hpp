@@ -20,8 +20,18 @@ class FreeList {
   void put(T& item) {
     if (ring_.push(item)) return;
     const std::lock_guard lock(surplus_lock_);
+    if (surplus_ == nullptr) last_ = &item;
     item.next_free = surplus_;
     surplus_ = &item;
+    surplus_size_ += 1;
+  }
+
+  /// Puts it behind all that are there.
+  void put_last(T& item) {
+    const std::lock_guard lock(surplus_lock_);
+    item.next_free = nullptr;
+    (surplus_ == nullptr ? surplus_ : last_->next_free) = &item;
+    last_ = &item;
     surplus_size_ += 1;
   }
 
@@ -40,6 +50,7 @@ class FreeList {
   Ring<T, RingCapacity> ring_;
   SpinLock surplus_lock_;
   T* surplus_ = nullptr;
+  T* last_ = nullptr;  // Of the list, unless that is empty.
   Relaxed<std::size_t> surplus_size_;
 };
 

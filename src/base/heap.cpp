@@ -4,56 +4,19 @@
 #include <new>
 #include <numeric>
 #include <span>
-#include <string>
-
-#include "base/report.hpp"
-#include "platform/cpu.hpp"
-#include "weft/detail/compiler.hpp"
 
 namespace weft::detail {
-namespace {
-
-void* try_resource(std::pmr::memory_resource& resource, std::size_t size, std::size_t alignment) {
-#if WEFT_EXCEPTIONS
-  try {
-    return resource.allocate(size, alignment);
-  } catch (...) {
-    return nullptr;
-  }
-#else
-  return resource.allocate(size, alignment);
-#endif
-}
-
-void* obtain(std::pmr::memory_resource* resource, std::size_t size, std::size_t alignment) {
-  void* const memory = resource != nullptr ? try_resource(*resource, size, alignment)
-                                           : ::operator new(size, std::align_val_t{alignment}, std::nothrow);
-  if (memory == nullptr) {
-    abort_with(Misuse::out_of_memory, {resource != nullptr ? "Config::memory" : "operator new", " refused ",
-                                       std::to_string(size), " bytes. Give it more, or queue less at once."});
-  }
-  return memory;
-}
-
-void give_back(std::pmr::memory_resource* resource, void* memory, std::size_t size, std::size_t alignment) {
-  platform::unpoison(memory, size);
-  if (resource != nullptr) {
-    resource->deallocate(memory, size, alignment);
-  } else {
-    ::operator delete(memory, std::align_val_t{alignment});
-  }
-}
-
-}  // namespace
 
 /// Heads a piece of upstream memory. The usable part starts one `alignment` further on.
-struct Heap::Slab {
-  Slab* next;
+struct Heap::Lasting {
+  Lasting* next;
   std::size_t size;
   std::size_t alignment;
 };
 
-Heap& Heap::open(std::pmr::memory_resource* upstream, unsigned caches) { return *new Heap(upstream, caches); }
+Heap& Heap::open(std::pmr::memory_resource* upstream, unsigned caches) {
+  return *new Heap(upstream, caches, std::make_index_sequence<pool_count>());
+}
 
 void Heap::retire(const Cache& cache) {
   lent_by_retired_caches_ += cache.borrowed_ - std::reduce(cache.counts_.begin(), cache.counts_.end());
@@ -62,9 +25,9 @@ void Heap::retire(const Cache& cache) {
 void Heap::close() { settle_orphans(lent_by_retired_caches_ - still_open); }
 
 Heap::~Heap() {
-  while (Slab* const slab = slabs_) {
-    slabs_ = slab->next;
-    give_back(upstream_, slab, slab->size, slab->alignment);
+  for (Lasting* next = lasting_.load(); next != nullptr;) {
+    Lasting* const piece = std::exchange(next, next->next);
+    upstream_.free(piece, piece->size, piece->alignment);
   }
 }
 
@@ -88,7 +51,7 @@ void* Heap::allocate_slowly(Cache& cache, std::size_t bytes, std::size_t alignme
     return allocate_uncached(size);
   }
   const std::span blocks = std::span(cache.bins_[size.index()]).first(size.batch());
-  take_batch(size, blocks.data());
+  pools_[size.index()].take_batch(blocks.data());
   cache.counts_[size.index()] = size.batch();
   cache.borrowed_ += size.batch();
   return cache.try_take(size);
@@ -103,7 +66,7 @@ void Heap::free_slowly(Cache& cache, void* memory, std::size_t bytes, std::size_
   }
   // The older batch goes, since the newer is more likely to be in this core's cache.
   void** const blocks = cache.bins_[size.index()].data();
-  pools_[size.index()].batches.put(Batch::pack(blocks, size));
+  pools_[size.index()].put_batch(blocks);
   std::copy_n(blocks + size.batch(), size.batch(), blocks);
   cache.counts_[size.index()] = size.batch();
   cache.borrowed_ -= size.batch();
@@ -113,83 +76,48 @@ void Heap::free_slowly(Cache& cache, void* memory, std::size_t bytes, std::size_
 void* Heap::allocate_uncached(SizeClass size) {
   if (size.is_pooled()) {
     void* block = nullptr;
-    take_batch(size, &block);
+    pools_[size.index()].take_batch(&block);
     platform::unpoison(block, size.usable_bytes());
     return block;
   }
-  const std::lock_guard lock(growth_mutex_);
-  void* const block = obtain(upstream_, size.bytes(), size.alignment());
+  void* const block = upstream_.allocate(size.bytes(), size.alignment());
   size.owner_of(block) = this;
   return block;
 }
 
 void Heap::free_uncached(void* memory, SizeClass size) {
   if (size.is_pooled()) {
-    pools_[size.index()].batches.put(Batch::pack(&memory, size));
+    pools_[size.index()].put_batch(&memory);
     return;
   }
-  const std::lock_guard lock(growth_mutex_);
-  give_back(upstream_, memory, size.bytes(), size.alignment());
+  upstream_.free(memory, size.bytes(), size.alignment());
 }
 
-void Heap::take_batch(SizeClass size, void** blocks) {
-  Pool& pool = pools_[size.index()];
-  if (Batch* const batch = pool.batches.take()) {
-    batch->unpack(blocks, size);
-    return;
-  }
+void Heap::reserve(SizeClass size, std::size_t count) { pools_[size.index()].reserve(count); }
 
-  const std::lock_guard lock(growth_mutex_);
-  if (pool.uncut_blocks == 0) {
-    // Blocks that lie in other threads' caches are out of reach, so allow for all of those from the start.
-    // Otherwise a warm program could still grow whenever its work happened to spread differently.
-    const std::size_t cacheable = size.is_cached() ? std::size_t{2} * size.batch() * caches_ : 1;
-    grow(size, std::max(cacheable, pool.total_blocks));
-  }
-  // From the back, as a cache hands them out, so that their addresses rise.
-  for (std::size_t i = size.batch(); i-- > 0; pool.uncut += size.bytes()) {
-    blocks[i] = pool.uncut;
-    size.owner_of(blocks[i]) = this;
-    platform::poison(blocks[i], size.usable_bytes());
-  }
-  pool.uncut_blocks -= size.batch();
+bool Heap::trim() {
+  for (BlockPool& pool : pools_) pool.trim();
+  return has_surplus();
 }
 
-void Heap::reserve(SizeClass size, std::size_t count) {
-  const std::lock_guard lock(growth_mutex_);
-  if (pools_[size.index()].uncut_blocks < count) grow(size, count);
-}
-
-void Heap::grow(SizeClass size, std::size_t blocks) {
-  // Slabs double up to this, which bounds what a large pool holds in vain.
-  constexpr std::size_t largest_slab = SizeClass::largest_pooled;
-  Pool& pool = pools_[size.index()];
-  if (pool.total_blocks != 0) blocks = std::min(blocks, largest_slab / size.bytes());
-  blocks = (blocks + size.batch() - 1) / size.batch() * size.batch();
-  pool.uncut = static_cast<std::byte*>(add_slab(blocks * size.bytes(), SizeClass::slab_alignment));
-  pool.uncut_blocks = blocks;
-  pool.total_blocks += blocks;
-}
+bool Heap::has_surplus() const { return std::ranges::any_of(pools_, &BlockPool::has_surplus); }
 
 void* Heap::allocate_lasting(std::size_t size, std::size_t alignment) {
-  const std::lock_guard lock(growth_mutex_);
-  return add_slab(size, std::max(alignment, SizeClass::slab_alignment));
-}
-
-void* Heap::add_slab(std::size_t size, std::size_t alignment) {
-  void* const memory = obtain(upstream_, alignment + size, alignment);
-  slabs_ = ::new (memory) Slab{slabs_, alignment + size, alignment};
+  alignment = std::max(alignment, SizeClass::slab_alignment);
+  void* const memory = upstream_.allocate(alignment + size, alignment);
+  auto* const piece = ::new (memory) Lasting{nullptr, alignment + size, alignment};
+  piece->next = lasting_.exchange(piece);  // Only the destructor follows the links.
   return static_cast<std::byte*>(memory) + alignment;
 }
 
 void* Heap::allocate_unpooled(SizeClass size) {
-  void* const block = obtain(nullptr, size.bytes(), size.alignment());
+  void* const block = Upstream(nullptr).allocate(size.bytes(), size.alignment());
   size.owner_of(block) = nullptr;
   return block;
 }
 
 void Heap::free_unpooled(void* memory, SizeClass size) {
-  give_back(nullptr, memory, size.bytes(), size.alignment());
+  Upstream(nullptr).free(memory, size.bytes(), size.alignment());
 }
 
 }  // namespace weft::detail

@@ -5,11 +5,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory_resource>
-#include <mutex>
+#include <utility>
 
-#include "base/batch.hpp"
-#include "base/free_list.hpp"
+#include "base/block_pool.hpp"
 #include "base/size_class.hpp"
+#include "base/upstream.hpp"
 #include "platform/cpu.hpp"
 #include "platform/sanitizer.hpp"
 #include "weft/detail/atomic.hpp"
@@ -18,7 +18,8 @@
 namespace weft::detail {
 
 /// Blocks in a few dozen sizes. Threads trade them with the shared pools in batches, so most calls touch only
-/// the caller's Cache. Memory goes back upstream when the heap is closed and its last block has been freed.
+/// the caller's Cache. Memory goes back upstream in trim(), and when the heap is closed and its last block
+/// has been freed.
 class Heap {
  public:
   /// One thread's blocks: up to two batches of each size, so that work at a batch's edge stays local. They
@@ -90,6 +91,14 @@ class Heap {
   /// Makes sure that `count` blocks can be had without going upstream.
   void reserve(SizeClass size, std::size_t count);
 
+  /// Gives back the memory that has lain unused in the shared pools since the call before last, but for a
+  /// floor and what was reserved. Returns has_surplus(). Call it about once a second, from one thread at a
+  /// time, while the heap is open. Others may allocate and free meanwhile.
+  bool trim();
+
+  /// A hint that calls of trim() could give something back. It writes nothing, and takes no lock.
+  bool has_surplus() const;
+
   /// Memory that lasts as long as the heap.
   void* allocate_lasting(std::size_t size, std::size_t alignment);
 
@@ -98,34 +107,26 @@ class Heap {
   static void free_unpooled(void* memory, SizeClass size);
 
  private:
-  struct Slab;
+  struct Lasting;
 
-  struct Pool {
-    FreeList<Batch, 32> batches;
-    std::byte* uncut = nullptr;  // The rest of the newest slab.
-    std::size_t uncut_blocks = 0;
-    std::size_t total_blocks = 0;
-  };
+  static constexpr std::size_t pool_count = SizeClass::index_of(SizeClass::largest_pooled) + 1;
 
-  Heap(std::pmr::memory_resource* upstream, unsigned caches) : upstream_(upstream), caches_(caches) {}
+  template <std::size_t... Index>
+  Heap(std::pmr::memory_resource* upstream, unsigned caches, std::index_sequence<Index...> /*pools*/)
+      : upstream_(upstream), pools_{BlockPool(*this, upstream_, SizeClass::at(Index), caches)...} {}
   ~Heap();
 
   void* allocate_slowly(Cache& cache, std::size_t bytes, std::size_t alignment);
   void free_slowly(Cache& cache, void* memory, std::size_t bytes, std::size_t alignment);
   void* allocate_uncached(SizeClass size);
   void free_uncached(void* memory, SizeClass size);
-  void take_batch(SizeClass size, void** blocks);
-  void grow(SizeClass size, std::size_t blocks);
-  void* add_slab(std::size_t size, std::size_t alignment);
   void settle_orphans(std::int64_t change);
 
   static constexpr std::int64_t still_open = std::int64_t{1} << 62;
 
-  std::pmr::memory_resource* const upstream_;
-  const unsigned caches_;
-  std::array<Pool, SizeClass::index_of(SizeClass::largest_pooled) + 1> pools_;
-  std::mutex growth_mutex_;  // Guards the upstream resource, the slabs and their uncut parts.
-  Slab* slabs_ = nullptr;
+  Upstream upstream_;
+  std::array<BlockPool, pool_count> pools_;
+  Atomic<Lasting*> lasting_{nullptr};
   std::int64_t lent_by_retired_caches_ = 0;
   Atomic<std::int64_t> orphans_{still_open};
 };

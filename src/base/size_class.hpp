@@ -40,6 +40,13 @@ class SizeClass {
     return result;
   }
 
+  /// The class with this index().
+  static constexpr SizeClass at(std::size_t index) {
+    constexpr std::size_t stepped = largest_stepped / step;
+    const std::size_t bytes = index < stepped ? (index + 1) * step : largest_stepped << (index + 1 - stepped);
+    return {bytes - sizeof(void*), 1};
+  }
+
   constexpr std::size_t bytes() const { return bytes_; }
   constexpr std::size_t usable_bytes() const { return bytes_ - sizeof(void*); }
   constexpr std::size_t alignment() const { return alignment_; }
