@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <chrono>
 
-#include "scheduler/seam.hpp"
+#include "scheduler/hooks/hooks.hpp"
 #include "weft/detail/deadline.hpp"
 
 namespace weft::detail {

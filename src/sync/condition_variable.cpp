@@ -9,12 +9,15 @@ namespace weft {
 
 void ConditionVariable::notify_one() {
   const detail::Checkpoints checkpoints({"notifies condition variable", name_});
-  detail::QueueLock(queue_).release_one();
+  detail::QueueLock waiters(queue_);
+  if (waiters.release_one() == nullptr) ++waiters.value;  // For a waiter that is reading its clock.
 }
 
 void ConditionVariable::notify_all() {
   const detail::Checkpoints checkpoints({"notifies condition variable", name_});
-  detail::QueueLock(queue_).release_all();
+  detail::QueueLock waiters(queue_);
+  waiters.release_all();
+  ++waiters.value;
 }
 
 std::cv_status ConditionVariable::await(std::unique_lock<Mutex>& lock, detail::Deadline deadline) {

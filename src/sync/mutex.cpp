@@ -63,7 +63,7 @@ WEFT_NOINLINE bool wait_for_mutex(Fiber& self, WaitQueue& queue, const char* nam
 }
 
 bool note_taken(Fiber& self, bool is_taken) {
-  self.current->mutexes_held += is_taken ? 1 : 0;
+  if (is_taken) ++self.current->mutexes_held;
   return is_taken;
 }
 

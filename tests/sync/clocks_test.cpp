@@ -120,6 +120,19 @@ TEST_P(Clocks, APastDeadlineStillTriesOnce) {
   EXPECT_TRUE(Semaphore(1).try_acquire_until(GameClock::Time()));
 }
 
+TEST_P(Clocks, ANotificationThatComesWhileTheClockIsReadIsNotLost) {
+  for (const auto notify : {&ConditionVariable::notify_one, &ConditionVariable::notify_all}) {
+    Mutex mutex;
+    std::unique_lock lock(mutex);
+    ConditionVariable changed;
+    GameClock::on_reading = [&, readings = 0U]() mutable {
+      if (++readings == 2) (changed.*notify)();
+      return readings;
+    };
+    EXPECT_EQ(changed.wait_until(lock, GameClock::Time(GameClock::Frames(4))), std::cv_status::no_timeout);
+  }
+}
+
 TEST_P(Clocks, CancellingEndsASleepOnAStoppedClock) {
   GameClock::on_reading = [] { return 0U; };
   Event started;

@@ -86,9 +86,9 @@ struct alignas(platform::false_sharing_range) Fiber : Work {
   /// Whether a wait gives up the thread, as opposed to blocking it or making it help.
   bool can_park() const { return pooled && pins == 0; }
 
-  /// Before it goes on to anything but a member of `next`.
-  void settle_credit(const JobGroup* next = nullptr) {
-    if (credit.group != nullptr && credit.group != next) credit.settle(*this);
+  /// Before it goes on to anything but a member of that group.
+  void settle_credit(const JobGroup* unless_of = nullptr) {
+    if (credit.group != nullptr && credit.group != unless_of) credit.settle(*this);
   }
 };
 

@@ -1,4 +1,4 @@
-#include "scheduler/fault.hpp"
+#include "scheduler/job/fault.hpp"
 
 #include <utility>
 
