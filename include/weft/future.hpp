@@ -10,12 +10,10 @@
 #include <utility>
 
 #include "weft/detail/future_state.hpp"
+#include "weft/detail/returns_task.hpp"
 #include "weft/job_options.hpp"
 
 namespace weft {
-
-template <class T>
-class Future;
 
 namespace detail {
 
@@ -42,8 +40,8 @@ concept Continuation = (std::is_void_v<T> && std::invocable<std::decay_t<Callabl
                        (!std::is_void_v<T> && std::invocable<std::decay_t<Callable>&, Value>);
 
 inline namespace WEFT_EXCEPTION_MODE {
-template <bool TakesValue, class T, class Callable, std::same_as<JobOptions>... Options>
-auto continue_with(Future<T> source, Callable&& next, const Options&... options);
+template <bool TakesValue, class T, class Callable>
+auto continue_with(Future<T> source, Callable&& next, const JobOptions& options = {});
 }
 
 }  // namespace detail
@@ -103,7 +101,7 @@ class Future {
   }
 
   /// Schedules `next(const T&)`, or `next()` for void, as a job that depends on this, and gives a future of
-  /// its result. If that is itself a future, it is unwrapped.
+  /// its result. If that is itself a future, it is unwrapped; a `Task` is run as `schedule` runs it.
   template <class Callable, bool Throws = detail::exceptions_enabled>
   auto then(const JobOptions& options, Callable&& next) const& {
     return detail::continue_with<false>(*this, std::forward<Callable>(next), options);
@@ -218,15 +216,21 @@ class Promise {
 
 inline namespace WEFT_EXCEPTION_MODE {
 
-/// As `schedule`, and gives a future of what `job()` returns.
+/// As `schedule`, and gives a future of what `job()` returns; or, if that is a `Task`, of the task's value.
 template <class Callable>
   requires std::invocable<std::decay_t<Callable>&>
 auto async(const JobOptions& options, Callable&& job) {
-  using State = detail::FutureState<std::remove_cvref_t<std::invoke_result_t<std::decay_t<Callable>&>>>;
-  auto& record =
-      detail::make_job<State>([job = std::forward<Callable>(job)](State& state) mutable { state.fill(job); });
-  detail::submit(record, options);
-  return detail::FutureAccess::adopt(record);
+  if constexpr (detail::ReturnsTask<Callable>) {
+    return detail::launch_after(
+        nullptr, options, detail::call_as_task<detail::TaskValueOf<Callable>>(std::forward<Callable>(job)));
+  } else {
+    detail::refuse_unrun_result<detail::ResultOf<Callable>, true>();
+    using State = detail::FutureState<detail::ResultOf<Callable>>;
+    auto& record =
+        detail::make_job<State>([job = std::forward<Callable>(job)](State& state) mutable { state.fill(job); });
+    detail::submit(record, options);
+    return detail::FutureAccess::adopt(record);
+  }
 }
 
 /// The same, with default options.

@@ -7,6 +7,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "weft/detail/returns_task.hpp"
 #include "weft/job_options.hpp"
 #include "weft/loops.hpp"
 
@@ -30,14 +31,21 @@ auto ask_count(Count& count) {
 
 inline namespace WEFT_EXCEPTION_MODE {
 
-/// Submits `job()`, and returns at once.
+/// Submits `job()`, and returns at once. If that returns a `Task`, the job runs it as `launch` would, and
+/// keeps the callable until the task has ended.
 template <class Callable>
   requires std::invocable<std::decay_t<Callable>&>
 JobHandle schedule(const JobOptions& options, Callable&& job) {
-  auto& record = detail::make_job<detail::Completion>(
-      [job = std::forward<Callable>(job)](detail::Completion&) mutable { static_cast<void>(job()); });
-  detail::submit(record, options);
-  return detail::HandleAccess::adopt(record);
+  if constexpr (detail::ReturnsTask<Callable>) {
+    return detail::launch_after(nullptr, options, detail::call_as_task<void>(std::forward<Callable>(job)))
+        .handle();
+  } else {
+    detail::refuse_unrun_result<detail::ResultOf<Callable>, false>();
+    auto& record = detail::make_job<detail::Completion>(
+        [job = std::forward<Callable>(job)](detail::Completion&) mutable { static_cast<void>(job()); });
+    detail::submit(record, options);
+    return detail::HandleAccess::adopt(record);
+  }
 }
 
 /// The same, with default options.

@@ -18,6 +18,10 @@ namespace weft {
 /// a `jobs::Counter`, until that is zero. Where there is no value it throws as `Future::get` does; without
 /// exceptions it ends with that outcome, and its locals are destroyed. It resumes at the place and priority
 /// of its own last `resume_on`, or else where it was started.
+///
+/// Once its job is cancelled it ends `cancelled` at its present or next await, unless that is `shielded`. Its
+/// locals are destroyed, and nothing is thrown. If it awaits work that its own job started, it first cancels
+/// that and waits for it.
 template <class T = void>
 class [[nodiscard]] Task {
   static_assert(!std::is_reference_v<T>,
@@ -68,14 +72,49 @@ struct LaunchRecord : FutureState<T> {
   Launch launch;
 };
 
+template <class T>
+Future<T> launch_after(Completion* source, const JobOptions& options, Task<T> task) {
+  auto& record = make_pooled<LaunchRecord<T>>(task);
+  submit_coroutine(record, record.launch, options, source);
+  return FutureAccess::adopt<T>(record);
+}
+
+inline namespace WEFT_EXCEPTION_MODE {
+
+template <class T, ReturnsTask Callable>
+Task<T> call_as_task(Callable callable) {
+  Shielded<decltype(callable()), Shield::awaiter> task{callable()};
+  if constexpr (std::is_void_v<T>) {
+    static_cast<void>(co_await task);
+  } else {
+    co_return co_await task;
+  }
+}
+
+template <class U, class Bound>
+Task<U> continue_as_task(Bound bound) {
+  if (!bound.can_be_called()) {
+    const Future<void> cancelled;
+    co_await cancelled;
+  }
+  [[maybe_unused]] decltype(auto) value = bound.argument();  // The task may refer to it.
+  Shielded<decltype(bound()), Shield::awaiter> task{bound.call(std::forward<decltype(value)>(value))};
+  co_return co_await task;
+}
+
+template <ReturnsTask Callable>
+Ref<Completion> start_task(Callable callable, OwnQueue* queue) {
+  Task<void> task = call_as_task<void>(std::move(callable));
+  return start_stand_in(TaskAccess::take(task), queue);
+}
+
+}  // namespace WEFT_EXCEPTION_MODE
 }  // namespace detail
 
 /// Schedules the task as one job, which keeps its declarations until the task returns.
 template <class T>
 Future<T> launch(const JobOptions& options, Task<T> task) {
-  auto& record = detail::make_pooled<detail::LaunchRecord<T>>(task);
-  detail::submit_coroutine(record, record.launch, options);
-  return detail::FutureAccess::adopt<T>(record);
+  return detail::launch_after(nullptr, options, std::move(task));
 }
 
 /// The same, with default options.
@@ -112,10 +151,17 @@ inline detail::Move resume_on(ThreadQueue& queue) { return {&queue, {}}; }
 /// Awaitable: goes on as an ordinary job of that priority.
 inline detail::Move resume_on(Priority priority) { return {nullptr, priority}; }
 
-/// Awaitable: goes on once this long has passed since the call. Cancelling the job cuts it short.
+/// Awaitable: goes on once this long has passed since the call.
 template <class Rep, class Period>
 detail::Delay delay(std::chrono::duration<Rep, Period> time) {
   return {detail::deadline_after(time)};
+}
+
+/// Awaitable: as `awaitable`, except that cancelling the job does not end this await, nor any inside an
+/// awaited task. For clean-up that must finish. It borrows an lvalue, and keeps an rvalue.
+template <class Awaitable>
+detail::Shielded<Awaitable> shielded(Awaitable&& awaitable) {
+  return {std::forward<Awaitable>(awaitable)};
 }
 
 }  // namespace weft

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "flow/claims.hpp"
+#include "flow/linked_list.hpp"
 #include "scheduler/listener.hpp"
 #include "scheduler/own_queue.hpp"
 #include "scheduler/queue_lock.hpp"
@@ -21,17 +22,14 @@ void inherit(Completion& dependent, Outcome outcome, const Fault* fault) {
   }
 }
 
-void free_edge(Edge& edge) {
-  if (&edge != &edge.dependent->first_edge) destroy_pooled(edge);
-}
-
 // Says whether that was the dependent's last unmet dependency.
 WEFT_ALWAYS_INLINE bool meet(Edge& edge, Outcome outcome, const Fault* fault) {
   const bool is_abandoned = outcome == Outcome::pending;
   if (role_of(edge) == Waiting::for_first) return offer_as_first(edge, is_abandoned);
   Completion& dependent = *edge.dependent;
   if (role_of(edge) == Waiting::for_outcome) inherit(dependent, outcome, fault);
-  free_edge(edge);
+  detach_edge(edge, dependent);
+  free_edge(edge, dependent);
   return --dependent.unmet == 0;
 }
 
@@ -59,15 +57,41 @@ bool enlist(Completion& completion, Waiter& waiter, Waiting role) {
   return true;
 }
 
+void attach_edge(Edge& edge, Completion& earlier, Completion& dependent) {
+  edge.dependent = &dependent;
+  edge.earlier = &earlier;
+  const QueueLock lock(dependent.cancel_request);
+  linked_list::push_front(dependent.edges, edge);
+}
+
+void detach_edge(Edge& edge, Completion& job) {
+  const QueueLock lock(job.cancel_request);
+  linked_list::remove(edge);
+}
+
+void free_edge(Edge& edge, const Completion& job) {
+  if (&edge != &job.first_edge) destroy_pooled(edge);
+}
+
+// An edge needs no reference: it is detached before its `earlier` drops the one that it has to itself.
+void for_each_predecessor(Completion& completion, FunctionRef<bool(Completion& earlier)> visit) {
+  const QueueLock lock(completion.cancel_request);
+  for (const Edge* edge = completion.edges; edge != nullptr; edge = edge->links.next) {
+    Completion* const earlier = edge->earlier;
+    if (earlier != nullptr && earlier->outcome() == Outcome::pending && !visit(*earlier)) return;
+  }
+}
+
 bool link(Completion& earlier, Completion& dependent, Waiting role, Edge* edge, const char* resource) {
   tell_listener([&](Listener& listener) {
     if (earlier.kind != Completion::Kind::promise) listener.depends(&earlier, &dependent, resource);
   });
   if (earlier.outcome() == Outcome::pending) {
     if (edge == nullptr) edge = &make_pooled<Edge>();
-    edge->dependent = &dependent;
+    attach_edge(*edge, earlier, dependent);
     if (enlist(earlier, *edge, role)) return true;
-    free_edge(*edge);
+    detach_edge(*edge, dependent);
+    free_edge(*edge, dependent);
   }
   if (role == Waiting::for_outcome) inherit(dependent, earlier.outcome(), fault_of(earlier));
   return false;
@@ -138,17 +162,13 @@ void Releaser::dispatch(Completion& ready) {
     return;
   }
   // The ledger shows the job as held, so the scheduler is alive.
+  Lease(self_).slot().ledger.release_held();
   if (ready.thread && !ready.started) {
-    Lease(self_).slot().ledger.release_held();
     ready.thread->push(self_, ready);
-    return;
-  }
-  const Lease lease(self_);
-  lease.slot().ledger.release_held();
-  if (kept_ == nullptr && ready.priority == band_) {
+  } else if (kept_ == nullptr && ready.priority == band_) {
     kept_ = &ready;
   } else {
-    push_job(lease.slot(), ready, ready.priority);
+    push_job(Lease(self_).slot(), ready, ready.priority);
   }
 }
 
@@ -182,22 +202,27 @@ Verdict verdict_before_start(Completion& completion) {
 }
 
 Completion* call_body(Fiber& self, Completion& completion, Verdict& verdict) {
-  Job job = job_for(completion, completion.claim.get());
+  Job job = job_for(completion, {completion.claim.get()});
   const EnteredFrame frame(self, &job, completion.priority);
   const ReportedUnit reported(self, [&] {
     return Unit{Unit::Kind::job, &completion, completion.name, completion.priority, &completion};
   });
   if (completion.body == nullptr) return nullptr;
   const bool call = verdict.outcome == Outcome::done;
-  Completion* const next = completion.body(completion, call);
-  return call ? conclude_body(completion, job, next, verdict) : nullptr;
-}
-
-Completion* conclude_body(Completion& completion, Job& job, Completion* awaited, Verdict& verdict) {
-  if (job.went_well()) return awaited;
+  Completion* const awaited = completion.body(completion, call);
+  if (!call || job.went_well()) return awaited;
   verdict = job.take_verdict();
   if (awaited != nullptr) completion.body(completion, false);
   return nullptr;
+}
+
+// Only the Job of a completion has that for its group and also has its cancel flag.
+void note_owner(const Fiber& self, Completion& work) {
+  const Job* const job = self.frame->job;
+  if (job == nullptr || job->cancel == nullptr || job->group == nullptr) return;
+  const auto* const running = static_cast<const Completion*>(job->group);
+  if (job->cancel != &running->cancel_request) return;
+  work.owner = (running->is_coroutine && running->started ? running->id : running->owner) & Completion::id_mask;
 }
 
 }  // namespace weft::detail

@@ -4,15 +4,16 @@
 #include <cstdint>
 #include <optional>
 
+#include "base/function_ref.hpp"
 #include "base/inbox.hpp"
 #include "scheduler/fiber.hpp"
 #include "weft/detail/completion.hpp"
 
 namespace weft::detail {
 
-/// The `tag` of a waiter in a completion's queue. All but the first two are Edges.
+/// The `tag` of a waiter in a completion's queue. All but the first are Edges.
 enum class Waiting : std::int64_t {
-  fiber,
+  fiber,  // Or any other plain Waiter.
   coroutine,
   for_outcome,  // A dependent that takes on a failure or cancellation.
   for_order,    // One that only comes later.
@@ -20,6 +21,8 @@ enum class Waiting : std::int64_t {
 };
 
 inline Waiting role_of(const Waiter& waiter) { return static_cast<Waiting>(waiter.tag); }
+
+/// Whether it is an Edge with a `dependent`.
 inline bool is_edge(const Waiter& waiter) { return role_of(waiter) >= Waiting::for_outcome; }
 
 /// Queues the waiter, unless the completion has finished.
@@ -29,6 +32,18 @@ bool enlist(Completion& completion, Waiter& waiter, Waiting role);
 /// passes on its outcome, and says false. The caller has already counted the edge as unmet.
 bool link(Completion& earlier, Completion& dependent, Waiting role, Edge* edge,
           const char* resource = nullptr);
+
+/// Adds an edge to the `edges` of its dependent, and takes one out of those of `job`.
+void attach_edge(Edge& edge, Completion& earlier, Completion& dependent);
+void detach_edge(Edge& edge, Completion& job);
+
+/// Frees it, unless it is the job's `first_edge`.
+void free_edge(Edge& edge, const Completion& job);
+
+/// Shows `visit` the unfinished completions that `completion` waits for, until it returns false: its
+/// dependencies, the future that it has returned, or what its coroutines await. One may come more than once.
+/// `visit` runs under the completion's lock, so it should only take references, for use afterwards.
+void for_each_predecessor(Completion& completion, FunctionRef<bool(Completion& earlier)> visit);
 
 /// Keeps a completion from starting while its dependencies are added, without an atomic update for each.
 class Linker {
@@ -82,22 +97,32 @@ Verdict verdict_before_start(Completion& completion);
 /// the body returns.
 Completion* call_body(Fiber& self, Completion& completion, Verdict& verdict);
 
-/// The last step of that, once the body has been called as `job` and has returned `awaited`.
-Completion* conclude_body(Completion& completion, Job& job, Completion* awaited, Verdict& verdict);
-
 /// The Job for code that runs as part of `completion`.
-inline Job job_for(Completion& completion, Counted* declarations) {
-  return {completion.name, completion.group, &completion.cancel_request, {declarations}};
+inline Job job_for(Completion& completion, Access access) {
+  return {completion.name, completion.group, &completion.cancel_request, access};
 }
+
+/// Sets the `owner` of work that the code on this fiber is starting.
+void note_owner(const Fiber& self, Completion& work);
 
 /// Waits without looking at the outcome. False if the deadline came first.
 bool await(Completion& completion, Deadline deadline);
 
+/// The values of a completion's `cancel_request`.
+enum class Cancel : std::int64_t {
+  job = 1,
+  with_own_work,  // By its owner, and so also a future of the same owner that it has yet to return.
+};
+
 /// As JobHandle::cancel().
-void cancel(Completion& completion);
+void cancel(Completion& completion, Cancel how = Cancel::job);
 
 /// For an input of when_any that has finished, or that shutdown has given up on. Says whether that made it
 /// ready.
 bool offer_as_first(Edge& edge, bool is_abandoned = false);
+
+/// As for_each_predecessor(), for the inputs of a when_any that have the same owner, even once it has
+/// finished. For any other completion there are none.
+void for_each_own_rival(Completion& completion, FunctionRef<bool(Completion& input)> visit);
 
 }  // namespace weft::detail

@@ -1,13 +1,14 @@
 #include "weft/handle.hpp"
 
-#include <mutex>
+#include <algorithm>
 
 #include "base/immortal.hpp"
 #include "base/report.hpp"
 #include "flow/claims.hpp"
 #include "flow/completion.hpp"
-#include "flow/dependents.hpp"
-#include "scheduler/flag.hpp"
+#include "flow/cycles.hpp"
+#include "flow/strand.hpp"
+#include "scheduler/queue_lock.hpp"
 #include "scheduler/take_back.hpp"
 #include "scheduler/wait.hpp"
 #include "weft/detail/future_state.hpp"
@@ -23,9 +24,6 @@ struct AlwaysCancelled : Completion {
   }
 };
 
-// Only these calls can close a cycle, since every other edge leads to a job that is new.
-constinit SpinLock late_links_lock;
-
 // Keeps a job that is still waiting from starting, and so also everything that depends on it.
 bool hold(Completion& job) {
   std::uint32_t unmet = job.unmet;
@@ -33,21 +31,14 @@ bool hold(Completion& job) {
   return unmet != 0;
 }
 
-bool leads_to(Completion& held, const Completion& target) {
-  bool found = false;
-  walk_dependents(held, [&](const Completion& reached) { return !(found = &reached == &target); });
-  return found;
-}
-
 Link link_held(Completion& job, Completion* earlier) {
   if (job.started) return Link::too_late;
   if (earlier == nullptr) return Link::added;
-  const std::lock_guard lock(late_links_lock);
-  if (earlier == &job || (earlier->outcome() == Outcome::pending && leads_to(job, *earlier)))
-    return Link::would_cycle;
-  ++job.unmet;
-  if (!link(*earlier, job, Waiting::for_outcome, nullptr)) --job.unmet;
-  return Link::added;
+  const bool is_added = unless_cyclic(*earlier, job, [&] {
+    ++job.unmet;
+    if (!link(*earlier, job, Waiting::for_outcome, nullptr)) --job.unmet;
+  });
+  return is_added ? Link::added : Link::would_cycle;
 }
 
 }  // namespace
@@ -113,10 +104,13 @@ void JobHandle::cancel() const {
   if (job_) detail::cancel(*job_);
 }
 
-void detail::cancel(Completion& completion) {
+void detail::cancel(Completion& completion, Cancel how) {
   if (completion.outcome() != Outcome::pending) return;
   if (completion.claim) note_cancel(*completion.claim);
-  flag::raise(completion.cancel_request);
+  QueueLock lock(completion.cancel_request);
+  if (completion.is_coroutine && lock.value == 0) lock.also_wake(interrupt_strands(completion));
+  lock.value = std::max(lock.value, static_cast<std::int64_t>(how));
+  lock.release_all();
 }
 
 Link JobHandle::add_dependency(const JobHandle& other) const {

@@ -1,9 +1,13 @@
 #include "flow/promises.hpp"
 
+#include <algorithm>
+#include <span>
 #include <utility>
+#include <vector>
 
 #include "base/report.hpp"
 #include "flow/completion.hpp"
+#include "flow/roster.hpp"
 #include "scheduler/queue_lock.hpp"
 #include "scheduler/seam.hpp"
 #include "scheduler/thread.hpp"
@@ -13,16 +17,17 @@
 namespace weft::detail {
 namespace {
 
-// A promise depends on nothing, so its `first_edge` is free to link it into this list.
-constinit WaitQueue unset_promises;
-
 // A plain thread's wait is no business of shutdown's: another thread may yet set the promise.
 bool is_wait_of_a_job(const Waiter& waiter) { return static_cast<const Wait&>(waiter).frame.job != nullptr; }
 
-Chain<Waiter> take_waiters(Completion& promise, bool end_waits) {
+// Whoever is to set a coroutine's own promise may be using its locals. A coroutine that has been cancelled and
+// still awaits a promise is shielded.
+Chain<Waiter> take_waiters(Completion& promise, bool end_waits, std::span<const std::uint64_t> spared_owners) {
+  const bool is_spared = std::ranges::binary_search(spared_owners, std::uint64_t{promise.owner});
   QueueLock lock(promise.state);
   lock.release_if([&](const Waiter& waiter) {
-    return role_of(waiter) != Waiting::fiber || (end_waits && is_wait_of_a_job(waiter));
+    if (role_of(waiter) == Waiting::fiber) return end_waits && is_wait_of_a_job(waiter);
+    return is_edge(waiter) ? !is_spared : spared_owners.empty();
   });
   return lock.take_released();
 }
@@ -31,8 +36,9 @@ Chain<Waiter> take_waiters(Completion& promise, bool end_waits) {
 
 void open_promise(Completion& promise) {
   promise.kind = Completion::Kind::promise;
-  promise.make_first_edge().tag = is_simulated() ? 1 : 0;
-  QueueLock(unset_promises).push_back(promise.first_edge);
+  const Fiber& self = this_fiber();
+  note_owner(self, promise);
+  roster::enter_promise(self, promise);
 }
 
 void abort_empty_promise() {
@@ -53,7 +59,7 @@ void claim_promise(Completion* promise) {
 void finish_promise(Completion& promise, Outcome outcome, std::string_view why,
                     std::exception_ptr exception) {
   const Checkpoints checkpoints;
-  QueueLock(unset_promises).remove(promise.first_edge);
+  roster::leave_promise(promise);
   Verdict verdict{outcome};
   if (outcome == Outcome::failed) verdict.fault = make_fault("a promise", why, std::move(exception));
   Releaser(this_fiber()).finish(promise, verdict, promise.started);
@@ -64,24 +70,19 @@ bool is_promise_cancelled(const Completion* promise) {
   return promise != nullptr && is_cancel_requested(promise->cancel_request);
 }
 
-std::vector<Ref<Completion>> awaited_promises() {
-  std::vector<Ref<Completion>> promises;
-  const QueueLock lock(unset_promises);
-  for (const Waiter* entry = lock.front(); entry != nullptr; entry = lock.after(*entry)) {
-    Completion* const promise = static_cast<const Edge*>(entry)->dependent;
-    if (has_waiters(promise->state)) promises.push_back(Ref<Completion>::share(promise));
-  }
-  return promises;
-}
+std::vector<Ref<Completion>> awaited_promises() { return roster::awaited_promises(); }
 
-void forget_simulated_promises() {
-  QueueLock lock(unset_promises);
-  while (lock.back() != nullptr && lock.back()->tag != 0) lock.remove(*lock.back());
-}
+void forget_simulated_promises() { roster::forget_simulated(); }
 
 void abandon_promises(bool end_waits) {
-  for (const Ref<Completion>& promise : awaited_promises()) {
-    Releaser(this_fiber()).abandon(take_waiters(*promise, end_waits));
+  std::vector<std::uint64_t> spared_owners;
+  if (is_cancelling_everything()) {
+    const std::vector<Ref<Completion>> coroutines = roster::new_coroutines();
+    for (const Ref<Completion>& job : coroutines) cancel(*job);
+    if (!coroutines.empty() || !end_waits) spared_owners = roster::coroutine_ids();
+  }
+  for (const Ref<Completion>& promise : roster::awaited_promises()) {
+    Releaser(this_fiber()).abandon(take_waiters(*promise, end_waits, spared_owners));
   }
 }
 

@@ -1,16 +1,20 @@
 // The loop that drives coroutines.
 #include "flow/strand.hpp"
 
-#include <atomic>
+#include <cstddef>
+#include <optional>
 #include <span>
 #include <utility>
 
 #include "base/report.hpp"
 #include "flow/claims.hpp"
+#include "flow/own_work.hpp"
+#include "flow/roster.hpp"
 #include "flow/submit_job.hpp"
+#include "scheduler/flag.hpp"
 #include "scheduler/listener.hpp"
 #include "scheduler/own_queue.hpp"
-#include "scheduler/take_back.hpp"
+#include "scheduler/submit.hpp"
 
 namespace weft::detail {
 namespace {
@@ -19,29 +23,90 @@ using Step = Strand::Step;
 
 Work* run_strand(Work& work, Fiber& self, Priority band);
 
+/// See start_task(). As a Waiter it passes on the cancellation of the job that it stands in for, and holds a
+/// reference to itself until then.
+struct StandIn : Completion, Waiter {
+  StandIn(TaskPromiseBase& promise, const Job& job)
+      : Completion(destroy_pooled_as<StandIn, Counted>),
+        launch(promise, &value),
+        access(job.access),
+        outer_request(job.cancel) {
+    stands_in = 1;
+    wake = [](Waiter& waiter) {
+      const auto self = Ref<StandIn>::adopt(&static_cast<StandIn&>(waiter));
+      cancel(*self);
+    };
+  }
+
+  void follow_outer_request() {
+    if (outer_request == nullptr) return;
+    retain();
+    if (!flag::enlist(*outer_request, *this)) wake(*this);
+  }
+
+  void leave_outer_request() {
+    if (outer_request != nullptr && QueueLock(*outer_request).remove(*this)) release();
+  }
+
+  std::optional<Stored<void>> value;
+  Launch launch;
+  const Access access;
+  WaitQueue* const outer_request;
+};
+
+Access access_of(const Completion& job) {
+  return job.stands_in ? static_cast<const StandIn&>(job).access : Access{job.claim.get()};
+}
+
 /// One stretch of a coroutine job on one fiber. Each step returns the strand to go on with, or null.
 class Driving {
  public:
   Driving(Fiber& self, Strand& strand)
       : self_(self),
         record_(job_of(strand)),
-        job_(job_for(record_, record_.claim.get())),
+        job_(job_for(record_, access_of(record_))),
         queue_(strand.innermost->place.queue.get()),
         priority_(strand.innermost->place.priority),
         frame_(self, &job_, priority_) {}
 
   /// Gives the strand at the job's base if that has ended.
   Strand* drive(Strand& first) {
-    Strand* strand = queue_ != nullptr && queue_->is_closed() ? abandon(first) : &first;
-    while (strand != nullptr) strand = take_step(resume(*strand));
+    for (Strand* strand = &first; strand != nullptr;) strand = advance(*strand);
     return ended_;
   }
 
  private:
-  // A coroutine that cannot be thrown into ends in place of being resumed for a value that is missing.
-  Strand& resume(Strand& strand) {
+  bool is_cancelled(const Call& call) const {
+    return is_cancel_requested(record_.cancel_request) && is_cancellable(call);
+  }
+
+  Strand* advance(Strand& strand) {
+    const bool cancelled = is_cancelled(*strand.innermost);
+    if (cancelled && waits_for_own_work(strand)) [[unlikely]] {
+      return nullptr;
+    }
+    strand.has_passed_cancel_on = false;
+    if (queue_ != nullptr && queue_->is_closed()) [[unlikely]] {
+      return abandon(strand);
+    }
+    return take_step(resume(strand, cancelled));
+  }
+
+  WEFT_NOINLINE bool waits_for_own_work(Strand& strand) {
+    const bool awaits_completion = strand.step == Step::await_outcome || strand.step == Step::await_value;
+    if (!awaits_completion || strand.subject == nullptr || std::exchange(strand.has_passed_cancel_on, true))
+      return false;
+    const Ref<Completion> work = cancel_own_work(*static_cast<Completion*>(strand.subject), record_.id);
+    return work && suspend_until_finished(self_, strand, *work);
+  }
+
+  // A cancelled coroutine ends in place of being resumed, so that it cannot catch its way into a loop. So does
+  // one that cannot be thrown into, for a value that is missing.
+  Strand& resume(Strand& strand, bool cancelled) {
     Call& call = *strand.innermost;
-    const bool must_end = !call.can_be_thrown_into && take_on_missing_value(strand, call);
+    bool must_end = (cancelled || !call.can_be_thrown_into) && take_on_missing_value(strand, call);
+    if (cancelled && !std::exchange(must_end, true)) call.outcome = Outcome::cancelled;
+    call.shield = Shield::none;
     strand.step = Step::leave_call;
     if (must_end) [[unlikely]] {
       call.frame.destroy();
@@ -56,7 +121,7 @@ class Driving {
 
   static bool take_on_missing_value(const Strand& strand, Call& call) {
     if (strand.step == Step::await_value) {
-      const auto& awaited = *static_cast<Completion*>(static_cast<Suspension*>(strand.subject)->object);
+      const auto& awaited = *static_cast<Completion*>(strand.subject);
       if (awaited.outcome() == Outcome::done) return false;
       call.fault = FaultRef::share(const_cast<Fault*>(fault_of(awaited)));
       call.outcome = call.fault ? Outcome::failed : Outcome::cancelled;
@@ -85,12 +150,18 @@ class Driving {
       case Step::enter_call:
         return enter_call(strand, *static_cast<Call*>(std::exchange(strand.subject, nullptr)));
       case Step::fork: return fork(*static_cast<Fork*>(strand.subject));
-      case Step::move: queue_strand(self_, strand); return nullptr;
+      case Step::move:
+        if (is_cancelled(*strand.innermost)) return &strand;
+        queue_strand(self_, strand);
+        return nullptr;
       default: return suspend_strand(self_, strand) ? nullptr : &strand;
     }
   }
 
+  static bool shields_callees(const Call& call) { return call.is_shielded || call.shield == Shield::all; }
+
   static Strand* enter_call(Strand& strand, Call& call) {
+    call.is_shielded = shields_callees(*strand.innermost);
     call.caller = std::exchange(strand.innermost, &call);
     call.place = call.caller->place;
     return &strand;
@@ -111,8 +182,7 @@ class Driving {
   // Here if this is its place, and otherwise through a queue.
   Strand* go_on_with(Strand& strand) {
     const Place& place = strand.innermost->place;
-    if (place.queue.get() == queue_ && place.priority == priority_ &&
-        (queue_ == nullptr || !queue_->is_closed())) [[likely]] {
+    if (place.queue.get() == queue_ && place.priority == priority_) [[likely]] {
       return &strand;
     }
     queue_strand(self_, strand);
@@ -121,6 +191,10 @@ class Driving {
 
   Strand* fork(Fork& fork) {
     const std::span branches(fork.branches, fork.count);
+    if (branches.empty()) return join(fork);
+    if (shields_callees(*fork.parent->innermost)) {
+      for (Strand& branch : branches) branch.innermost->is_shielded = true;
+    }
     {
       // The last first, so that this thread takes them back in order.
       const Lease lease(self_);
@@ -132,42 +206,15 @@ class Driving {
     return queue_ == nullptr ? &branches.front() : go_on_with(branches.front());
   }
 
-  // While branches run one after another on one thread, they are counted off together; if all do, with no
-  // atomic.
-  WEFT_ALWAYS_INLINE Strand* leave_branch(Strand& branch) {
+  Strand* leave_branch(Strand& branch) {
     Fork& fork = *branch.fork;
     if (branch.innermost->outcome != Outcome::done) fork.went_wrong = true;
-    const std::uint32_t done = branch.siblings_done + 1;
-    if (done != fork.count) {
-      if (Strand* const sibling = take_sibling(fork)) {
-        sibling->siblings_done = done;
-        return sibling;
-      }
-      if (fork.unfinished.fetch_sub(done) != done) return nullptr;
-    }
+    return --fork.unfinished == 0 ? join(fork) : nullptr;
+  }
+
+  Strand* join(Fork& fork) {
     fork.parent->take_step(Step::fork, fork.went_wrong ? const_cast<Call*>(&worst_of(fork)) : nullptr);
     return go_on_with(*fork.parent);
-  }
-
-  // Only one that has not started: it has no count of its own to lose.
-  WEFT_ALWAYS_INLINE Strand* take_sibling(const Fork& fork) {
-    if (queue_ != nullptr) return nullptr;
-    Slot& own = *self_.thread->slot;
-    Work* const work = is_calm(*self_.thread, own.core, priority_) ? pop_if_member(own, priority_, &record_)
-                                                                   : take_strand_with_care();
-    auto* const strand = static_cast<Strand*>(work);
-    if (strand == nullptr) return nullptr;
-    if (strand->fork != &fork || strand->step != Step::leave_call) {
-      put_back(own, *strand, priority_);
-      return nullptr;
-    }
-    own.ledger.ended.add();
-    return strand;
-  }
-
-  WEFT_NOINLINE Work* take_strand_with_care() {
-    if (is_seam_in_use() || has_reason_to_step_aside(self_, priority_)) return nullptr;
-    return take_own_member(*self_.thread->slot, priority_, &record_);
   }
 
   // For a strand whose queue has gone: ends all its coroutines, innermost first.
@@ -200,9 +247,23 @@ Work* run_strand(Work& work, Fiber& self, Priority band) {
   if (ended == nullptr) return nullptr;
   Completion& job = job_of(*ended);
   Call& call = *ended->innermost;
+  roster::leave_coroutine(static_cast<Launch&>(*ended));
+  if (job.stands_in) static_cast<StandIn&>(job).leave_outer_request();
   Verdict verdict = verdict_before_start(job);  // By now, what this_job has noted.
   take_on(verdict, {call.outcome, std::exchange(call.fault, {})});
   return Releaser(self, band).finish(job, verdict, true);
+}
+
+void prepare(Completion& job, Launch& launch) {
+  launch.run = run_strand;
+  launch.group = &job;
+  job.is_coroutine = 1;
+}
+
+void begin_running(Fiber& self, Completion& job, Launch& launch) {
+  roster::enter_coroutine(self, launch);
+  job.started = true;
+  launch.call.place = {job.thread, job.priority};
 }
 
 }  // namespace
@@ -213,28 +274,40 @@ Work* start_coroutine(Completion& job, Launch& launch, Fiber& self, Priority ban
     call_body(self, job, verdict);
     return Releaser(self, band).finish(job, verdict, false);
   }
-  job.started = true;
   Lease(self).slot().stats.jobs_run += 1;
-  launch.call.place = {job.thread, job.priority};
-  return run_strand(launch.strand, self, band);
+  begin_running(self, job, launch);
+  return run_strand(launch, self, band);
 }
 
-void submit_coroutine(Completion& job, Launch& launch, const JobOptions& options) {
-  launch.strand.run = run_strand;
-  launch.strand.group = &job;
-  job.is_coroutine = true;
-  submit_job(job, options, nullptr);
+void submit_coroutine(Completion& job, Launch& launch, const JobOptions& options, Completion* source) {
+  prepare(job, launch);
+  submit_job(job, options, source);
+}
+
+Ref<Completion> start_stand_in(TaskPromiseBase& promise, OwnQueue* queue) {
+  const Checkpoints checkpoints;
+  Fiber& self = this_fiber();
+  auto& job = make_pooled<StandIn>(promise, *self.frame->job);
+  Completion& record = job;
+  record.group = &record;
+  job.name = self.frame->job->name;
+  job.priority = self.frame->priority;
+  job.thread = Ref<OwnQueue>::share(queue);
+  note_owner(self, job);
+  prepare(job, job.launch);
+  tell_listener([&](Listener& listener) { listener.submitted(self, &record); });
+  begin_running(self, job, job.launch);
+  job.follow_outer_request();
+  queue_strand(self, job.launch);
+  return Ref<Completion>::adopt(&job);
 }
 
 const Call& worst_of(const Fork& fork) {
   const Call* worst = fork.branches[0].innermost;
   for (const Strand& branch : std::span(fork.branches, fork.count).subspan(1)) {
     const Call& call = *branch.innermost;
-    if (worst->outcome == Outcome::failed) {
-      if (call.fault.get() != worst->fault.get()) mark_seen(call.fault.get());
-    } else if (call.outcome == Outcome::failed || worst->outcome == Outcome::done) {
-      worst = &call;
-    }
+    if (worst->outcome == Outcome::failed) break;
+    if (call.outcome == Outcome::failed || worst->outcome == Outcome::done) worst = &call;
   }
   return *worst;
 }

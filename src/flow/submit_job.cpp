@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "flow/claims.hpp"
-#include "flow/heir.hpp"
 #include "flow/run_job.hpp"
 #include "scheduler/listener.hpp"
 #include "scheduler/own_queue.hpp"
@@ -16,7 +15,6 @@ namespace {
 // It never reaches a queue, but still ends only after the jobs that it names. Those are all going to finish,
 // which cannot be said of a promise.
 void end_refused(Completion& job, const JobOptions& options, Completion* source) {
-  job.always = false;
   job.cut_short = true;
   job.thread = {};
   begin_gather(job);
@@ -28,42 +26,16 @@ void end_refused(Completion& job, const JobOptions& options, Completion* source)
   close_gather(job);
 }
 
-WEFT_NOINLINE void withdraw_held(Slot& own) {
-  own.ledger.released.add();
-  note_quiet(own.core);
-}
-
-// Under a lease.
-WEFT_ALWAYS_INLINE bool enter_as_held(const Fiber& self, Slot& own) {
+bool enter_as_held(Fiber& self) {
+  const Lease lease(self);
+  Slot& own = lease.slot_or_abort("schedule a job");
   own.ledger.held.add();
   if (is_accepted(self, own.core)) [[likely]] {
     return true;
   }
-  withdraw_held(own);
+  own.ledger.released.add();
+  note_quiet(own.core);
   return false;
-}
-
-// The same for a thread that has a slot already; false for any other.
-WEFT_ALWAYS_INLINE bool try_enter_as_held(Thread& thread) {
-  if (thread.fiber->pooled) return enter_as_held(*thread.fiber, *thread.slot);
-  const BriefLease lease(thread);
-  return lease && enter_as_held(*thread.fiber, *thread.slot);
-}
-
-void link_and_release(Fiber& self, Completion& job, const JobOptions& options, Completion* source) {
-  Linker linker(job);
-  linker.add(source, Waiting::for_outcome);
-  link_job(linker, job, options);
-  if (linker.close()) Releaser(self).release(job);
-}
-
-// Out of line, so that the short way has no options to make.
-WEFT_NOINLINE void submit_with_default_options(Completion& job, Completion& source) {
-  submit_continuation(job, source, JobOptions());
-}
-
-WEFT_NOINLINE void follow_finished(Completion& job, Completion& source) {
-  link_and_release(this_fiber(), job, {}, &source);
 }
 
 }  // namespace
@@ -73,7 +45,8 @@ bool admit_job(Fiber& self, Completion& job, const JobOptions& options, Completi
   job.priority = options.priority.value_or(self.frame->priority);
   job.always = options.always;
   if (options.thread != nullptr) job.thread = QueueAccess::state_of(*options.thread);
-  if (enter_as_held(self, Lease(self).slot_or_abort("schedule a job"))) {
+  note_owner(self, job);
+  if (enter_as_held(self)) {
     tell_listener([&](Listener& listener) { listener.submitted(self, &job); });
     return true;
   }
@@ -99,34 +72,15 @@ void submit_job(Completion& job, const JobOptions& options, Completion* source) 
   Fiber& self = this_fiber();
   job.group = &job;
   if (!admit_job(self, job, options, source)) return;
-  link_and_release(self, job, options, source);
+  Linker linker(job);
+  linker.add(source, Waiting::for_outcome);
+  link_job(linker, job, options);
+  if (linker.close()) Releaser(self).release(job);
 }
 
-void submit(Completion& job, const JobOptions& options) {
+void submit(Completion& job, const JobOptions& options, Completion* source) {
   job.run = run_scheduled_job;
-  submit_job(job, options, nullptr);
-}
-
-WEFT_NOINLINE void submit_continuation(Completion& job, Completion& source, const JobOptions& options) {
-  job.run = run_scheduled_job;
-  if (is_seam_in_use() || !options.after.empty() || !options.reads.empty() || !options.writes.empty())
-    return submit_job(job, options, &source);
-  job.group = &job;
-  Fiber& self = this_fiber_on_entry();
-  if (admit_job(self, job, options, &source) && !enlist_heir(source, job)) follow_finished(job, source);
-}
-
-WEFT_NOINLINE void submit_continuation(Completion& job, Completion& source) {
-  Thread* const thread = current_thread;
-  if (thread == nullptr || is_seam_in_use() || !try_enter_as_held(*thread)) [[unlikely]] {
-    return submit_with_default_options(job, source);
-  }
-  job.run = run_scheduled_job;
-  job.group = &job;
-  job.priority = thread->fiber->frame->priority;
-  if (!enlist_heir(source, job)) [[unlikely]] {
-    follow_finished(job, source);
-  }
+  submit_job(job, options, source);
 }
 
 void take_on_outcome_of(const Completion& source) {

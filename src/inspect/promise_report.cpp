@@ -15,7 +15,7 @@ namespace {
 // Null for a fiber, whose wait is reported with the others.
 Completion* job_behind(const Waiter& waiter) {
   if (is_edge(waiter)) return static_cast<const Edge&>(waiter).dependent;
-  if (role_of(waiter) == Waiting::coroutine) return &job_of(*static_cast<const Suspension&>(waiter).strand);
+  if (role_of(waiter) == Waiting::coroutine) return &job_of(*static_cast<const Edge&>(waiter).strand);
   return nullptr;
 }
 

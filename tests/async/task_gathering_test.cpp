@@ -94,6 +94,21 @@ TEST_P(GatheringTasks, OneWithNoValueEndsTheAwaiterOnlyOnceTheOthersHaveEnded) {
   EXPECT_TRUE(task.outcome() == Outcome::failed && mentions(task.handle().error(), {"no such file"}));
 }
 
+TEST_P(GatheringTasks, ASecondFailureIsReportedAsLost) {
+  {
+    Promise<void> first;
+    Promise<void> second;
+    first.fail("no such file");
+    second.fail("disk full");
+    const Future<void> task = launch(
+        both_then(after(first.get_future(), &unreached), after(second.get_future(), &unreached), &unreached));
+    wait_all();
+    EXPECT_TRUE(mentions(task.handle().error(), {"no such file"}));
+  }
+  shutdown();
+  diagnostics().expect_one(Kind::lost_failure, {"disk full"});
+}
+
 #if WEFT_EXCEPTIONS
 TEST_P(GatheringTasks, AnExceptionIsRethrownInTheAwaiter) {
   const Action thrower = [] { throw std::out_of_range("no such bone"); };

@@ -104,7 +104,7 @@ Task<> timed_delay() {
 Task<> delay_until_cancelled(jobs::Counter* starting) {
   starting->decrement();
   co_await delay(forever);
-  EXPECT_TRUE(this_job::cancelled());
+  must_not_run();
 }
 
 TEST_P(Tasks, ADelayLastsUnlessCancelled) {

@@ -190,4 +190,18 @@ TEST(HandlesDeathTest, SchedulingWithNoScheduler) {
   });
 }
 
+TEST_P(Handles, AnAlwaysJobThatShutdownCancelsOrRefusesEndsCancelled) {
+  const Future<void> failed = async(failing("bad header"));
+  EXPECT_EQ(failed.wait(), Outcome::failed);
+  const Gate unset;
+  const JobHandle held = schedule({.after = {failed, unset.handle()}, .always = true}, must_not_run);
+  shutdown(Shutdown::cancel);
+  TaskGraph graph;
+  for (const JobHandle& job :
+       {held, schedule({.after = failed, .always = true}, must_not_run),
+        failed.then({.always = true}, must_not_run).handle(), graph.launch({.after = failed, .always = true})}) {
+    EXPECT_TRUE(is_skipped(job, Outcome::cancelled));
+  }
+}
+
 }  // namespace weft::test::handles_test

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <concepts>
 #include <coroutine>
 #include <cstddef>
 #include <optional>
@@ -9,16 +10,12 @@
 #include <utility>
 #include <vector>
 
+#include "weft/detail/returns_task.hpp"
 #include "weft/detail/strand.hpp"
 #include "weft/jobs.hpp"
 #include "weft/when.hpp"
 
-namespace weft {
-
-template <class T>
-class Task;
-
-namespace detail {
+namespace weft::detail {
 
 template <class... Ts>
 struct [[nodiscard]] TaskTuple {
@@ -38,6 +35,23 @@ struct [[nodiscard]] Move {
   const ThreadQueue* queue;
   std::optional<Priority> priority;
 };
+
+/// `Awaitable` is a reference for an lvalue.
+template <class Awaitable, Shield How = Shield::all>
+struct [[nodiscard]] Shielded {
+  Awaitable awaitable;
+};
+
+template <class... Ts>
+inline constexpr bool is_only_awaitable<TaskTuple<Ts...>> = true;
+template <class T>
+inline constexpr bool is_only_awaitable<TaskVector<T>> = true;
+template <class Awaitable>
+inline constexpr bool is_only_awaitable<Shielded<Awaitable>> = true;
+template <>
+inline constexpr bool is_only_awaitable<Delay> = true;
+template <>
+inline constexpr bool is_only_awaitable<Move> = true;
 
 struct TaskAccess {
   /// Leaves the task empty. The caller must make a Call of the result.
@@ -69,6 +83,7 @@ struct TypedCall : Call {
   std::optional<Stored<T>> value;
 };
 
+/// Even if what it awaits is ready: it is the driving loop that ends a cancelled coroutine.
 struct AlwaysSuspends {
   static bool await_ready() noexcept { return false; }
 };
@@ -135,13 +150,11 @@ struct TupleAwaiter : AlwaysSuspends {
 };
 
 template <class T>
-struct VectorAwaiter {
+struct VectorAwaiter : AlwaysSuspends {
   VectorAwaiter(Strand& awaiting, TaskVector<T>& all)
       : fork{&awaiting}, tasks(all.tasks), calls(tasks.size()) {
     branches.reserve(tasks.size());
   }
-
-  bool await_ready() const { return tasks.empty(); }
 
   void await_suspend(std::coroutine_handle<>) {
     Strand& parent = *fork.parent;
@@ -171,17 +184,17 @@ struct VectorAwaiter {
   PoolVector<std::optional<TypedCall<T>>> calls;
 };
 
-/// Waits on `object` in the way that `step` says.
-template <Strand::Step How>
-struct ObjectAwaiter {
-  ObjectAwaiter(Strand& awaiting, void* object) {
-    suspension.strand = &awaiting;
-    suspension.object = object;
+/// Waits on `object` in the way that `How` says.
+template <Strand::Step How, class Object>
+struct ObjectAwaiter : AlwaysSuspends {
+  explicit ObjectAwaiter(Object* awaited) : object(awaited) {}
+
+  template <class Promise>
+  void await_suspend(std::coroutine_handle<Promise> frame) {
+    frame.promise().call->strand->take_step(How, object);
   }
 
-  void await_suspend(std::coroutine_handle<>) { suspension.strand->take_step(How, &suspension); }
-
-  Suspension suspension;
+  Object* object;
 };
 
 /// It is still pending only if shutdown has given up on it.
@@ -190,20 +203,17 @@ inline Outcome awaited_outcome(const Completion& completion) {
   return outcome == Outcome::pending ? Outcome::cancelled : outcome;
 }
 
-struct HandleAwaiter : ObjectAwaiter<Strand::Step::await_outcome> {
+struct HandleAwaiter : ObjectAwaiter<Strand::Step::await_outcome, Completion> {
   using ObjectAwaiter::ObjectAwaiter;
 
-  const Completion* job() const { return static_cast<const Completion*>(suspension.object); }
-  bool await_ready() const { return job() == nullptr || job()->outcome() != Outcome::pending; }
-  Outcome await_resume() const { return job() != nullptr ? awaited_outcome(*job()) : Outcome::done; }
+  Outcome await_resume() const { return object != nullptr ? awaited_outcome(*object) : Outcome::done; }
 };
 
 template <class T, bool TakesValue>
-struct FutureAwaiter : ObjectAwaiter<Strand::Step::await_value> {
+struct FutureAwaiter : ObjectAwaiter<Strand::Step::await_value, Completion> {
   using ObjectAwaiter::ObjectAwaiter;
 
-  Completion& future() const { return *static_cast<Completion*>(suspension.object); }
-  bool await_ready() const { return future().outcome() == Outcome::done; }
+  Completion& future() const { return *object; }
 
   decltype(auto) await_resume() const {
     if (const Outcome outcome = awaited_outcome(future()); outcome != Outcome::done)
@@ -216,10 +226,9 @@ struct FutureAwaiter : ObjectAwaiter<Strand::Step::await_value> {
   }
 };
 
-struct CounterAwaiter : ObjectAwaiter<Strand::Step::await_counter> {
+struct CounterAwaiter : ObjectAwaiter<Strand::Step::await_counter, jobs::Counter> {
   using ObjectAwaiter::ObjectAwaiter;
 
-  bool await_ready() const { return static_cast<const jobs::Counter*>(suspension.object)->value() == 0; }
   static void await_resume() {}
 };
 
@@ -247,6 +256,21 @@ struct MoveAwaiter : AlwaysSuspends {
   Move move;
 };
 
+template <class Inner, Shield How>
+struct ShieldedAwaiter : AlwaysSuspends {
+  /// An awaiter cannot be moved, so it is made in place.
+  template <std::invocable Make>
+  explicit ShieldedAwaiter(const Make& make) : inner(make()) {}
+
+  template <class Promise>
+  void await_suspend(std::coroutine_handle<Promise> frame) {
+    frame.promise().call->shield = How;
+    inner.await_suspend(frame);
+  }
+  decltype(auto) await_resume() { return inner.await_resume(); }
+
+  Inner inner;
+};
+
 }  // namespace WEFT_EXCEPTION_MODE
-}  // namespace detail
-}  // namespace weft
+}  // namespace weft::detail

@@ -22,10 +22,25 @@ namespace weft::detail {
 struct Claim;
 struct Completion;
 class OwnQueue;
+struct Strand;
 
-/// A dependent, in the wait queue of what it depends on.
+/// The links of an item in a list that can lose any item in constant time. See src/flow/linked_list.hpp.
+template <class T>
+struct ListLinks {
+  T* next = nullptr;
+  T** to_this = nullptr;
+};
+
+/// A dependent or a suspended coroutine. It is in the wait queue of what it waits for, and among the `edges`
+/// of its own completion.
 struct Edge : Waiter {
-  Completion* dependent = nullptr;
+  bool is_interruptible = false;  // A coroutine's wait that cancelling ends.
+  union {
+    Completion* dependent = nullptr;
+    Strand* strand;  // For a coroutine.
+  };
+  Completion* earlier = nullptr;  // Null if a coroutine waits for something else.
+  ListLinks<Edge> links;
 };
 
 /// The first base of a Completion, so that a Ref to one needs no adjusting, and the two counts share a word.
@@ -55,35 +70,39 @@ struct Completion : CompletionCounts, Work {
   bool ran() const { return (state.value() & ran_bit) != 0; }
 
   /// Before each use of `first_edge`. Making it with the record would write it twice.
-  Edge& make_first_edge() { return *::new (&first_edge) Edge{{}, this}; }
+  Edge& make_first_edge() { return *::new (&first_edge) Edge(); }
 
   static constexpr std::int64_t outcome_mask = 3;
   static constexpr std::int64_t ran_bit = 4;
+  static constexpr std::uint64_t id_mask = (std::uint64_t{1} << 62) - 1;
 
-  Body body = nullptr;
-  WaitQueue state;  // Its value is 0 until it finishes.
-  WaitQueue cancel_request;
-  Atomic<Counted*> fault{nullptr};    // A dependency's, until it starts; then its own.
-  Atomic<Completion*> heir{nullptr};  // A continuation of it. See flow/heir.hpp.
+  union {
+    Body body = nullptr;
+    std::uint64_t id;  // Of a promise, or a coroutine that has started. See src/flow/roster.hpp.
+  };
+  WaitQueue state;                  // Its value is 0 until it finishes.
+  WaitQueue cancel_request;         // Its lock also guards `edges`.
+  Edge* edges = nullptr;            // What it still waits for.
+  Atomic<Counted*> fault{nullptr};  // A dependency's, until it starts; then its own.
   const char* name = nullptr;
   Ref<OwnQueue> thread;
   Ref<Claim> claim;  // Its declared data.
   union {
-    Edge first_edge;  // Most have one dependency, and so need no further memory.
+    Edge first_edge;  // Most wait for one thing at a time, and so need no further memory.
   };
+  Relaxed<std::int64_t> rank;    // See src/flow/cycles.cpp.
+  std::uint64_t owner : 62 = 0;  // The `id` of the coroutine that started it, directly or through plain jobs.
+  std::uint64_t is_coroutine : 1 = 0;
+  std::uint64_t stands_in : 1 = 0;  // See start_task().
   Priority priority = Priority::normal;
   Kind kind = Kind::job;
   bool always = false;
-  bool is_coroutine = false;
   Relaxed<bool> cut_short;  // A dependency was cancelled; or, once it has started, it gave up.
   Atomic<bool> started{false};
 };
 
-WEFT_API void submit(Completion& job, const JobOptions& options);
-
-/// Submits a job that also depends on `source`, and holds a reference to that which only its body uses.
-WEFT_API void submit_continuation(Completion& job, Completion& source, const JobOptions& options);
-WEFT_API void submit_continuation(Completion& job, Completion& source);
+/// The job also depends on `source`, if there is one.
+WEFT_API void submit(Completion& job, const JobOptions& options, Completion* source = nullptr);
 
 /// A gather is begun, given its inputs, and then closed.
 WEFT_API void begin_gather(Completion& gather);

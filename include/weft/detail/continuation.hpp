@@ -21,15 +21,26 @@ struct BoundContinuation {
     return false;
   }
 
-  auto operator()() {
+  decltype(auto) argument() const {
     if constexpr (std::is_void_v<T>) {
-      return callable();
+      return Stored<void>();
     } else if constexpr (TakesValue) {
-      return callable(FutureAccess::state_of(source)->take());
+      return FutureAccess::state_of(source)->take();
     } else {
-      return callable(FutureAccess::state_of(source)->read());
+      return FutureAccess::state_of(source)->read();
     }
   }
+
+  template <class Value>
+  auto call([[maybe_unused]] Value&& value) {
+    if constexpr (std::is_void_v<T>) {
+      return callable();
+    } else {
+      return callable(std::forward<Value>(value));
+    }
+  }
+
+  auto operator()() { return call(argument()); }
 
   Future<T> source;
   [[no_unique_address]] Callable callable;
@@ -76,18 +87,22 @@ FutureState<U>& make_continuation(std::type_identity<Future<U>>, Bound bound) {
   return make_pooled<UnwrappingRecord<U, Bound>>(std::move(bound));
 }
 
-template <bool TakesValue, class T, class Callable, std::same_as<JobOptions>... Options>
-auto continue_with(Future<T> source, Callable&& next, const Options&... options) {
+template <bool TakesValue, class T, class Callable>
+auto continue_with(Future<T> source, Callable&& next, const JobOptions& options) {
   static_assert(Continuation<Callable, T, std::conditional_t<TakesValue, Stored<T>, const Stored<T>&>>,
                 "weft: a continuation takes the value: a const T& on an lvalue future, a T on an rvalue, "
                 "nothing for void");
   using Bound = BoundContinuation<TakesValue, T, std::decay_t<Callable>>;
-  using Result = std::remove_cvref_t<std::invoke_result_t<Bound&>>;
   Completion& input = FutureAccess::completion_of(source);
-  auto& job =
-      make_continuation(std::type_identity<Result>(), Bound{std::move(source), std::forward<Callable>(next)});
-  submit_continuation(job, input, options...);
-  return FutureAccess::adopt(job);
+  Bound bound{std::move(source), std::forward<Callable>(next)};
+  if constexpr (ReturnsTask<Bound>) {
+    return launch_after(&input, options, continue_as_task<TaskValueOf<Bound>>(std::move(bound)));
+  } else {
+    refuse_unrun_result<ResultOf<Bound>, true>();
+    auto& job = make_continuation(std::type_identity<ResultOf<Bound>>(), std::move(bound));
+    submit(job, options, &input);
+    return FutureAccess::adopt(job);
+  }
 }
 
 }  // namespace WEFT_EXCEPTION_MODE

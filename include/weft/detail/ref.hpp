@@ -29,10 +29,6 @@ class Counted {
   std::uint32_t references() const { return references_.load(std::memory_order_acquire); }
   bool is_unique() const { return references() == 1; }
 
-  /// release(), for a caller that has the only other reference in its care. Relaxed: handing that on
-  /// publishes it.
-  void release_one_of_two() { references_.store(1, std::memory_order_relaxed); }
-
  private:
   Destroy destroy_;
   Atomic<std::uint32_t> references_;

@@ -25,6 +25,13 @@ struct Place {
   Priority priority = Priority::normal;
 };
 
+/// What cancelling the job does to one await.
+enum class Shield : std::uint8_t {
+  none,     // It ends the coroutine.
+  awaiter,  // It reaches the awaited task, and the coroutine follows that task's outcome.
+  all,      // Nothing.
+};
+
 /// What a promise knows.
 struct TaskPromiseBase {
   union {
@@ -56,9 +63,11 @@ struct Call {
   Strand* strand;
   Call* caller = nullptr;  // Null at the base of a strand.
   FaultRef fault;
-  Place place;
-  Outcome outcome = Outcome::done;
+  [[no_unique_address]] Place place;
+  Outcome outcome : 8 = Outcome::done;
   bool can_be_thrown_into;
+  bool is_shielded = false;      // It runs inside a shielded await.
+  Shield shield = Shield::none;  // Of its present await.
 };
 
 /// The tasks of a when_all. Each is the base of a strand of its own.
@@ -70,26 +79,20 @@ struct Fork {
   Relaxed<bool> went_wrong = false;
 };
 
-/// A coroutine in the wait queue of a completion or a counter.
-struct Suspension : Waiter {
-  Strand* strand = nullptr;
-  void* object = nullptr;
-};
-
 /// A chain of coroutines that await each other, of which only the innermost can run. Its `group` is its job.
 struct Strand : Work {
-  enum class Step : std::uint32_t {
+  enum class Step : std::uint8_t {
     leave_call,     // The innermost coroutine has ended. This is what holds if it notes nothing else.
     enter_call,     // `subject` is the Call.
     fork,           // `subject` is the Fork.
-    await_outcome,  // `subject` is a Suspension, whose `object` is a Completion.
+    await_outcome,  // `subject` is the Completion, or null for an empty handle.
     await_value,    // The same.
-    await_counter,  // The same, with a jobs::Counter.
+    await_counter,  // `subject` is the jobs::Counter.
     delay,          // `subject` is the Deadline.
     move,           // The innermost coroutine has changed its place.
   };
 
-  explicit Strand(Call& base) : Work(), innermost(&base) {}
+  explicit Strand(Call* base) : Work(), innermost(base) {}
 
   /// A branch of `of_fork`, in the job of `parent`.
   Strand(Call& base, Fork& of_fork, const Strand& parent)
@@ -103,23 +106,27 @@ struct Strand : Work {
   Call* innermost;
   Fork* fork = nullptr;  // That it is a branch of.
   void* subject = nullptr;
-  std::uint32_t siblings_done = 0;  // Just before it, on the same thread, and not yet counted off.
   Step step = Step::leave_call;
+  bool has_passed_cancel_on = false;  // To what it awaits.
 };
 
-/// The part of a launched task's record that has no value in it.
-struct Launch {
-  Launch(TaskPromiseBase& promise, void* value)
-      : call(promise, value, &strand, Priority::normal), strand(call) {}
+/// The strand at a job's base. It lies in the job's record.
+struct Launch : Strand {
+  Launch(TaskPromiseBase& promise, void* value) : Strand(nullptr), call(promise, value, this, Priority::normal) {
+    innermost = &call;
+  }
 
   Call call;
-  Strand strand;
+  ListLinks<Launch> links;  // While it runs. See src/flow/roster.hpp.
 };
 
-/// `launch` lies in the job's record. Its `run` must call the second of these, and its `body`, which is only
+/// The job's `run` must call the second of these, and its `body`, which is only
 /// called to skip it, must destroy the frame.
-WEFT_API void submit_coroutine(Completion& job, Launch& launch, const JobOptions& options);
+WEFT_API void submit_coroutine(Completion& job, Launch& launch, const JobOptions& options, Completion* source);
 WEFT_API Work* start_coroutine(Completion& job, Launch& launch, Fiber& self, Priority band);
+
+/// As start_task(), for a coroutine that gives nothing.
+WEFT_API Ref<Completion> start_stand_in(TaskPromiseBase& promise, OwnQueue* queue);
 
 /// The call that speaks for a fork that went wrong: the first that failed, or else the first that was
 /// cancelled.

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "weft/detail/awaiters.hpp"
+#include "weft/detail/coroutine_frame.hpp"
 
 namespace weft::detail {
 
@@ -26,10 +27,8 @@ inline constexpr bool can_await_temporary = true;
 inline namespace WEFT_EXCEPTION_MODE {
 
 struct TaskPromiseCore : TaskPromiseBase {
-  static void* operator new(std::size_t size) { return allocate(size, __STDCPP_DEFAULT_NEW_ALIGNMENT__); }
-  static void operator delete(void* frame, std::size_t size) {
-    deallocate(frame, size, __STDCPP_DEFAULT_NEW_ALIGNMENT__);
-  }
+  static void* operator new(std::size_t size) { return allocate_frame(size); }
+  static void operator delete(void* frame, std::size_t size) { deallocate_frame(frame, size); }
 
   static std::suspend_always initial_suspend() noexcept { return {}; }
   static std::suspend_never final_suspend() noexcept { return {}; }
@@ -67,31 +66,41 @@ struct TaskPromiseCore : TaskPromiseBase {
   }
 
   HandleAwaiter await_transform(const JobHandle& handle) {
-    return {*call->strand, HandleAccess::job_of(handle)};
+    return HandleAwaiter(HandleAccess::job_of(handle));
   }
   template <std::same_as<JobHandle> Temporary>
   HandleAwaiter await_transform(Temporary&& handle) {
     static_assert(
         can_await_temporary<Temporary>,
         "weft: this g++ miscompiles temporaries in co_await; name the JobHandle first, then await the name");
-    return {*call->strand, HandleAccess::job_of(handle)};
+    return HandleAwaiter(HandleAccess::job_of(handle));
   }
 
   template <class T>
   FutureAwaiter<T, false> await_transform(const Future<T>& future) {
-    return {*call->strand, &FutureAccess::completion_of(future)};
+    return FutureAwaiter<T, false>(&FutureAccess::completion_of(future));
   }
   template <class T>
   FutureAwaiter<T, true> await_transform(Future<T>&& future) {
     static_assert(
         can_await_temporary<T>,
         "weft: this g++ miscompiles temporaries in co_await; name the Future first, then await the name");
-    return {*call->strand, &FutureAccess::completion_of(future)};
+    return FutureAwaiter<T, true>(&FutureAccess::completion_of(future));
   }
 
-  CounterAwaiter await_transform(jobs::Counter& counter) { return {*call->strand, &counter}; }
+  CounterAwaiter await_transform(jobs::Counter& counter) { return CounterAwaiter(&counter); }
   DelayAwaiter await_transform(Delay delay) { return {*call->strand, delay.deadline}; }
   MoveAwaiter await_transform(Move move) { return {*call, move}; }
+
+  template <class Awaitable, Shield How>
+  auto await_transform(Shielded<Awaitable, How>& shielded) {
+    const auto make = [&] { return await_transform(std::forward<Awaitable>(shielded.awaitable)); };
+    return ShieldedAwaiter<decltype(make()), How>(make);
+  }
+  template <class Awaitable, Shield How>
+  auto await_transform(Shielded<Awaitable, How>&& shielded) {
+    return await_transform(shielded);
+  }
 };
 
 template <class T>
