@@ -226,8 +226,8 @@ auto async(const JobOptions& options, Callable&& job) {
   } else {
     detail::refuse_unrun_result<detail::ResultOf<Callable>, true>();
     using State = detail::FutureState<detail::ResultOf<Callable>>;
-    auto& record =
-        detail::make_job<State>([job = std::forward<Callable>(job)](State& state) mutable { state.fill(job); });
+    auto& record = detail::make_job<State>(
+        [job = std::forward<Callable>(job)](State& state) mutable { state.fill(job); });
     detail::submit(record, options);
     return detail::FutureAccess::adopt(record);
   }

@@ -50,8 +50,8 @@ class WEFT_API JobHandle {
     return wait_until<Throws>(detail::deadline_after(time));
   }
 
-  /// Skips the job if it has not started, and otherwise asks it to stop; a coroutine ends at its await. It still finishes only after what it
-  /// depends on, which is not affected.
+  /// Skips the job if it has not started, and otherwise asks it to stop; a coroutine ends at its await. It
+  /// still finishes only after what it depends on, which is not affected.
   void cancel() const;
 
   /// Makes the job depend on `other` too, and take on its outcome. Takes a lock that all such calls share.

@@ -81,6 +81,12 @@ Future<T> launch_after(Completion* source, const JobOptions& options, Task<T> ta
 
 inline namespace WEFT_EXCEPTION_MODE {
 
+// g++ warns of any frame in a header that holds a lambda, although each lambda has a frame type of its own.
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wsubobject-linkage"
+#endif
+
 template <class T, ReturnsTask Callable>
 Task<T> call_as_task(Callable callable) {
   Shielded<decltype(callable()), Shield::awaiter> task{callable()};
@@ -101,6 +107,10 @@ Task<U> continue_as_task(Bound bound) {
   Shielded<decltype(bound()), Shield::awaiter> task{bound.call(std::forward<decltype(value)>(value))};
   co_return co_await task;
 }
+
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic pop
+#endif
 
 template <ReturnsTask Callable>
 Ref<Completion> start_task(Callable callable, OwnQueue* queue) {

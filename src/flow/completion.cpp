@@ -222,7 +222,8 @@ void note_owner(const Fiber& self, Completion& work) {
   if (job == nullptr || job->cancel == nullptr || job->group == nullptr) return;
   const auto* const running = static_cast<const Completion*>(job->group);
   if (job->cancel != &running->cancel_request) return;
-  work.owner = (running->is_coroutine && running->started ? running->id : running->owner) & Completion::id_mask;
+  work.owner =
+      (running->is_coroutine && running->started ? running->id : running->owner) & Completion::id_mask;
 }
 
 }  // namespace weft::detail

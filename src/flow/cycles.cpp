@@ -1,12 +1,14 @@
-// Incremental topological ordering, by the two-way ordered search of Haeupler, Kavitha, Mathew, Sen and Tarjan.
+// Incremental topological ordering, by the two-way ordered search of Haeupler, Kavitha, Mathew, Sen and
+// Tarjan.
 //
 // A completion's rank is above that of everything it depends on. An edge that agrees with the ranks closes no
 // cycle. For any other, one search goes forwards from its end and one backwards from its start, each in order
-// of rank, until they meet, which is a cycle, or have passed each other. What they went through is then spread
-// over the gap between them. They go on until that gap is wide, as in Dietz and Sleator's list labelling.
+// of rank, until they meet, which is a cycle, or have passed each other. What they went through is then
+// spread over the gap between them. They go on until that gap is wide, as in Dietz and Sleator's list
+// labelling.
 //
-// Ranks are given only when an edge is added late, to its ends and their ancestors. So submitting costs nothing
-// here, and what has no rank cannot lie on a path between the two ends.
+// Ranks are given only when an edge is added late, to its ends and their ancestors. So submitting costs
+// nothing here, and what has no rank cannot lie on a path between the two ends.
 #include "flow/cycles.hpp"
 
 #include <algorithm>
@@ -190,7 +192,8 @@ bool unless_cyclic(Completion& earlier, Completion& later, FunctionRef<void()> a
   return true;
 }
 
-// Whoever ranks `later` flags it before taking its lock to list its edges. So they see this edge, or we the flag.
+// Whoever ranks `later` flags it before taking its lock to list its edges. So they see this edge, or we the
+// flag.
 void note_late_edge(Completion& earlier, Completion& later) {
   if (has_rank(later)) unless_cyclic(earlier, later, [] {});
 }

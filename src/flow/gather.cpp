@@ -28,7 +28,8 @@ Completion* leave_the_losers(Completion& completion, bool) noexcept {
     detach_edge(first.edges[i], first);
     first.release();
   }
-  // Its owner may yet be cancelled, and must then find its losers. None of them is a gather, so no chain forms.
+  // Its owner may yet be cancelled, and must then find its losers. None of them is a gather, so no chain
+  // forms.
   PoolVector<Ref<Completion>> own_losers;
   for (const Ref<Completion>& input : first.inputs) {
     const bool is_own = first.owner != 0 && input->owner == first.owner;

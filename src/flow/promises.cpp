@@ -20,9 +20,10 @@ namespace {
 // A plain thread's wait is no business of shutdown's: another thread may yet set the promise.
 bool is_wait_of_a_job(const Waiter& waiter) { return static_cast<const Wait&>(waiter).frame.job != nullptr; }
 
-// Whoever is to set a coroutine's own promise may be using its locals. A coroutine that has been cancelled and
-// still awaits a promise is shielded.
-Chain<Waiter> take_waiters(Completion& promise, bool end_waits, std::span<const std::uint64_t> spared_owners) {
+// Whoever is to set a coroutine's own promise may be using its locals. A coroutine that has been cancelled
+// and still awaits a promise is shielded.
+Chain<Waiter> take_waiters(Completion& promise, bool end_waits,
+                           std::span<const std::uint64_t> spared_owners) {
   const bool is_spared = std::ranges::binary_search(spared_owners, std::uint64_t{promise.owner});
   QueueLock lock(promise.state);
   lock.release_if([&](const Waiter& waiter) {

@@ -15,8 +15,8 @@ void forget_simulated_promises();
 
 /// As Hooks::abandon_promises. The promises themselves stay as they are, and may still be set.
 ///
-/// Under Shutdown::cancel it first cancels the coroutines. It then spares their own promises and their shielded
-/// awaits, until a later call with `end_waits`.
+/// Under Shutdown::cancel it first cancels the coroutines. It then spares their own promises and their
+/// shielded awaits, until a later call with `end_waits`.
 void abandon_promises(bool end_waits);
 
 }  // namespace weft::detail

@@ -1,7 +1,7 @@
 // The unset promises and the running coroutines, which shutdown has no other way to find.
 //
-// Each thread slot has lists and a lock of its own. Entering one gives a completion its `id`, which no other in
-// the process ever has.
+// Each thread slot has lists and a lock of its own. Entering one gives a completion its `id`, which no other
+// in the process ever has.
 #pragma once
 
 #include <cstdint>

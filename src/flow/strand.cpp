@@ -100,8 +100,8 @@ class Driving {
     return work && suspend_until_finished(self_, strand, *work);
   }
 
-  // A cancelled coroutine ends in place of being resumed, so that it cannot catch its way into a loop. So does
-  // one that cannot be thrown into, for a value that is missing.
+  // A cancelled coroutine ends in place of being resumed, so that it cannot catch its way into a loop. So
+  // does one that cannot be thrown into, for a value that is missing.
   Strand& resume(Strand& strand, bool cancelled) {
     Call& call = *strand.innermost;
     bool must_end = (cancelled || !call.can_be_thrown_into) && take_on_missing_value(strand, call);

@@ -1,5 +1,6 @@
-// Suspending a strand. Its wait is an Edge among its job's `edges`, where cancelling finds it. In the ledger it is
-// held if it awaits a completion, as a job behind a dependency is; and otherwise under way, as a parked job is.
+// Suspending a strand. Its wait is an Edge among its job's `edges`, where cancelling finds it. In the ledger
+// it is held if it awaits a completion, as a job behind a dependency is; and otherwise under way, as a parked
+// job is.
 #include "flow/completion.hpp"
 #include "flow/linked_list.hpp"
 #include "flow/strand.hpp"
@@ -41,7 +42,9 @@ bool is_at_local_counter(const Strand& awaiting) {
   }
 }
 
-bool yields_to_cancel(const Edge& edge) { return edge.is_interruptible && !is_at_local_counter(*edge.strand); }
+bool yields_to_cancel(const Edge& edge) {
+  return edge.is_interruptible && !is_at_local_counter(*edge.strand);
+}
 
 bool is_delay(const Edge& edge) { return edge.strand->step == Strand::Step::delay; }
 
@@ -111,7 +114,8 @@ bool await_completion(Fiber& self, Strand& strand, Completion* awaited, bool is_
 // Says whether the caller is the one to end the wait.
 bool withdraw(Edge& edge) {
   if (is_delay(edge)) return edge.claim(Waiter::Ending::signalled);
-  return QueueLock(edge.earlier != nullptr ? edge.earlier->state : awaited_counter(*edge.strand)).remove(edge);
+  return QueueLock(edge.earlier != nullptr ? edge.earlier->state : awaited_counter(*edge.strand))
+      .remove(edge);
 }
 
 }  // namespace
@@ -128,7 +132,8 @@ bool suspend_strand(Fiber& self, Strand& strand) {
     case Strand::Step::await_counter:
       return static_cast<jobs::Counter*>(strand.subject)->value() != 0 &&
              suspend(self, strand, nullptr, is_interruptible);
-    default: return await_completion(self, strand, static_cast<Completion*>(strand.subject), is_interruptible);
+    default:
+      return await_completion(self, strand, static_cast<Completion*>(strand.subject), is_interruptible);
   }
 }
 

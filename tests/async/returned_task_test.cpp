@@ -98,7 +98,7 @@ TEST_P(ReturnedTasks, AStandInHasItsJobsNameDataAndCancellation) {
     must_not_run();
   };
   const JobHandle job = schedule({.writes = mesh}, [&] {
-    Scope scope({.name = "stream"});
+    Scope scope;
     scope.spawn("stream", [&] { EXPECT_TRUE(runs(stand_in(body), Outcome::cancelled)); });
     starting.wait();
     scope.cancel();

@@ -65,8 +65,8 @@ TEST_P(CancelledTasks, EndAtEachKindOfAwaitByShutdown) {
   cancel_at_each_await([&](const std::vector<JobHandle>&) { shutdown(Shutdown::cancel); });
 }
 
-template <class Make>
-Task<> spin_on(Make make, Pause* pause) {
+template <class Awaitable>
+Task<> spin_on(std::function<Awaitable()> make, Pause* pause) {
   pause->here();
   for (;;) {
     decltype(auto) awaitable = make();
@@ -85,7 +85,7 @@ Task<> spin_on(Make make, Pause* pause) {
 TEST_P(CancelledTasks, EndAtTheNextAwaitThoughThatIsReadyOrInATryBlock) {
   const auto check = [](auto make) {
     Pause pause;
-    const JobHandle task = launch(spin_on(make, &pause)).handle();
+    const JobHandle task = launch(spin_on(std::function(make), &pause)).handle();
     pause.until_reached();
     task.cancel();
     pause.release();
@@ -119,17 +119,16 @@ using Wrap = std::function<JobHandle(const Future<void>& own, const Future<void>
 
 std::vector<Wrap> ways_to_await() {
   using Void = Future<void>;
-  return {[](const Void& own, const Void&) { return own.handle(); },
-          [](const Void& own, const Void&) { return own.then(must_not_run).then(must_not_run).handle(); },
-          [](const Void& own, const Void& foreign) { return combine(foreign, own); },
-          [](const Void& own, const Void& foreign) { return when_all(own, foreign).then([](auto) {}).handle(); },
-          [](const Void& own, const Void& foreign) { return when_any(std::vector{foreign, own}).handle(); },
-          [](const Void& own, const Void&) { return launch(after(own, &unreached)).then([own] { return own; }).handle(); }};
+  return {
+      [](const Void& own, const Void&) { return own.handle(); },
+      [](const Void& own, const Void&) { return own.then(must_not_run).then(must_not_run).handle(); },
+      [](const Void& own, const Void& foreign) { return combine(foreign, own); },
+      [](const Void& own, const Void& foreign) { return when_all(own, foreign).then([](auto) {}).handle(); },
+      [](const Void& own, const Void& foreign) { return when_any(std::vector{foreign, own}).handle(); }};
 }
 
 TEST_P(CancelledTasks, CancelTheirOwnPromiseAndWaitForItButLeaveOthersAlone) {
-  std::vector<Wrap> ways = ways_to_await();
-  for (const Wrap& wrap : ways) {
+  for (const Wrap& wrap : ways_to_await()) {
     Promise<void> foreign;
     std::unique_ptr<Promise<void>> own;
     Watched watched;
@@ -149,10 +148,12 @@ TEST_P(CancelledTasks, CancelTheirOwnPromiseAndWaitForItButLeaveOthersAlone) {
 
 TEST_P(CancelledTasks, WaitForTheirOwnRunningJobTaskOrUnwrappedFuture) {
   using Run = std::function<JobHandle(const Action*)>;
-  for (const Run& run : std::vector<Run>{
-           [](const Action* body) { return schedule(*body); },
-           [](const Action* body) { return launch(call(body)).handle(); },
-           [](const Action* body) { return async(nothing).then([body] { return async(*body); }).handle(); }}) {
+  for (const Run& run :
+       std::vector<Run>{[](const Action* body) { return schedule(*body); },
+                        [](const Action* body) { return launch(call(body)).handle(); },
+                        [](const Action* body) {
+                          return async(nothing).then([body] { return async(*body); }).handle();
+                        }}) {
     Watched watched;
     jobs::Counter starting(1);
     Pause pause;

@@ -197,9 +197,9 @@ TEST_P(Handles, AnAlwaysJobThatShutdownCancelsOrRefusesEndsCancelled) {
   const JobHandle held = schedule({.after = {failed, unset.handle()}, .always = true}, must_not_run);
   shutdown(Shutdown::cancel);
   TaskGraph graph;
-  for (const JobHandle& job :
-       {held, schedule({.after = failed, .always = true}, must_not_run),
-        failed.then({.always = true}, must_not_run).handle(), graph.launch({.after = failed, .always = true})}) {
+  for (const JobHandle& job : {held, schedule({.after = failed, .always = true}, must_not_run),
+                               failed.then({.always = true}, must_not_run).handle(),
+                               graph.launch({.after = failed, .always = true})}) {
     EXPECT_TRUE(is_skipped(job, Outcome::cancelled));
   }
 }

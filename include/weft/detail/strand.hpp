@@ -112,7 +112,8 @@ struct Strand : Work {
 
 /// The strand at a job's base. It lies in the job's record.
 struct Launch : Strand {
-  Launch(TaskPromiseBase& promise, void* value) : Strand(nullptr), call(promise, value, this, Priority::normal) {
+  Launch(TaskPromiseBase& promise, void* value)
+      : Strand(nullptr), call(promise, value, this, Priority::normal) {
     innermost = &call;
   }
 
@@ -122,7 +123,8 @@ struct Launch : Strand {
 
 /// The job's `run` must call the second of these, and its `body`, which is only
 /// called to skip it, must destroy the frame.
-WEFT_API void submit_coroutine(Completion& job, Launch& launch, const JobOptions& options, Completion* source);
+WEFT_API void submit_coroutine(Completion& job, Launch& launch, const JobOptions& options,
+                               Completion* source);
 WEFT_API Work* start_coroutine(Completion& job, Launch& launch, Fiber& self, Priority band);
 
 /// As start_task(), for a coroutine that gives nothing.
