@@ -26,7 +26,7 @@ struct Place {
 };
 
 /// What cancelling the job does to one await.
-enum class Shield : std::uint8_t {
+enum class Shield {
   none,     // It ends the coroutine.
   awaiter,  // It reaches the awaited task, and the coroutine follows that task's outcome.
   all,      // Nothing.
@@ -64,10 +64,11 @@ struct Call {
   Call* caller = nullptr;  // Null at the base of a strand.
   FaultRef fault;
   [[no_unique_address]] Place place;
+  // These share the padding of `place`. On Windows that takes types of one size.
   Outcome outcome : 8 = Outcome::done;
-  bool can_be_thrown_into;
-  bool is_shielded = false;      // It runs inside a shielded await.
-  Shield shield = Shield::none;  // Of its present await.
+  Shield shield : 8 = Shield::none;  // Of its present await.
+  unsigned can_be_thrown_into : 1;
+  unsigned is_shielded : 1 = 0;  // It runs inside a shielded await.
 };
 
 /// The tasks of a when_all. Each is the base of a strand of its own.
