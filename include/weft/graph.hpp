@@ -80,16 +80,17 @@ class WEFT_API TaskGraph {
   /// Its problems; none if it can run.
   [[nodiscard]] std::vector<Problem> check();
 
-  /// Runs every node, and waits. Rethrows the first exception, and otherwise gives the worst outcome. In a
-  /// job, the nodes may also use what that job has declared; elsewhere this is `launch().wait()`. A graph
-  /// with a problem runs nothing: that is an `invalid_graph` warning, and `failed`.
+  /// Runs every node, and waits, as `launch().wait()` does: it rethrows the first exception, and otherwise
+  /// gives the worst outcome. In a job, the nodes may also use what that job has declared, and the run is
+  /// ordered for the rest. If the graph has a problem, or an earlier user of its data waits for the calling
+  /// job, nothing runs: that is an `invalid_graph` warning, and `failed`.
   template <bool Throws = detail::exceptions_enabled>
   Outcome run() {
     return run_here().wait<Throws>();
   }
 
   /// Schedules a run, as one job that declares the regions of all the nodes. Any thread may call it; runs
-  /// queue in order. A run leaves nothing spoiled.
+  /// queue in order. What a node spoils does not stop this graph's next run, which clears it by writing it again.
   JobHandle launch(const JobOptions& options = {});
 
   /// Cancels the unfinished runs.

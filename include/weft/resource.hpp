@@ -7,6 +7,7 @@
 #include <ranges>
 #include <span>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 
 #include "weft/detail/compiler.hpp"
@@ -49,15 +50,18 @@ class WEFT_API Resource {
   Resource(std::string_view name);
   /// The new one takes over the identity; the old one then stands for nothing.
   Resource(Resource&& other) noexcept = default;
+  /// Ends the old identity as the destructor does.
   Resource& operator=(Resource&& other) noexcept;
-  /// While unfinished work has declared it, this is `resource_in_use`.
+  /// Waits for the unfinished work that has declared it. If that in turn waits for the caller, it is
+  /// `resource_in_use`.
   ~Resource();
 
   /// The part from `begin` up to `end`, in any units that its users agree on. An empty one conflicts with
   /// nothing. One that ends before it begins is an `undeclared_access` warning, and stands for the whole.
   [[nodiscard]] Region range(std::size_t begin, std::size_t end) const;
 
-  /// Jobs that are scheduled from now on no longer see it as spoiled by the writers before them.
+  /// Jobs that are scheduled from now on no longer see it as spoiled by the writers before them, nor the
+  /// data that was spoiled through it.
   void reset();
 
  private:
@@ -65,6 +69,8 @@ class WEFT_API Resource {
   template <class T>
   friend class Tracked;
 
+  void wait_to_destroy() const;
+  void wait_to_move() const;
   void check_use(detail::Interval interval, bool writes) const;
   void check_bounds(detail::Interval interval, std::size_t size) const;
 
@@ -82,6 +88,21 @@ class Tracked : public Resource {
     requires std::constructible_from<T, Arguments...>
   Tracked(std::string_view name, Arguments&&... arguments)
       : Resource(name), value_(std::forward<Arguments>(arguments)...) {}
+
+  /// These first wait for the unfinished work that has declared either side, as `~Resource` does. A job that
+  /// has declared that it writes `other` may move from it at once.
+  Tracked(Tracked&& other) noexcept(std::is_nothrow_move_constructible_v<T>)
+    requires std::is_move_constructible_v<T>
+      : Resource(other.identity_to_move()), value_(std::forward<T>(other.value_)) {}
+  Tracked& operator=(Tracked&& other) noexcept(std::is_nothrow_move_assignable_v<T>)
+    requires std::is_move_assignable_v<T>
+  {
+    if (this == &other) return *this;
+    Resource::operator=(other.identity_to_move());
+    value_ = std::move(other.value_);
+    return *this;
+  }
+  ~Tracked() { wait_to_destroy(); }
 
   /// The data, for one who has declared the whole of it.
   const T& read() const {
@@ -106,6 +127,11 @@ class Tracked : public Resource {
   }
 
  private:
+  Resource&& identity_to_move() {
+    wait_to_move();
+    return std::move(*this);
+  }
+
   template <class Elements>
   auto part_of(Elements& elements, detail::Interval interval, bool writes) const {
     check_use(interval, writes);

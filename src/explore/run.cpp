@@ -9,10 +9,12 @@
 
 #include "base/immortal.hpp"
 #include "base/report.hpp"
-#include "flow/claims.hpp"
+#include "flow/deadlock.hpp"
 #include "flow/promises.hpp"
+#include "flow/resource_state.hpp"
 #include "platform/leak_pardon.hpp"
 #include "scheduler/core.hpp"
+#include "scheduler/fault.hpp"
 #include "scheduler/own_queue.hpp"
 #include "scheduler/quiescence.hpp"
 #include "scheduler/timers.hpp"
@@ -85,7 +87,9 @@ void Run::discard_scheduler() {
   timers::forget_all();
   forget_quiet_waiters();
   forget_simulated_promises();
-  forget_simulated_claims();
+  forget_lost_failures();
+  forget_rival_waits();
+  forget_all_users();
   for (SimulatedThread* const thread : threads_) thread->leased = false;
   destroy_scheduler();
 }

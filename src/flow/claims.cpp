@@ -1,173 +1,111 @@
 #include "flow/claims.hpp"
 
-#include <algorithm>
 #include <mutex>
-#include <string>
 #include <utility>
 
-#include "base/report.hpp"
+#include "flow/completion.hpp"
+#include "flow/spoilage.hpp"
+#include "scheduler/listener.hpp"
+#include "scheduler/thread.hpp"
 
 namespace weft::detail {
 namespace {
 
-constinit Sequence last_sequence = 0;
-constinit std::size_t unfinished_claims = 0;
-
-// A graph's run that came alone, and that its resources have not been told of. A graph can have hundreds, and
-// most runs end before anyone else has asked about one.
-constinit Atomic<Claim*> unlisted_claim{nullptr};
-
-void take_in_footprint(Claim& claim) {
-  if (!claim.footprint) return;
-  claim.uses.insert(claim.uses.end(), claim.footprint->uses.begin(), claim.footprint->uses.end());
-}
-
-// On each resource the reads come before the writes, which replace them where they overlap.
-void list_with_resources(Claim& claim) {
-  const auto user = Ref<Claim>::share(&claim);
-  for (Use& use : claim.uses) {
-    use.resource->users.add(use.interval, use.writes != 0, user);
-    use.resets = use.resource->resets;
-    ++use.resource->unfinished_uses;
-  }
-}
-
-void list_unlisted_claim() {
-  Claim* const claim = unlisted_claim;
-  if (claim == nullptr) return;
-  take_in_footprint(*claim);
-  list_with_resources(*claim);
-  unlisted_claim = nullptr;
-}
-
-void open_claim(Completion& job) {
-  job.claim->job = &job;
-  job.claim->sequence = ++last_sequence;
-  ++unfinished_claims;
-}
-
-bool try_enter_alone(Completion& job) {
-  const std::lock_guard lock(claims_lock);
-  if (unfinished_claims != 0 || marked_resources != 0) return false;
-  open_claim(job);
-  job.claim->came_alone = true;
-  unlisted_claim = job.claim.get();
-  return true;
-}
-
-bool affects(const Spoil& spoil, const Claim& claim, const Use& use) {
-  return spoil.verdict.outcome != Outcome::done && spoil.resets == use.resets &&
-         claim.sequence <= spoil.horizon && (spoil.graph == nullptr || spoil.graph != claim.graph);
-}
-
-std::string spoiled_message(const Completion& job, const ResourceState& resource, const Spoil& spoil) {
-  const Fault* const fault = spoil.verdict.fault.get();
-  return join_text({named("job", job.name), " is skipped, because ", named("resource", resource.name.c_str()),
-                    " is spoiled: its writer, ", named("job", spoil.writer),
-                    fault != nullptr ? ", failed: " : ", was cancelled midway",
-                    fault != nullptr ? fault->text : "",
-                    ". Make the data whole again, and call reset() on the resource."});
-}
-
-Sequence horizon_of(const Claim& claim, const Verdict& verdict, bool ran) {
-  if (claim.graph != nullptr && (ran || verdict.outcome == Outcome::failed)) return last_sequence;
-  if (ran || verdict.outcome == Outcome::failed) return for_good;
-  return claim.cancelled_at != 0 ? claim.cancelled_at : last_sequence;
-}
-
-void mark_written(const Claim& claim, const Verdict& verdict, bool ran, PoolVector<FaultRef>& displaced) {
-  Spoil spoil{verdict,    horizon_of(claim, verdict, ran), last_sequence, 0, false, claim.job->name,
-              claim.graph};
+void for_each_resource(const Claim& claim, const auto& visit) {
+  const ResourceState* last = nullptr;
   for (const Use& use : claim.uses) {
-    if (use.writes == 0) continue;
-    ResourceState& resource = *use.resource;
-    spoil.resets = use.resets;
-    resource.spoilage.mark(use.interval, spoil, displaced);
-    if (!resource.has_marks.exchange(true)) ++marked_resources;
-    if (spoil.horizon == for_good && use.resets == resource.resets) resource.has_lasting_marks = true;
+    if (std::exchange(last, use.resource) != use.resource) visit(*use.resource);
   }
 }
 
 }  // namespace
 
-std::unique_lock<SpinLock> lock_resources() {
-  std::unique_lock lock(claims_lock);
-  list_unlisted_claim();
-  return lock;
+void JobFollower::follow(const Ref<Claim>& earlier) const {
+  if (earlier->is_over()) return;
+  const std::lock_guard lock(earlier->lock);
+  if (earlier->job == nullptr || (own != nullptr && std::exchange(earlier->last_follower, own) == own)) return;
+  order_after(*earlier->job, resource);
 }
 
-// In this order, since a claim is counted on its resources before it stops being unlisted.
-bool may_be_claimed(const ResourceState& resource) {
-  return unlisted_claim != nullptr || resource.unfinished_uses != 0;
+Ref<Claim> JobFollower::join(std::span<const Ref<Claim>> earlier) const {
+  auto& gather = make_pooled<Completion>(destroy_pooled_as<Completion, Counted>);
+  const auto makers_reference = Ref<Completion>::adopt(&gather);
+  gather.kind = Completion::Kind::gather;
+  gather.group = &gather;
+  gather.claim = Ref<Claim>::adopt(&make_pooled<Claim>());
+  gather.claim->job = &gather;
+  tell_listener([&](Listener& listener) { listener.submitted(this_fiber(), &gather); });
+  Linker linker(gather);
+  const auto link_to = [&](Completion& job, const char* name) {
+ gather.claim->name = job.kind == Completion::Kind::gather ? job.claim->name : job.name;
+ linker.add(&job, Waiting::for_order, name); };
+  const JobFollower follower{gather.claim.get(), resource, link_to};
+  for (const Ref<Claim>& user : earlier) follower.follow(user);
+  if (linker.close()) Releaser(this_fiber()).release(gather);
+  return gather.claim;
 }
 
-void enter_claim(Completion& job, FunctionRef<void(Completion& earlier, const char* resource)> order_after) {
+void enter_claim(Completion& job, OrderAfter order_after) {
+  try_enter_claim(job, order_after, [] { return true; });
+}
+
+// It holds all its resources at once, or two jobs could each come first on one of them.
+bool try_enter_claim(Completion& job, OrderAfter order_after, FunctionRef<bool()> may_enter) {
   Claim& claim = *job.claim;
-  if (claim.footprint && claim.uses.empty() && try_enter_alone(job)) return;
-  take_in_footprint(claim);
   claim.normalize();
-  const auto lock = lock_resources();
-  open_claim(job);
+  for_each_resource(claim, [](ResourceState& resource) { resource.lock.lock(); });
+  claim.job = &job;
+  claim.epoch = current_epoch;
   for (const Use& use : claim.uses) {
-    use.resource->users.find_conflicts(use.interval, use.writes != 0, [&](const Ref<Claim>& earlier) {
-      if (std::exchange(earlier->last_follower, claim.sequence) == claim.sequence) return;
-      order_after(*earlier->job, use.resource->name.c_str());
-    });
+    const JobFollower follower{&claim, use.resource->name.c_str(), order_after};
+    use.resource->users.find_conflicts(use.interval, use.writes != 0, follower);
   }
-  list_with_resources(claim);
+  const bool enters = may_enter();
+  // On each resource the reads come before the writes, which replace them where they overlap.
+  for (const Use& use : enters ? std::span(claim.uses) : std::span<Use>()) {
+    use.resource->users.add(use.interval, use.writes != 0, job.claim);
+    if (!use.resource->has_users) use.resource->has_users = true;
+  }
+  for_each_resource(claim, [](ResourceState& resource) { resource.lock.unlock(); });
+  return enters;
 }
 
-void forget_simulated_claims() {
-  const std::lock_guard lock(claims_lock);
-  unlisted_claim = nullptr;
-  unfinished_claims = 0;
+// A use that conflicts with it has to ask whether it is over, and so has a tracker before it forgets it.
+bool try_take_over_claim(Completion& job, const Ref<Claim>& claim) {
+  const std::lock_guard lock(claim->lock);
+  const Epoch epoch = current_epoch;  // Read first, so that it is not later than that of a follower.
+  std::uint8_t unobserved = Claim::finished_bit;
+  if (!claim->state.compare_exchange_strong(unobserved, 0)) return false;
+  claim->job = &job;
+  claim->epoch = epoch;
+  claim->cancelled_at = 0;
+  claim->met_spoiled_data = false;
+  job.claim = claim;
+  return true;
 }
 
 void note_cancel(Claim& claim) {
-  const std::lock_guard lock(claims_lock);
-  if (claim.cancelled_at == 0) claim.cancelled_at = last_sequence;
+  Epoch not_yet = 0;
+  if (claim.cancelled_at == 0) claim.cancelled_at.compare_exchange_strong(not_yet, ++current_epoch);
 }
 
 Verdict consult_marks(Completion& job) {
   Claim& claim = *job.claim;
-  Verdict verdict;
-  const auto is_marked = [](const Use& use) { return use.resource->has_marks.load(); };
-  if (claim.came_alone || std::ranges::none_of(claim.uses, is_marked)) return verdict;
-
-  std::string warning;
-  std::unique_lock lock(claims_lock);
-  for (const Use& use : claim.uses) {
-    use.resource->spoilage.for_each(use.interval, [&](Spoil& spoil) {
-      if (!affects(spoil, claim, use)) return;
-      take_on(verdict, spoil.verdict);
-      claim.cancelled_at = std::max(claim.cancelled_at, std::min(spoil.horizon, last_sequence));
-      const bool is_surprise = claim.sequence > spoil.left_at && !std::exchange(spoil.warned, true);
-      if (is_surprise && warning.empty()) warning = spoiled_message(job, *use.resource, spoil);
-    });
-  }
-  lock.unlock();
-  if (!warning.empty()) warn(Misuse::spoiled_resource, {warning});
+  if (marked_resources == 0 || !has_marks(claim.uses)) return {};
+  Verdict verdict = verdict_from_data({claim, claim.uses, job.name});
+  claim.met_spoiled_data = verdict.outcome != Outcome::done;
+  if (!claim.met_spoiled_data) erase_lapsed_marks(claim);
   return verdict;
 }
 
 void retire_claim(Completion& job, const Verdict& verdict, bool ran, FunctionRef<void()> publish) {
   Claim& claim = *job.claim;
-  PoolVector<Spoilage> stale_marks;
-  PoolVector<FaultRef> displaced;
-  const std::lock_guard lock(claims_lock);
-  if (unlisted_claim == &claim) {
-    unlisted_claim = nullptr;  // Nobody has come after it, and its marks would reach no further.
-  } else if (verdict.outcome != Outcome::done) {
-    mark_written(claim, verdict, ran, displaced);
-  }
-  --unfinished_claims;
+  // A graph marks node by node.
+  if (verdict.outcome != Outcome::done && claim.graph == 0) spoil({claim, claim.uses, job.name}, verdict, ran);
+  const std::lock_guard lock(claim.lock);
   claim.job = nullptr;
   publish();
-  for (const Use& use : claim.uses) {
-    if (--use.resource->unfinished_uses != 0) continue;
-    if (Spoilage marks = use.resource->forget_the_past(); marks.size() != 0)
-      stale_marks.push_back(std::move(marks));
-  }
+  claim.state.fetch_or(Claim::finished_bit);
 }
 
 }  // namespace weft::detail

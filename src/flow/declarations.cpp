@@ -9,19 +9,30 @@
 namespace weft::detail {
 namespace {
 
-// Resources go by their number, so that nothing depends on where they happen to lie in memory.
+// Resources go by their number, so that nothing depends on where they lie in memory until numbers come round.
 auto list_of(const Use& use) {
-  return std::tuple(std::uint32_t{use.node}, use.resource->number, use.writes != 0);
+  return std::tuple(std::uint32_t{use.node}, use.number, reinterpret_cast<std::uintptr_t>(use.resource),
+                    use.writes != 0);
 }
 
-// How far from `position` one list covers, if it covers that at all. Its intervals are sorted and apart.
-std::size_t reach_of(std::span<const Use> uses, const decltype(list_of(uses[0]))& list,
-                     std::size_t position) {
-  const auto next = std::ranges::upper_bound(uses, std::pair(list, position), {}, [](const Use& use) {
-    return std::pair(list_of(use), use.interval.begin);
+// The first interval that ends after `position`, among those of the same node, resource and kind as `like`.
+Interval next_interval(std::span<const Use> uses, const Use& like, std::size_t position) {
+  const auto next = std::ranges::upper_bound(uses, std::pair(list_of(like), position), {}, [](const Use& use) {
+    return std::pair(list_of(use), use.interval.end);
   });
-  if (next == uses.begin() || list_of(next[-1]) != list) return position;
-  return std::max(position, next[-1].interval.end);
+  return next != uses.end() && list_of(*next) == list_of(like) ? next->interval : Interval{Interval().end};
+}
+
+// Shows `visit` each part of `wanted` that `uses` do not allow.
+void for_each_gap(std::span<const Use> uses, const Use& wanted, const auto& visit) {
+  Use written = wanted;
+  written.writes = 1;
+  for (auto [position, end] = wanted.interval; position < end;) {
+    const Interval next = std::ranges::min(next_interval(uses, wanted, position),
+                                           next_interval(uses, written, position), {}, &Interval::begin);
+    if (next.begin > position) visit(Interval{position, std::min(next.begin, end)});
+    position = next.end;
+  }
 }
 
 }  // namespace
@@ -30,7 +41,7 @@ void Declarations::add(const Region& region, bool writes, std::uint32_t node) {
   ResourceState* const resource = RegionAccess::resource_of(region);
   const Interval interval = RegionAccess::interval_of(region);
   if (resource == nullptr || interval.begin == interval.end) return;
-  uses.push_back({Ref<ResourceState>::share(resource), interval, node & 0x7FFF'FFFFU, writes});
+  uses.push_back({resource, interval, resource->number, node & 0x7FFF'FFFFU, writes});
 }
 
 void Declarations::add(const JobOptions& options) {
@@ -48,7 +59,7 @@ void Declarations::normalize() {
     if (list_of(*next) == list_of(*kept) && next->interval.begin <= kept->interval.end) {
       kept->interval.end = std::max(kept->interval.end, next->interval.end);
     } else if (++kept != next) {
-      *kept = std::move(*next);
+      *kept = *next;
     }
   }
   uses.erase(kept + 1, uses.end());
@@ -62,13 +73,26 @@ std::span<const Use> Declarations::uses_of(std::uint32_t node) const {
 
 bool Declarations::allows(std::uint32_t node, const ResourceState& resource, Interval interval,
                           bool writes) const {
-  for (std::size_t covered = interval.begin; covered < interval.end;) {
-    std::size_t reach = reach_of(uses, {node, resource.number, true}, covered);
-    if (!writes) reach = reach_of(uses, {node, resource.number, false}, reach);
-    if (reach == covered) return false;
-    covered = reach;
+  const Use wanted{const_cast<ResourceState*>(&resource), interval, resource.number, node & 0x7FFF'FFFFU, writes};
+  bool has_gap = false;
+  for_each_gap(uses, wanted, [&](Interval) { has_gap = true; });
+  return !has_gap;
+}
+
+const ResourceState* Declarations::subtract(const Declarations& other, std::uint32_t node) {
+  const ResourceState* shared = nullptr;
+  for (Use use : std::exchange(uses, {})) {
+    Use wanted = use;
+    wanted.node = node & 0x7FFF'FFFFU;
+    bool is_whole = false;
+    for_each_gap(other.uses, wanted, [&](Interval gap) {
+      is_whole = gap.begin == wanted.interval.begin && gap.end == wanted.interval.end;
+      use.interval = gap;
+      uses.push_back(use);
+    });
+    if (!is_whole) shared = use.resource;
   }
-  return true;
+  return shared;
 }
 
 }  // namespace weft::detail

@@ -10,18 +10,21 @@
 
 namespace weft::detail {
 
+struct Claim;
+
 struct RegionAccess {
   static ResourceState* resource_of(const Region& region) { return region.resource_; }
   static Interval interval_of(const Region& region) { return region.interval_; }
 };
 
-/// One declaration.
+/// One declaration. It does not keep the resource alive: a Resource waits for its jobs, and a graph has
+/// references of its own.
 struct Use {
-  Ref<ResourceState> resource;
+  ResourceState* resource = nullptr;
   Interval interval;
+  std::uint32_t number = 0;     // The resource's.
   std::uint32_t node : 31 = 0;  // In a graph.
   std::uint32_t writes : 1 = 0;
-  std::uint32_t resets = 0;  // Of the resource, when the job was scheduled.
 };
 
 /// What an Access points to.
@@ -40,8 +43,12 @@ struct Declarations : Counted {
   /// Whether the node's own declarations allow the use.
   bool allows(std::uint32_t node, const ResourceState& resource, Interval interval, bool writes) const;
 
+  /// Leaves only what the declarations of `node` in `other` do not allow. Gives one of the resources that
+  /// it has taken something from, or null.
+  const ResourceState* subtract(const Declarations& other, std::uint32_t node);
+
   PoolVector<Use> uses;
-  Access lender;  // What the nodes of a graph may use besides, during one run.
+  Claim* holder = nullptr;  // What has entered them with their resources: for a graph's, the run under way.
 };
 
 }  // namespace weft::detail

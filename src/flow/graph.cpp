@@ -6,6 +6,7 @@
 
 #include "base/report.hpp"
 #include "flow/graph_run.hpp"
+#include "flow/resource_state.hpp"
 #include "scheduler/own_queue.hpp"
 #include "scheduler/thread.hpp"
 
@@ -14,6 +15,7 @@ namespace detail {
 namespace {
 
 constinit Atomic<std::uint32_t> generations{0};
+constinit Atomic<std::uint64_t> graphs_made{0};
 
 constexpr std::size_t max_nodes = std::size_t{1} << 31;
 
@@ -44,7 +46,7 @@ WEFT_NOINLINE void list_node_in_full(Graph& graph, NodeRecord& record, std::stri
 
 }  // namespace
 
-Graph::Graph(Edges edge_mode) : mode(edge_mode), generation(++generations) {}
+Graph::Graph(Edges edge_mode) : mode(edge_mode), id(++graphs_made), generation(++generations) {}
 
 Graph::~Graph() { clear(); }
 
@@ -57,7 +59,8 @@ void Graph::clear() {
   edges.clear();
   with_unknown_edges.clear();
   declarations = {};
-  plan.footprint = {};
+  plan.footprint.uses.clear();
+  resources.clear();
   arena.rewind();
   generation = ++generations;
 }
@@ -165,6 +168,9 @@ void Node::declare(const Region& region, bool writes) const {
   if (!declarations)
     declarations = detail::Ref<detail::Declarations>::adopt(&detail::make_pooled<detail::Declarations>());
   declarations->add(region, writes, index_);
+  detail::ResourceState* const resource = detail::RegionAccess::resource_of(region);
+  if (graph_->resources.empty() || graph_->resources.back().get() != resource)
+    graph_->resources.push_back(detail::Ref<detail::ResourceState>::share(resource));
 }
 
 Node Node::priority(Priority priority) const {

@@ -5,12 +5,13 @@
 #include <mutex>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "flow/arena.hpp"
 #include "flow/declarations.hpp"
 #include "flow/graph_ranking.hpp"
-#include "flow/graph_trouble.hpp"
+#include "flow/run_errors.hpp"
 #include "weft/graph.hpp"
 
 namespace weft::detail {
@@ -28,6 +29,19 @@ struct DerivedEdge : GraphEdge {
   std::uint32_t use;  // The later node's, in the graph's declarations.
 };
 
+/// Stands between many nodes and many that must follow them. Joins are numbered after the user's nodes.
+struct Join {
+  std::uint32_t first_edge;  // Those that lead to it are consecutive.
+  std::uint32_t edge_count;
+  NodeIndex position;  // In the serial order, of the first node that needs it.
+};
+
+/// The order that declared data implies.
+struct Conflicts {
+  PoolVector<DerivedEdge> edges;
+  PoolVector<Join> joins;
+};
+
 /// A graph in the flat form that runs use.
 struct Plan {
   std::span<NodeRecord* const> successors_of(const NodeRecord& node) const {
@@ -41,7 +55,9 @@ struct Plan {
   PoolVector<std::uint32_t> explicit_counts;  // For each node. Empty if there are no derived edges.
   PoolVector<NodeRecord*> roots;
   std::uint32_t sink_count = 0;
-  Ref<Declarations> footprint;  // All the nodes' uses, as one job would declare them. Its runs share it.
+  Declarations footprint;  // All the nodes' uses, as one job would declare them.
+  Arena joins;
+  std::size_t join_count = 0;  // They are the last of the graph's nodes.
 };
 
 /// What the nodes of one run share. Runs do not overlap.
@@ -66,6 +82,7 @@ struct Graph {
       abort_in_use();
     }
     is_compiled = false;
+    nodes.resize(nodes.size() - std::exchange(plan.join_count, 0));
   }
 
   /// Whether it has already been prepared to change, and the list need not grow.
@@ -85,24 +102,28 @@ struct Graph {
   std::string label_of(NodeIndex node) const;
 
   const Edges mode;
+  const std::uint64_t id;
   std::uint32_t generation;  // Tells its Nodes from those of its past, and of a past graph at its address.
   Arena arena;
   PoolVector<NodeRecord*> nodes;
   PoolVector<GraphEdge> edges;
   PoolVector<NodeIndex> with_unknown_edges;
   Ref<Declarations> declarations;
+  PoolVector<Ref<ResourceState>> resources;  // Those declared, which a graph may outlive.
   bool needs_destructors = false;  // Most graphs can forget their nodes without visiting them.
 
   bool is_compiled = false;
   Plan plan;
   Ranking ranking;
-  Trouble trouble;
+  RunErrors errors;
   Execution execution;
 
   std::mutex runs_mutex;  // Guards the rest, and compiling.
-  Ref<GraphRun> last_run;
+  GraphRun* last_run = nullptr;  // Of those that have not concluded.
+  Ref<Claim> last_claim;         // Unlike a run, it keeps no exception or name alive.
+  bool last_claim_is_footprint = false;
   Atomic<unsigned> unfinished_runs{0};
-  FaultRef last_fault;
+  KeptFault last_fault;
 
  private:
   [[noreturn]] void abort_in_use() const;
@@ -113,7 +134,7 @@ void compile(Graph& graph);
 
 /// For Edges::manual, once the plan has the explicit edges: makes a problem of each conflict that they leave
 /// open.
-void find_missing_edges(Graph& graph, std::span<const DerivedEdge> conflicts);
+void find_missing_edges(Graph& graph, const Conflicts& conflicts);
 
 std::string to_dot(const Graph& graph);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <limits>
+#include <new>
 #include <queue>
 #include <string>
 
@@ -139,28 +140,71 @@ struct NodeUser {
   static bool is_over() { return false; }
 };
 
-void derive_edges(Graph& graph, PoolVector<DerivedEdge>& found) {
+struct NodeFollower {
+  void follow(NodeUser earlier) const { found.edges.push_back({{earlier.index, node}, use}); }
+
+  NodeUser join(std::span<const NodeUser> earlier) const {
+    const auto index = static_cast<NodeIndex>(first_join + found.joins.size());
+    found.joins.push_back({static_cast<std::uint32_t>(found.edges.size()), static_cast<std::uint32_t>(earlier.size()), position});
+    for (const NodeUser user : earlier) found.edges.push_back({{user.index, index}, use});
+    return {index};
+  }
+
+  Conflicts& found;
+  NodeIndex first_join;
+  NodeIndex position;
+  NodeIndex node;
+  std::uint32_t use;
+};
+
+void find_conflicts(const Graph& graph, Conflicts& found) {
   const Declarations& declarations = *graph.declarations;
   PoolMap<const ResourceState*, ConflictTracker<NodeUser>> trackers;
   for (NodeIndex position = 0; position < node_count(graph); ++position) {
     const NodeIndex node = graph.node_at(position);
     const auto uses = declarations.uses_of(node);
     for (const Use& use : uses) {
-      trackers[use.resource.get()].find_conflicts(use.interval, use.writes != 0, [&](NodeUser earlier) {
-        found.push_back({{earlier.index, node}, static_cast<std::uint32_t>(&use - declarations.uses.data())});
-      });
+      const NodeFollower follower{found, node_count(graph), position, node,
+                                  static_cast<std::uint32_t>(&use - declarations.uses.data())};
+      trackers[use.resource].find_conflicts(use.interval, use.writes != 0, follower);
     }
-    for (const Use& use : uses) trackers[use.resource.get()].add(use.interval, use.writes != 0, {node});
+    for (const Use& use : uses) trackers[use.resource].add(use.interval, use.writes != 0, {node});
   }
 }
 
+// Each is an empty node, which passes on no outcome, and holds no urgent node back.
+void add_join_nodes(Graph& graph, std::span<const Join> joins) {
+  static constexpr NodeType join_type{[](NodeRecord&) noexcept {}, [](NodeRecord&) {}, true, false};
+  Plan& plan = graph.plan;
+  const bool has_priorities = std::ranges::any_of(
+      graph.nodes, [](const NodeRecord* node) { return node->priority != NodeRecord::no_priority; });
+  const NodeIndex own_count = node_count(graph);
+  PoolVector<NodeIndex> order;
+  order.reserve(own_count + joins.size());
+  plan.joins.rewind();
+  for (NodeIndex position = 0; position < own_count; ++position) {
+    for (; plan.join_count < joins.size() && joins[plan.join_count].position == position; ++plan.join_count) {
+      auto& node = *::new (plan.joins.take(sizeof(NodeRecord), alignof(NodeRecord))) NodeRecord(join_type);
+      node.run = run_node;
+      node.group = &graph;
+      node.index = node_count(graph);
+      node.name = "(join)";
+      node.always = true;
+      if (has_priorities) node.priority = static_cast<std::uint8_t>(Priority::high);
+      graph.nodes.push_back(&node);
+      order.push_back(node.index);
+    }
+    order.push_back(graph.node_at(position));
+  }
+  plan.order = std::move(order);
+}
+
 void find_footprint(Graph& graph) {
-  auto& footprint = make_pooled<Declarations>();
-  graph.plan.footprint = Ref<Declarations>::adopt(&footprint);
+  Declarations& footprint = graph.plan.footprint;
   // Most uses merge, so the list need never be as long as they are many.
   std::size_t size_to_normalize = 1024;
   for (const Use& use : graph.declarations->uses) {
-    footprint.uses.push_back({use.resource, use.interval, 0, use.writes});
+    footprint.uses.emplace_back(use).node = 0;
     if (footprint.uses.size() < size_to_normalize) continue;
     footprint.normalize();
     size_to_normalize = std::max(size_to_normalize, 2 * footprint.uses.size());
@@ -206,20 +250,26 @@ void compile(Graph& graph) {
   plan.order.clear();
   plan.derived_edges.clear();
   plan.roots.clear();
-  plan.footprint = {};
+  plan.footprint.uses.clear();
+  graph.last_claim_is_footprint = false;
   plan.sink_count = 0;
   graph.ranking.forget();
 
   report_unknown_nodes(graph);
   if (!find_serial_order(graph)) return;
-  PoolVector<DerivedEdge> conflicts;
+  Conflicts conflicts;
   if (graph.declarations) {
     graph.declarations->normalize();
-    derive_edges(graph, graph.mode == Edges::derived ? plan.derived_edges : conflicts);
     find_footprint(graph);
+    std::swap(conflicts.edges, plan.derived_edges);  // For its memory.
+    find_conflicts(graph, conflicts);
+  }
+  if (graph.declarations && graph.mode == Edges::derived) {
+    std::swap(conflicts.edges, plan.derived_edges);
+    if (!conflicts.joins.empty()) add_join_nodes(graph, conflicts.joins);
   }
   list_successors(graph);
-  if (!conflicts.empty()) find_missing_edges(graph, conflicts);
+  if (!conflicts.edges.empty()) find_missing_edges(graph, conflicts);
   prepare_nodes_to_run(graph);
 }
 

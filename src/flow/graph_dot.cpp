@@ -31,8 +31,9 @@ std::string dot_string(std::string_view text) {
 std::string to_dot(const Graph& graph) {
   std::string text = "digraph weft {\n  node [shape=box];\n";
   for (const NodeRecord* const node : graph.nodes) {
-    text +=
-        "  n" + std::to_string(node->index) + " [label=" + dot_string(graph.label_of(node->index)) + "];\n";
+    const bool is_join = node->index >= graph.nodes.size() - graph.plan.join_count;
+    text += "  n" + std::to_string(node->index) +
+            (is_join ? " [shape=point" : " [label=" + dot_string(graph.label_of(node->index))) + "];\n";
   }
   std::set<std::pair<NodeIndex, NodeIndex>> drawn;
   const auto draw = [&](const GraphEdge& edge, const std::string& attributes) {

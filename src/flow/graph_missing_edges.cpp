@@ -1,5 +1,6 @@
 // Edges::manual: which conflicts do the explicit edges leave unordered?
 #include <algorithm>
+#include <optional>
 #include <set>
 #include <string>
 #include <tuple>
@@ -40,6 +41,14 @@ class Reachability {
   }
 
   NodeIndex position_of(NodeIndex node) const { return marks_[node].position; }
+
+  /// Some of the nodes that lead to `node`, and itself: one path, from `position` on.
+  PoolVector<NodeIndex> path_to(NodeIndex node, NodeIndex position) const {
+    PoolVector<NodeIndex> path;
+    for (; node != none && position_of(node) >= position; node = marks_[node].parent) path.push_back(node);
+    std::ranges::reverse(path);
+    return path;
+  }
 
   bool leads_to(NodeIndex from, NodeIndex to) {
     const Mark& goal = marks_[to];
@@ -82,6 +91,65 @@ class Reachability {
   std::uint32_t search_ = 0;
 };
 
+/// Answers whether all the nodes before a join lead to a given one. In a graph that is right, they do so
+/// through a barrier of the user's own; once that is found, it answers for them all.
+class JoinChecker {
+ public:
+  JoinChecker(const Graph& graph, const Conflicts& conflicts, Reachability& paths)
+      : first_join_(static_cast<NodeIndex>(graph.nodes.size())), conflicts_(conflicts), paths_(paths) {
+    for (const Join& join : conflicts.joins) {
+      NodeIndex last = 0;
+      for (const DerivedEdge& edge : edges_to(join)) {
+        last = std::max(last, edge.from < first_join_ ? paths.position_of(edge.from) : notes_[edge.from - first_join_].last_position);
+      }
+      notes_.push_back({.last_position = last});
+    }
+  }
+
+  /// One of them that does not.
+  std::optional<NodeIndex> find_unordered(NodeIndex join, NodeIndex to) {
+    Notes& notes = notes_[join - first_join_];
+    if (notes.barrier && paths_.leads_to(*notes.barrier, to)) return std::nullopt;
+    if (notes.unordered && !paths_.leads_to(*notes.unordered, to)) return notes.unordered;
+    notes.unordered = search(join, to);
+    if (notes.unordered) return notes.unordered;
+    const PoolVector<NodeIndex> path = paths_.path_to(to, notes.last_position);
+    notes.barrier = *std::ranges::partition_point(path, [&](NodeIndex node) { return search(join, node).has_value(); });
+    return std::nullopt;
+  }
+
+ private:
+  struct Notes {
+    NodeIndex last_position = 0;
+    std::optional<NodeIndex> barrier = {};
+    std::optional<NodeIndex> unordered = {};  // The last answer.
+  };
+
+  std::span<const DerivedEdge> edges_to(const Join& join) const {
+    return std::span(conflicts_.edges).subspan(join.first_edge, join.edge_count);
+  }
+
+  std::optional<NodeIndex> search(NodeIndex join, NodeIndex to) {
+    for (PoolVector<NodeIndex> pending{join}; !pending.empty();) {
+      const NodeIndex node = pending.back();
+      pending.pop_back();
+      if (node < first_join_) {
+        if (!paths_.leads_to(node, to)) return node;
+        continue;
+      }
+      const Notes& notes = notes_[node - first_join_];
+      if (notes.barrier && paths_.leads_to(*notes.barrier, to)) continue;
+      for (const DerivedEdge& edge : edges_to(conflicts_.joins[node - first_join_])) pending.push_back(edge.from);
+    }
+    return std::nullopt;
+  }
+
+  const NodeIndex first_join_;
+  const Conflicts& conflicts_;
+  Reachability& paths_;
+  PoolVector<Notes> notes_;
+};
+
 bool conflict(const Use& a, const Use& b) {
   return a.node != b.node && (a.writes != 0 || b.writes != 0) && a.interval.begin < b.interval.end &&
          b.interval.begin < a.interval.end;
@@ -103,7 +171,7 @@ Problem describe_missing_edge(const Graph& graph, NodeIndex from, NodeIndex to,
 // `conflicts` are between neighbours only. If those are all ordered, so is every pair. If not, a resource
 // with few users has all its pairs listed; for one with many, that list could be the square of the graph's
 // size.
-void find_missing_edges(Graph& graph, std::span<const DerivedEdge> conflicts) {
+void find_missing_edges(Graph& graph, const Conflicts& conflicts) {
   constexpr std::size_t few_uses = 256;
   Reachability paths(graph);
   const PoolVector<Use>& uses = graph.declarations->uses;
@@ -117,9 +185,12 @@ void find_missing_edges(Graph& graph, std::span<const DerivedEdge> conflicts) {
   };
 
   PoolMap<std::uint64_t, PoolVector<const Use*>> suspects;
-  for (const DerivedEdge& edge : conflicts) {
+  JoinChecker joins(graph, conflicts, paths);
+  for (const DerivedEdge& edge : conflicts.edges) {
+    if (edge.to >= graph.nodes.size()) continue;
+    const auto from = edge.from < graph.nodes.size() ? edge.from : joins.find_unordered(edge.from, edge.to);
     const ResourceState& resource = *uses[edge.use].resource;
-    if (!is_ordered(edge.from, edge.to, resource)) suspects.try_emplace(resource.number);
+    if (from && !is_ordered(*from, edge.to, resource)) suspects.try_emplace(resource.number);
   }
   for (const Use& use : uses) {
     if (const auto suspect = suspects.find(use.resource->number); suspect != suspects.end())

@@ -45,12 +45,12 @@ WEFT_ALWAYS_INLINE bool meet_predecessor(NodeRecord& node) {
 void record_result(Graph& graph, NodeRecord& node, const Verdict& verdict, bool ran) {
   node.result =
       static_cast<std::uint8_t>(static_cast<int>(verdict.outcome) | (ran ? NodeRecord::ran_bit : 0));
-  if (verdict.outcome != Outcome::done) graph.trouble.note(graph, node, verdict);
+  if (verdict.outcome != Outcome::done) graph.errors.note(graph, node, verdict);
 }
 
 Verdict verdict_before_node(Graph& graph, const NodeRecord& node, const Job& job) {
   Verdict verdict;
-  if (!node.always && graph.trouble.has_begun()) verdict = graph.trouble.verdict_for(graph, node);
+  if (!node.always && graph.errors.has_begun()) verdict = graph.errors.verdict_for(graph, node);
   const bool called_off = node.always ? is_cancelling_everything() : is_cancel_requested(*job.cancel);
   if (called_off || (node.thread && node.thread->is_closed())) take_on(verdict, {Outcome::cancelled});
   return verdict;
@@ -103,8 +103,7 @@ WEFT_ALWAYS_INLINE void prefetch_later_nodes(const NodeRecord& node) {
   // NOLINTEND(performance-no-int-to-ptr)
 }
 
-// Calls a node, and then its sequels for as long as nothing needs attention. Gives the last. Trouble
-// elsewhere does not count: a sequel comes after nothing that the first node did not come after.
+// Calls a node, and then its sequels for as long as nothing needs attention. Gives the last.
 WEFT_ALWAYS_INLINE NodeRecord& call_plainly(Fiber& self, Graph& graph, NodeRecord& first, Job& job,
                                             const Core& core, Priority band) {
   constexpr std::uint8_t ran_well = static_cast<std::uint8_t>(Outcome::done) | NodeRecord::ran_bit;
@@ -125,7 +124,7 @@ WEFT_ALWAYS_INLINE NodeRecord& call_plainly(Fiber& self, Graph& graph, NodeRecor
       record_bad_end(graph, *node, job);
       break;
     }
-    if (node->sequel == nullptr || cancel_request.value() != 0 || !is_calm(*self.thread, core, band)) break;
+    if (node->sequel == nullptr || cancel_request.value() != 0 || graph.errors.has_begun() || !is_calm(*self.thread, core, band)) break;
   }
   self.thread->slot->stats.jobs_run += calls;
   return *node;
@@ -175,7 +174,7 @@ bool run_chain(Fiber& self, Graph& graph, NodeRecord& first, Priority band) {
   const Core* const core = is_plain ? &self.thread->slot->core : nullptr;
   for (NodeRecord* next = &first; next != nullptr;) {
     // This is the loop that tiny nodes live in.
-    if (is_plain && is_calm(*self.thread, *core, band) && !graph.trouble.has_begun() &&
+    if (is_plain && is_calm(*self.thread, *core, band) && !graph.errors.has_begun() &&
         cancel_request.value() == 0) [[likely]] {
       prefetch_successors(graph, *next);
       const NodeRecord& last = call_plainly(self, graph, *next, job, *core, band);

@@ -2,30 +2,53 @@
 #include "flow/graph_run.hpp"
 
 #include <mutex>
+#include <optional>
 #include <string>
 #include <utility>
 
 #include "base/report.hpp"
-#include "flow/resource_state.hpp"
+#include "flow/claims.hpp"
+#include "flow/deadlock.hpp"
 #include "flow/submit_job.hpp"
 #include "scheduler/flag.hpp"
 #include "scheduler/listener.hpp"
 #include "scheduler/take_back.hpp"
+#include "scheduler/wait.hpp"
 #include "scheduler/work_loop.hpp"
 
 namespace weft {
 namespace detail {
 namespace {
 
+// Under `runs_mutex`.
+void unlist(GraphRun& run) {
+  if (run.previous != nullptr) run.previous->next = run.next;
+  (run.next != nullptr ? run.next->previous : run.graph.last_run) = run.previous;
+  --run.graph.unfinished_runs;
+}
+
+Graph& graph_of(const Claim& run) { return static_cast<GraphRun*>(run.job)->graph; }
+
+// What its nodes have declared, they have marked themselves.
+void spoil_for_run(GraphRun& run, const Verdict& verdict, bool ran) {
+  const Claim& claim = *run.claim;
+  if (!ran) return spoil({claim, claim.uses, run.name}, verdict, false);
+  if (run.lent) return spoil({claim, run.lent->uses, run.name}, verdict, true);
+  for_each_lender(claim.lender, [](const Declarations& list, std::uint32_t) {
+    if (list.holder->graph != 0) graph_of(*list.holder).errors.alert();
+  });
+}
+
 // The graph is free to be changed or destroyed once the run has been published, so that comes last.
 Work* conclude(Fiber& self, GraphRun& run, const Verdict& verdict, bool ran, Priority band) {
-  FaultRef replaced = verdict.fault;
-  Ref<GraphRun> previous;
+  if (ran && run.lent && has_marks(run.lent->uses)) mend(*run.claim, *run.lent);
+  if (verdict.outcome != Outcome::done) spoil_for_run(run, verdict, ran);
+  if (run.lent) run.lent->holder = nullptr;
+  KeptFault replaced(verdict.fault);
   {
     const std::lock_guard lock(run.graph.runs_mutex);
     std::swap(run.graph.last_fault, replaced);
-    std::swap(run.previous, previous);
-    --run.graph.unfinished_runs;
+    unlist(run);
   }
   return Releaser(self, band).finish(run, verdict, ran);
 }
@@ -49,21 +72,30 @@ NodeRecord* begin_run(Fiber& self, GraphRun& run, Priority band) {
   Execution& execution = graph.execution;
   execution.run = &run;
   execution.priority = run.priority;
-  execution.access = graph.declarations ? Access{graph.declarations.get()} : run.lender;
-  if (graph.declarations) graph.declarations->lender = run.lender;
+  execution.access = graph.declarations ? Access{graph.declarations.get()} : run.claim->lender;
+  execution.access.is_node = true;
+  if (graph.declarations) graph.declarations->holder = run.claim.get();
+  graph.errors.begin_run(*run.claim);
   execution.unfinished_sinks.store(graph.plan.sink_count,
                                    std::memory_order_relaxed);  // The queues publish it.
   graph.ranking.begin_run(graph);
   return release_roots(self, graph, band);
 }
 
+void skip_nodes(Graph& graph, Outcome outcome) {
+  for (NodeRecord* const node : graph.nodes) node->result = static_cast<std::uint8_t>(outcome);
+}
+
 Work* start_run(Work& work, Fiber& self, Priority band) {
   auto& run = static_cast<GraphRun&>(work);
+  if (run.is_decided.exchange(true)) return Releaser(self, band).finish(run, {}, false);
   Graph& graph = run.graph;
   Verdict verdict = verdict_before_start(run);
+  if (run.checks_borrowed_data && has_marks(graph.plan.footprint.uses))
+    take_on(verdict, verdict_from_data({*run.claim, graph.plan.footprint.uses, run.name}));
   const bool starts = verdict.outcome == Outcome::done;
   if (!starts || graph.nodes.empty()) {
-    for (NodeRecord* const node : graph.nodes) node->result = static_cast<std::uint8_t>(verdict.outcome);
+    skip_nodes(graph, verdict.outcome);
     return conclude(self, run, verdict, starts, band);
   }
   NodeRecord* const first = begin_run(self, run, band);
@@ -80,46 +112,122 @@ std::string describe_problems(const Plan& plan) {
   return text;
 }
 
-void declare_footprint(GraphRun& run, const JobOptions& options) {
-  const Ref<Declarations>& footprint = run.graph.plan.footprint;
-  const bool declares_more = !options.reads.empty() || !options.writes.empty();
-  if (!footprint && !declares_more) return;
-  run.claim = Ref<Claim>::adopt(&make_pooled<Claim>());
-  run.claim->graph = &run.graph;
-  run.claim->footprint = footprint;
-  if (!declares_more) return;
-  auto& lent = make_pooled<Declarations>();
-  lent.add(options);
-  lent.normalize();
-  run.lent = Ref<Counted>::adopt(&lent);
-  run.lender = {&lent};
+// It is reported at once, and so counts as seen.
+FaultRef make_refusal(const std::string& why) {
+  FaultRef fault = make_fault("a graph run", why);
+  mark_seen(fault.get());
+  return fault;
 }
 
-// Says whether the run is ready. Runs are linked under the lock, so that they declare their data in the order
-// in which they queue. A `borrower` declares nothing: its nodes use what it has.
-bool queue_run(GraphRun& run, const JobOptions& options, const Job* borrower) {
+bool is_clean_up(const Declarations& list, std::uint32_t node) {
+  const Claim& holder = *list.holder;
+  if (holder.job->always) return true;
+  return holder.graph != 0 && graph_of(holder).declarations.get() == &list && graph_of(holder).nodes[node]->always;
+}
+
+/// Puts a run behind the graph's last, and behind the earlier users of its data. Under `runs_mutex`, so that
+/// runs declare their data in the order in which they queue.
+struct RunLinker {
+  void link(const JobOptions& options) {
+    Graph& graph = run.graph;
+    const Access lender = caller != nullptr ? caller->frame->job->access : Access();
+    // What the last run spoils must tell the jobs before this one from those after it.
+    if (graph.last_run != nullptr || marked_resources != 0) ++current_epoch;
+    const bool is_footprint = options.reads.empty() && options.writes.empty() && lender.declarations == nullptr;
+    if (is_footprint && graph.last_claim_is_footprint && try_take_over_claim(run, graph.last_claim)) {
+      run.claim->lender = lender;
+      return;
+    }
+    make_claim(options, lender);
+    const auto order_after = [&](Completion& earlier, const char* resource) {
+      linker.add(&earlier, Waiting::for_order, resource);
+      if (caller != nullptr) rivals.push_back({Ref<Completion>::share(&earlier), resource != nullptr ? resource : borrowed});
+    };
+    const bool has_entered = try_enter_claim(run, order_after, [&] {
+      if (graph.last_claim) JobFollower{run.claim.get(), nullptr, order_after}.follow(graph.last_claim);
+      if (caller != nullptr) deadlock = find_deadlock(*caller, rivals);
+      return !deadlock;
+    });
+    if (!has_entered) return;
+    previous_claim = std::exchange(graph.last_claim, run.claim);
+    graph.last_claim_is_footprint = is_footprint;
+  }
+
+  void make_claim(const JobOptions& options, Access lender) {
+    run.claim = Ref<Claim>::adopt(&make_pooled<Claim>());
+    Claim& claim = *run.claim;
+    claim.state = 0;
+    claim.graph = run.graph.id;
+    claim.lender = lender;
+    if (!run.graph.plan.problems.empty()) return;
+    claim.uses = run.graph.plan.footprint.uses;
+    bool is_in_clean_up = false;
+    for_each_lender(lender, [&](const Declarations& list, std::uint32_t node) {
+      is_in_clean_up = is_in_clean_up || is_clean_up(list, node);
+      const ResourceState* const shared = claim.subtract(list, node);
+      if (shared == nullptr) return;
+      run.checks_borrowed_data = !is_in_clean_up;
+      borrowed = shared->name.c_str();
+    });
+    if (options.reads.empty() && options.writes.empty()) return;
+    claim.add(options);
+    run.lent = Ref<Declarations>::adopt(&make_pooled<Declarations>());
+    run.lent->add(options);
+    run.lent->normalize();
+    run.lent->holder = &claim;
+    claim.lender = {run.lent.get()};
+  }
+
+  GraphRun& run;
+  Fiber* caller;  // If it is in a job, and waits for the run.
+  Linker linker{run};
+  PoolVector<Rival> rivals = {};  // What the caller will wait for.
+  const char* borrowed = nullptr;  // A resource on which an earlier run may be waiting for the caller.
+  std::optional<std::string> deadlock = {};
+  Ref<Claim> previous_claim = {};
+};
+
+// Says whether the run is ready.
+bool queue_run(RunLinker& links, const JobOptions& options) {
+  GraphRun& run = links.run;
   Graph& graph = run.graph;
-  Linker linker(run);
+  for (const JobHandle& earlier : options.after) links.linker.add(HandleAccess::job_of(earlier), Waiting::for_outcome);
   std::unique_lock lock(graph.runs_mutex);
   compile(graph);
   const std::string problems = graph.plan.problems.empty() ? "" : describe_problems(graph.plan);
-  if (!problems.empty()) {
-    FaultRef fault = make_fault("a graph run", problems);
-    mark_seen(fault.get());
-    keep_first_fault(run.fault, std::move(fault));
-  }
-  if (borrower != nullptr) {
-    run.lender = borrower->access;
-  } else {
-    declare_footprint(run, options);
-  }
+  links.link(options);
+  if (links.deadlock) run.is_decided = true;
   ++graph.unfinished_runs;
-  run.previous = std::exchange(graph.last_run, Ref<GraphRun>::share(&run));
-  linker.add(run.previous.get(), Waiting::for_order);
-  link_job(linker, run, options);
+  run.previous = std::exchange(graph.last_run, &run);
+  if (run.previous != nullptr) run.previous->next = &run;
   lock.unlock();
-  if (!problems.empty()) warn(Misuse::invalid_graph, {problems});
-  return linker.close();
+  if (!problems.empty()) {
+    keep_first_fault(run.fault, make_refusal(problems));
+    warn(Misuse::invalid_graph, {problems});
+  }
+  return links.linker.close();
+}
+
+// The run stays behind its rivals, and then ends without a look at the graph. This gives what stands for it.
+Completion& withdraw(Fiber& self, const RunLinker& links) {
+  Graph& graph = links.run.graph;
+  const std::string why = join_text({"A TaskGraph cannot run, because it would deadlock: ", *links.deadlock,
+                                     ". Declare on the job all that the graph reads and writes, or use launch()."});
+  const Verdict verdict{Outcome::failed, make_refusal(why)};
+  KeptFault replaced(verdict.fault);
+  {
+    const std::lock_guard lock(graph.runs_mutex);
+    std::swap(graph.last_fault, replaced);
+    unlist(links.run);
+    if (graph.last_claim.get() == links.run.claim.get()) graph.last_claim = links.previous_claim;
+    graph.last_claim_is_footprint = false;
+    if (graph.last_run == nullptr) skip_nodes(graph, Outcome::failed);
+  }
+  warn(Misuse::invalid_graph, {why});
+  auto& refusal = make_pooled<Completion>(destroy_pooled_as<Completion, Counted>);
+  refusal.kind = Completion::Kind::promise;
+  Releaser(self).finish(refusal, verdict, false);
+  return refusal;
 }
 
 GraphRun& make_run(Graph& graph) {
@@ -150,14 +258,17 @@ bool try_start_in_place(Fiber& self, GraphRun& run) {
 }  // namespace
 
 Work* finish_run(Fiber& self, Graph& graph, Priority band) {
-  Verdict verdict = graph.trouble.conclude();
+  Verdict verdict = graph.errors.conclude(graph);
   graph.ranking.end_run(graph, verdict.outcome == Outcome::done);
-  if (graph.declarations) graph.declarations->lender = {};
+  if (graph.declarations) graph.declarations->holder = nullptr;
   return conclude(self, *graph.execution.run, verdict, true, band);
 }
 
 void wait_for_runs(Graph& graph) {
-  if (graph.last_run) await(*graph.last_run, never);
+  std::unique_lock lock(graph.runs_mutex);
+  const Ref<Completion> last = graph.last_claim ? graph.last_claim->unfinished_job() : Ref<Completion>();
+  lock.unlock();
+  if (last) await(*last, never);
 }
 
 }  // namespace detail
@@ -167,7 +278,10 @@ JobHandle TaskGraph::launch(const JobOptions& options) {
   const Checkpoints checkpoints;
   Fiber& self = this_fiber();
   GraphRun& run = make_run(*graph_);
-  if (admit_job(self, run, options) && queue_run(run, options, nullptr)) Releaser(self).release(run);
+  if (admit_job(self, run, options)) {
+    RunLinker links{run, nullptr};
+    if (queue_run(links, options)) Releaser(self).release(run);
+  }
   return HandleAccess::adopt(run);
 }
 
@@ -175,19 +289,25 @@ JobHandle TaskGraph::run_here() {
   using namespace detail;
   checkpoint();
   Fiber& self = this_fiber();
+  require_not_own_group(self, graph_);
   GraphRun& run = make_run(*graph_);
+  JobHandle handle = HandleAccess::adopt(run);
   const JobOptions options{.name = "graph"};
-  if (admit_job(self, run, options) && queue_run(run, options, self.frame->job) &&
-      !try_start_in_place(self, run)) {
-    Releaser(self).release(run);
+  if (!admit_job(self, run, options)) return handle;
+  RunLinker links{run, self.frame->job != nullptr ? &self : nullptr};
+  const bool is_ready = queue_run(links, options);
+  if (is_ready && !try_start_in_place(self, run)) Releaser(self).release(run);
+  if (!is_ready && !links.deadlock) {
+    links.deadlock = await_rivals(self, links.rivals);
+    if (links.deadlock && run.is_decided.exchange(true)) return handle;  // A cancel has broken the cycle.
   }
-  return HandleAccess::adopt(run);
+  return links.deadlock ? HandleAccess::adopt(withdraw(self, links)) : handle;
 }
 
 void TaskGraph::cancel() {
   const detail::Checkpoints checkpoints;
   const std::lock_guard lock(graph_->runs_mutex);
-  for (detail::GraphRun* run = graph_->last_run.get(); run != nullptr; run = run->previous.get())
+  for (detail::GraphRun* run = graph_->last_run; run != nullptr; run = run->previous)
     detail::cancel(*run);
 }
 

@@ -10,9 +10,11 @@ struct GraphRun : Completion {
   explicit GraphRun(Graph& of_graph) : Completion(destroy_pooled_as<GraphRun, Counted>), graph(of_graph) {}
 
   Graph& graph;
-  Ref<GraphRun> previous;  // Until this one finishes.
-  Access lender;           // What its nodes may use besides their own declarations.
-  Ref<Counted> lent;       // Keeps that valid.
+  GraphRun* previous = nullptr;  // Among those that have not concluded.
+  GraphRun* next = nullptr;
+  Ref<Declarations> lent;     // What its options declare.
+  bool checks_borrowed_data = false;
+  Atomic<bool> is_decided{false};  // It has started; or else been withdrawn, and no longer has a graph.
 };
 
 /// Queues the graph's first nodes. It may keep one back, of `band`, for the caller to run.

@@ -1,12 +1,13 @@
 #include "weft/resource.hpp"
 
+#include <cstdlib>
 #include <mutex>
-#include <optional>
 #include <string>
 #include <utility>
 
 #include "base/report.hpp"
 #include "flow/claims.hpp"
+#include "flow/deadlock.hpp"
 #include "scheduler/core.hpp"
 #include "scheduler/seam.hpp"
 #include "scheduler/thread.hpp"
@@ -15,7 +16,10 @@ namespace weft {
 namespace detail {
 namespace {
 
-constinit Atomic<std::uint64_t> resources_made{0};
+constinit Atomic<std::uint32_t> resources_made{0};
+
+constinit SpinLock all_resources_lock;
+constinit ResourceState* newest_resource = nullptr;
 
 std::string describe_part(const ResourceState& resource, Interval interval = {}) {
   std::string whole = named("resource", resource.name.c_str());
@@ -23,28 +27,41 @@ std::string describe_part(const ResourceState& resource, Interval interval = {})
   return join_text({"[", std::to_string(interval.begin), ", ", std::to_string(interval.end), ") of ", whole});
 }
 
-// An unfinished job that such a use would have to wait for.
-std::optional<std::string> find_rival(ResourceState& resource, Interval interval, bool writes) {
-  std::optional<std::string> rival;
-  if (!may_be_claimed(resource)) return rival;
-  const auto lock = lock_resources();
-  resource.users.find_conflicts(interval, writes, [&](const Ref<Claim>& user) {
-    if (!rival) rival = named(user->graph != nullptr ? "graph run" : "job", user->job->name);
-  });
-  return rival;
+// The unfinished jobs that such a use would have to wait for.
+PoolVector<Rival> find_rivals(ResourceState& resource, Interval interval, bool writes) {
+  PoolVector<Rival> rivals;
+  if (!resource.has_users) return rivals;
+  const auto note = [&](Completion& job, const char* name) { rivals.push_back({Ref<Completion>::share(&job), name}); };
+  const JobFollower follower{nullptr, resource.name.c_str(), note};
+  const std::lock_guard lock(resource.lock);
+  if (resource.users.is_idle()) resource.has_users = false;
+  resource.users.find_conflicts(interval, writes, follower);
+  return rivals;
 }
+
+std::string describe_rival(const Completion& job) {
+  return named(job.claim->graph != 0 ? "graph run" : "job",
+               job.kind == Completion::Kind::gather ? job.claim->name : job.name);
+}
+
+/// Lists users that between them end only when all have.
+struct LastUsers {
+  void follow(const Ref<Claim>& user) { users.push_back(user); }
+  static Ref<Claim> join(std::span<const Ref<Claim>>) { std::abort(); }
+
+  PoolVector<Ref<Claim>> users;
+};
 
 enum class Standing { declared, undeclared, outside_any_job };
 
 Standing standing_of(const Job* job, const ResourceState& resource, Interval interval, bool writes) {
   if (job == nullptr) return Standing::outside_any_job;
-  for (Access access = job->access;;) {
-    if (access.as_outside_code) return Standing::outside_any_job;
-    const auto* const list = static_cast<const Declarations*>(access.declarations);
-    if (list == nullptr) return Standing::undeclared;
-    if (list->allows(access.node, resource, interval, writes)) return Standing::declared;
-    access = list->lender;
-  }
+  bool is_declared = false;
+  const Access last = for_each_lender(job->access, [&](const Declarations& list, std::uint32_t node) {
+    is_declared = is_declared || list.allows(node, resource, interval, writes);
+  });
+  if (is_declared) return Standing::declared;
+  return last.as_outside_code ? Standing::outside_any_job : Standing::undeclared;
 }
 
 // One wrong loop body would otherwise warn once for each item.
@@ -59,15 +76,14 @@ void warn_of_access(ResourceState& resource, const std::string& text) {
        {text, count == most_warnings ? " This is the last such warning for it." : ""});
 }
 
-void retire(ResourceState& resource) {
-  if (const auto user = find_rival(resource, {}, true)) {
-    abort_with(Misuse::resource_in_use, {describe_part(resource), " is destroyed while ", *user,
-                                         ", which has declared it, is unfinished. Wait for that first."});
+void wait_for_users(ResourceState& resource, const char* deed) {
+  // They may schedule more.
+  for (PoolVector<Rival> rivals; !(rivals = find_rivals(resource, {}, true)).empty();) {
+    if (const auto deadlock = await_rivals(this_fiber(), rivals)) {
+      abort_with(Misuse::resource_in_use, {describe_part(resource), " is ", deed, ", but cannot wait for its users: ",
+                                           *deadlock, ". Do that once they have finished."});
+    }
   }
-  std::unique_lock lock(claims_lock);
-  resource.has_lasting_marks = false;
-  const Spoilage marks = resource.forget_the_past();
-  lock.unlock();
 }
 
 }  // namespace
@@ -75,14 +91,29 @@ void retire(ResourceState& resource) {
 ResourceState::ResourceState(std::string_view text)
     : Counted([](Counted& state) { delete static_cast<ResourceState*>(&state); }),
       name(text),
-      number(++resources_made) {}
+      number(++resources_made) {
+  const std::lock_guard guard(all_resources_lock);
+  previous = std::exchange(newest_resource, this);
+  if (previous != nullptr) previous->next = this;
+}
 
-Spoilage ResourceState::forget_the_past() {
-  users.clear();
-  if (has_lasting_marks || !has_marks) return {};
-  has_marks = false;
-  --marked_resources;
-  return std::exchange(spoilage, {});
+ResourceState::~ResourceState() {
+  if (has_marks) --marked_resources;
+  const std::lock_guard guard(all_resources_lock);
+  if (previous != nullptr) previous->next = next;
+  (next != nullptr ? next->previous : newest_resource) = previous;
+}
+
+void forget_all_users() {
+  const std::lock_guard list_lock(all_resources_lock);
+  for (ResourceState* resource = newest_resource; resource != nullptr; resource = resource->previous) {
+    const std::lock_guard lock(resource->lock);
+    LastUsers observed;  // So that no graph takes over a claim that is no longer entered.
+    resource->users.find_conflicts({}, true, observed);
+    resource->users = {};
+    resource->has_users = false;
+    resource->spoiled.forget_resets();
+  }
 }
 
 }  // namespace detail
@@ -99,7 +130,22 @@ Resource& Resource::operator=(Resource&& other) noexcept {
 }
 
 Resource::~Resource() {
-  if (state_) detail::retire(*state_);
+  if (!state_) return;
+  wait_to_destroy();
+  detail::PoolVector<detail::Mark> removed;
+  const std::lock_guard lock(state_->lock);
+  state_->spoiled.abandon(removed);
+  state_->update_has_marks();
+}
+
+void Resource::wait_to_destroy() const {
+  if (state_) detail::wait_for_users(*state_, "destroyed or assigned to");
+}
+
+void Resource::wait_to_move() const {
+  using namespace detail;
+  if (!state_ || !state_->has_users) return;
+  if (standing_of(this_fiber().frame->job, *state_, {}, true) != Standing::declared) wait_for_users(*state_, "moved from");
 }
 
 Region Resource::range(std::size_t begin, std::size_t end) const {
@@ -117,12 +163,12 @@ Region Resource::range(std::size_t begin, std::size_t end) const {
 void Resource::reset() {
   const detail::Checkpoints checkpoints;
   if (!state_) return;
-  auto lock = detail::lock_resources();
-  ++state_->resets;
-  state_->has_lasting_marks = false;
-  const detail::Spoilage marks =
-      state_->unfinished_uses == 0 ? state_->forget_the_past() : detail::Spoilage();
-  lock.unlock();
+  detail::PoolVector<detail::Mark> removed;
+  const std::lock_guard lock(state_->lock);
+  detail::LastUsers last;
+  if (!state_->users.is_idle()) state_->users.find_conflicts({}, true, last);
+  state_->spoiled.reset(std::move(last.users), removed);
+  state_->update_has_marks();
 }
 
 void Resource::check_use(detail::Interval interval, bool writes) const {
@@ -132,14 +178,14 @@ void Resource::check_use(detail::Interval interval, bool writes) const {
   const Job* const job = this_fiber().frame->job;
   const Standing standing = standing_of(job, *state_, interval, writes);
   if (standing == Standing::declared) return;
-  const auto rival =
-      standing == Standing::outside_any_job ? find_rival(*state_, interval, writes) : std::nullopt;
-  if (standing == Standing::outside_any_job && !rival) return;
+  const auto rivals =
+      standing == Standing::outside_any_job ? find_rivals(*state_, interval, writes) : PoolVector<Rival>();
+  if (standing == Standing::outside_any_job && rivals.empty()) return;
 
   const char* const verb = writes ? "writes" : "reads";
   const std::string use = join_text({describe(job), " ", verb, " ", describe_part(*state_, interval)});
   warn_of_access(*state_,
-                 rival ? join_text({use, " while ", *rival,
+                 !rivals.empty() ? join_text({use, " while ", describe_rival(*rivals.front().job),
                                     ", which has declared it, is unfinished. Wait for that first."})
                        : join_text({use, " without having declared it. Add it to the job's `", verb, "`."}));
 }

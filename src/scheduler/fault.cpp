@@ -1,20 +1,48 @@
 #include "scheduler/fault.hpp"
 
+#include <map>
+#include <mutex>
 #include <utility>
+#include <vector>
 
+#include "base/immortal.hpp"
 #include "base/report.hpp"
+#include "base/spin_lock.hpp"
+#include "scheduler/job.hpp"
 
 namespace weft::detail {
 namespace {
 
+/// By their number, so that reports come in the order of the failures.
+struct Faults {
+  SpinLock lock;
+  std::uint64_t made = 0;
+  std::map<std::uint64_t, Fault*> since_shutdown;
+  std::map<std::uint64_t, Fault*> kept;  // Until a wait_all finds that they have no handle left.
+};
+
+// Under the lock.
+void note_if_lost(Fault& fault, std::vector<std::string>& reports) {
+  if (fault.seen) return;
+  fault.seen = true;
+  reports.push_back(join_text({fault.source, " failed, and nobody looked: ", fault.text,
+                               ". Wait for it, or for something that depends on it, or ask for its outcome."}));
+}
+
+void warn_of_lost(const std::vector<std::string>& reports) {
+  for (const std::string& report : reports) warn(Misuse::lost_failure, {report});
+}
+
 void destroy_fault(Counted& counted) {
-  const auto* const fault = static_cast<Fault*>(&counted);
-  if (!fault->seen) {
-    warn(Misuse::lost_failure,
-         {fault->source, " failed, and nobody looked: ", fault->text,
-          ". Wait for it, or for something that depends on it, or ask for its outcome."});
-  }
+  auto* const fault = static_cast<Fault*>(&counted);
+  auto& faults = immortal<Faults>();
+  std::vector<std::string> reports;
+  std::unique_lock lock(faults.lock);
+  faults.since_shutdown.erase(fault->number);
+  note_if_lost(*fault, reports);
+  lock.unlock();
   delete fault;
+  warn_of_lost(reports);
 }
 
 }  // namespace
@@ -23,10 +51,57 @@ Fault::Fault(std::string where, std::string_view why, std::exception_ptr thrown)
     : Counted(destroy_fault), source(std::move(where)), text(why), exception(std::move(thrown)) {}
 
 FaultRef make_fault(std::string source, std::string_view text, std::exception_ptr exception) {
-  return FaultRef::adopt(new Fault(std::move(source), text, std::move(exception)));
+  auto* const fault = new Fault(std::move(source), text, std::move(exception));
+  auto& faults = immortal<Faults>();
+  const std::lock_guard lock(faults.lock);
+  fault->number = ++faults.made;
+  faults.since_shutdown.emplace(fault->number, fault);
+  return FaultRef::adopt(fault);
 }
 
-void report_lost_failures(Occasion) {}
+KeptFault::KeptFault(FaultRef fault) : fault_(std::move(fault)) {
+  if (!fault_) return;
+  auto& faults = immortal<Faults>();
+  const std::lock_guard lock(faults.lock);
+  ++fault_->keepers;
+  faults.kept.emplace(fault_->number, fault_.get());
+}
+
+KeptFault::~KeptFault() {
+  if (!fault_) return;
+  auto& faults = immortal<Faults>();
+  const std::lock_guard lock(faults.lock);
+  if (--fault_->keepers == 0) faults.kept.erase(fault_->number);
+}
+
+void report_lost_failures(Occasion occasion) {
+  auto& faults = immortal<Faults>();
+  std::vector<std::string> reports;
+  std::vector<std::exception_ptr> exceptions;  // Their destructors are the user's code.
+  std::unique_lock lock(faults.lock);
+  if (occasion == Occasion::shutdown) {
+    for (const auto& [number, fault] : std::exchange(faults.since_shutdown, {})) note_if_lost(*fault, reports);
+  }
+  std::erase_if(faults.kept, [&](const auto& entry) {
+    Fault& fault = *entry.second;
+    if (fault.references() != fault.keepers) return false;
+    note_if_lost(fault, reports);
+    exceptions.push_back(std::exchange(fault.exception, nullptr));
+    return true;
+  });
+  lock.unlock();
+  warn_of_lost(reports);
+}
+
+void forget_lost_failures() {
+  auto& faults = immortal<Faults>();
+  const std::lock_guard lock(faults.lock);
+  for (const auto& [number, fault] : std::exchange(faults.since_shutdown, {})) mark_seen(fault);
+}
+
+void take_on(Verdict& own, const Verdict& other) {
+  if (other.outcome != Outcome::done && own.outcome != Outcome::failed) own = other;
+}
 
 std::string text_of(const Fault* fault) {
   mark_seen(fault);
@@ -34,8 +109,10 @@ std::string text_of(const Fault* fault) {
 }
 
 std::exception_ptr exception_of(const Fault* fault) {
+  if (fault == nullptr) return nullptr;
   mark_seen(fault);
-  return fault != nullptr ? fault->exception : nullptr;
+  const std::lock_guard lock(immortal<Faults>().lock);
+  return fault->exception;
 }
 
 }  // namespace weft::detail

@@ -1,7 +1,10 @@
 // Jobs ordered by what they declare, and what a writer's failure does to its data.
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <string>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -107,11 +110,43 @@ TEST_P(DeclaredData, AResourceMayBeDestroyedStraightAfterTheWait) {
   }
 }
 
-TEST(DeclaredDataDeathTest, DestroyingAResourceThatAJobOrRunHasDeclared) {
-  expect_misuse(Kind::resource_in_use, {"poses", "animate"}, [] {
-    const Gate gate;
-    const Resource poses("poses");
-    schedule({.name = "animate", .after = gate.handle(), .reads = poses}, nothing);
+TEST_P(DeclaredData, DestroyingMovingOrAssigningWaitsBeforeTheValueGoes) {
+  using Name = Tracked<std::string>;
+  const std::string text(100, 'a');
+  const std::array<std::function<void(std::unique_ptr<Name>&)>, 4> endings{
+      [](auto& name) { name.reset(); }, [](auto& name) { *name = Name("other"); },
+      [](auto& name) { const Name moved = std::move(*name); }, [](auto& name) { Name("other") = std::move(*name); }};
+  on_thread_and_in_job([&] {
+    for (const auto& end : endings) {
+      auto name = std::make_unique<Name>("name", text);
+      const JobHandle reader = schedule({.reads = *name}, [&text, &own = *name] {
+        this_job::sleep_for(moment);
+        EXPECT_EQ(own.read(), text);
+      });
+      end(name);
+      EXPECT_TRUE(reader.is_finished());
+    }
+    Resource plain("plain");
+    const JobHandle writer = schedule({.writes = plain}, [] { this_job::sleep_for(moment); });
+    plain = Resource("other");
+    EXPECT_TRUE(writer.is_finished());
+  });
+}
+
+TEST_P(DeclaredData, AJobMaySwapWhatItWrites) {
+  Tracked<int> front("front", 1), back("back", 2);
+  schedule({.writes = {front, back}}, [&] { std::swap(front, back); }).wait();
+  EXPECT_EQ(front.read(), 2);
+}
+
+TEST(DeclaredDataDeathTest, DestroyingAResourceWhoseUserWaitsForTheCaller) {
+  expect_misuse(Kind::resource_in_use, {"poses", "animate", "unload"}, [] {
+    Gate gate;
+    auto poses = std::make_unique<Resource>("poses");
+    const JobHandle unload = schedule({.name = "unload", .after = gate.handle()}, [&] { poses.reset(); });
+    schedule({.name = "animate", .after = unload, .reads = *poses}, nothing);
+    gate.open();
+    wait_all();
   });
   expect_misuse(Kind::resource_in_use, {"poses"}, [] {
     auto poses = std::make_unique<Resource>("poses");

@@ -183,9 +183,9 @@ TEST_P(Graphs, AFailureSkipsOnlyWhatDependsOnItAndTheNextRunIsFresh) {
   }
   EXPECT_TRUE(was(clean_up, Outcome::done, true) && was(spared, Outcome::done, true));
 
-  EXPECT_TRUE(runs(schedule({.reads = poses}, nothing)));
   animate = nothing;
   EXPECT_EQ(graph.run(), Outcome::done);
+  EXPECT_TRUE(runs(schedule({.reads = {clips, poses}}, nothing)));
   EXPECT_TRUE(was(writer, Outcome::done, true) && graph.error().empty());
 }
 

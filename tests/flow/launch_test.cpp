@@ -93,21 +93,39 @@ TEST_P(Launches, ARunOutsideAnyJobWaitsForEarlierWritersAndHoldsBackLaterOnes) {
   EXPECT_EQ(trace.text(), "abcd");
 }
 
-TEST_P(Launches, AreSkippedForSpoiledDataButLeaveNothingSpoiled) {
+TEST_P(Launches, AreSkippedForDataThatAJobHasSpoiled) {
   Resource poses("poses");
   TaskGraph graph;
-  graph.add(failing("node")).writes(poses);
-  EXPECT_TRUE(ends(graph.launch(), Outcome::failed, {"node"}));
+  graph.add(nothing).writes(poses);
+  EXPECT_TRUE(runs(graph.launch()));
   EXPECT_TRUE(runs(schedule({.writes = poses}, failing("job")), Outcome::failed, {"job"}));
   EXPECT_TRUE(is_skipped(graph.launch(), Outcome::failed, {"job"}));
   diagnostics().expect_one(Kind::spoiled_resource, {"poses"});
+  poses.reset();
+  EXPECT_TRUE(runs(graph.launch()));
 }
 
-TEST_P(Launches, ARunThatBeganAloneIsSeenByWhoeverAsksLater) {
+TEST_P(Launches, StayInOrderWithAThreadThatSchedulesMeanwhile) {
+  const Resource a("a"), b("b");
+  int count = 0;
+  TaskGraph graph;
+  graph.add([&] { ++count; }).writes(a).reads(b);
+  std::thread rival([&] {
+    for (int i = 0; i < 500; ++i) schedule({.writes = i % 2 == 0 ? a : b}, [&] { ++count; }).wait();
+  });
+  for (int i = 0; i < 2000; ++i) graph.run();
+  rival.join();
+  EXPECT_EQ(count, 2500);
+}
+
+TEST_P(Launches, ARepeatedRunIsSeenByWhoeverAsksLater) {
   Tracked<int> data("data", 0);
   Pause pause;
   TaskGraph graph;
-  graph.add(pause.step()).writes(data);
+  Action step = nothing;
+  graph.add([&] { step(); }).writes(data);
+  graph.run();
+  step = pause.step();
   const JobHandle run = graph.launch({.name = "frame"});
   pause.until_reached();
   EXPECT_EQ(data.read(), 0);

@@ -137,8 +137,12 @@ class SerialModel {
 
   void reset(std::size_t resource) {
     for (Cell& cell : cells_.at(resource)) {
-      cell.spoiled = false;
+      cell.spoiled = cell.was_skipped = false;
     }
+  }
+
+  [[nodiscard]] bool has_skipped_writes(std::size_t resource) const {
+    return std::ranges::any_of(cells_.at(resource), &Cell::was_skipped);
   }
 
   [[nodiscard]] std::uint64_t value(std::size_t resource, std::size_t cell) const {
@@ -150,6 +154,7 @@ class SerialModel {
     std::uint64_t value = 0;
     Outcome passes_on = Outcome::done;
     bool spoiled = false;  // By a failure. After a cancellation midway, the caller resets.
+    bool was_skipped = false;
   };
 
   std::span<Cell> cells(const Access& access) {
@@ -177,7 +182,8 @@ class SerialModel {
       for (Cell& cell : access.writes ? cells(access) : std::span<Cell>()) {
         cell = {.value = result.ran ? mix(cell.value, seen) : cell.value,
                 .passes_on = result.outcome,
-                .spoiled = result.outcome == Outcome::failed};
+                .spoiled = result.outcome == Outcome::failed,
+.was_skipped = result.outcome == Outcome::failed && !result.ran};
       }
     }
     return result;

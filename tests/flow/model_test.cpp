@@ -72,9 +72,14 @@ class World {
     return worst;
   }
 
-  void reset(std::size_t resource) {
-    data_[resource].reset();
-    model_.reset(resource);
+  /// Also resets what skipped writers have spoiled: whether that ends with `chosen` depends on which of two
+  /// failures reached them first.
+  void reset(std::size_t chosen) {
+    for (std::size_t resource = 0; resource < resource_count; ++resource) {
+      if (resource != chosen && !model_.has_skipped_writes(resource)) continue;
+      data_[resource].reset();
+      model_.reset(resource);
+    }
   }
 
   SerialModel& model() { return model_; }
@@ -193,7 +198,7 @@ TEST_P(RandomPrograms, HandlesWithFailuresAndCancellations) {
 }
 
 TEST_P(RandomPrograms, GraphsThatAreRunAgainAndRebuilt) {
-  for_each_seed([](Dice& dice, World& world) {
+  for_each_seed([this](Dice& dice, World& world) {
     TaskGraph graph;
     for (int version = 0; version < 2; ++version) {
       const Program program =
@@ -204,11 +209,13 @@ TEST_P(RandomPrograms, GraphsThatAreRunAgainAndRebuilt) {
         const Outcome outcome = frame == 1 ? graph.launch().wait() : graph.run();
         EXPECT_EQ(outcome, world.expect_as_modelled(program, nodes));
         for (std::size_t resource = 0; resource < resource_count; ++resource) {
-          world.model().reset(resource);  // A run leaves nothing spoiled.
+          world.model().reset(resource);  // The graph's next run starts clean.
         }
       }
       graph.clear();
     }
+    wait_all();
+    diagnostics().claim(Kind::lost_failure);  // A run gives only its first.
   });
 }
 

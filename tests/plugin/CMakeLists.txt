@@ -11,11 +11,16 @@ target_compile_options(test_plugin PRIVATE -fno-exceptions -fno-rtti)
 target_compile_options(test_plugin PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
 target_link_options(test_plugin PRIVATE LINKER:--no-undefined)
 
+add_library(throwing_plugin MODULE throwing_plugin.cpp)
+target_link_libraries(throwing_plugin PRIVATE weft::weft)
+target_compile_options(throwing_plugin PRIVATE -fexceptions $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
+
 weft_add_tests(plugin host_test.cpp)
 set_target_properties(plugin_tests PROPERTIES ENABLE_EXPORTS ON)
-target_compile_definitions(plugin_tests PRIVATE WEFT_PLUGIN_PATH="$<TARGET_FILE:test_plugin>")
+target_compile_definitions(plugin_tests PRIVATE WEFT_PLUGIN_PATH="$<TARGET_FILE:test_plugin>"
+  WEFT_THROWING_PLUGIN_PATH="$<TARGET_FILE:throwing_plugin>")
 target_link_libraries(plugin_tests PRIVATE ${CMAKE_DL_LIBS})
-add_dependencies(plugin_tests test_plugin)
+add_dependencies(plugin_tests test_plugin throwing_plugin)
 
 # Optimised, the calls would be inlined, and nothing would be left to merge.
 target_compile_options(test_plugin PRIVATE -O0)

@@ -118,6 +118,26 @@ TEST_P(LoadedPlugin, IsNeverThrownInto) {
   });
 }
 
+TEST_P(LoadedPlugin, LeavesNothingOfItsOwnInTheHostsDataOrGraph) {
+  const Resource bodies("bodies"), poses("poses");
+  TaskGraph graph;
+  void* const library = dlopen(WEFT_THROWING_PLUGIN_PATH, RTLD_NOW | RTLD_LOCAL);
+  ASSERT_NE(library, nullptr) << dlerror();
+  using FailOn = void (*)(const Resource&, const Resource&, TaskGraph&);
+  reinterpret_cast<FailOn>(dlsym(library, "weft_test_fail_on"))(bodies, poses, graph);
+  wait_all();
+  graph.clear();
+  EXPECT_EQ(dlclose(library), 0);
+  EXPECT_EQ(dlopen(WEFT_THROWING_PLUGIN_PATH, RTLD_NOW | RTLD_NOLOAD), nullptr);
+  EXPECT_EQ(diagnostics().claim(Kind::lost_failure).size(), 2U);
+
+  const JobHandle reader = schedule({.reads = {bodies, poses}}, [] {});
+  expect_failure({reader.wait(), reader.error()}, "bad contact");
+  diagnostics().expect_one(Kind::spoiled_resource, {"plugin job", "plugin node"});
+  EXPECT_EQ(graph.error(), "bad contact");
+  EXPECT_EQ(graph.run(), Outcome::done);
+}
+
 TEST_P(LoadedPlugin, IsReloadedAgainAndAgainWithWorkLeftRunning) {
   for (int round = 0; round < 200; ++round) {
     jobs::Counter left(20);

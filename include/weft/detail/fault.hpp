@@ -2,9 +2,11 @@
 // of that happens in this header, compiled with the user's own flags.
 #pragma once
 
+#include <cstdint>
 #include <exception>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "weft/detail/compiler.hpp"
 #include "weft/detail/ref.hpp"
@@ -13,15 +15,20 @@
 
 namespace weft::detail {
 
-/// Why something failed. Everything that the failure reaches shares one. If the last reference goes before
-/// anyone has looked, that is a `lost_failure` warning.
+/// Why something failed. Everything that the failure reaches shares one. If nobody has looked by the time
+/// that no handle is left, or by shutdown, that is a `lost_failure` warning.
 struct Fault : Counted {
   Fault(std::string where, std::string_view why, std::exception_ptr thrown);
 
   const std::string source;  // Who failed, as a message would name them.
   const std::string text;
-  const std::exception_ptr exception;
   mutable Relaxed<bool> seen;
+  std::vector<Ref<Counted>> causes;  // The data that it has spoiled. Only the flow layer looks inside.
+
+  // Under the lock in scheduler/fault.cpp.
+  std::exception_ptr exception;
+  std::uint64_t number = 0;
+  std::uint32_t keepers = 0;  // Its references that are no handles.
 };
 using FaultRef = Ref<Fault>;
 

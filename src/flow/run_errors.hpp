@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/spin_lock.hpp"
+#include "flow/pool_map.hpp"
 #include "flow/spoilage.hpp"
 #include "weft/detail/node_record.hpp"
 
@@ -10,10 +11,15 @@ namespace weft::detail {
 
 struct Graph;
 
-class Trouble {
+class RunErrors {
  public:
+  void begin_run(const Claim& run);
+
   /// Relaxed: a node that must see it has been released by the one that set it.
   bool has_begun() const { return has_begun_; }
+
+  /// For a run nested in a node, which may have spoiled data without failing that node.
+  void alert() { has_begun_ = true; }
 
   /// For a node that has not ended `done`, before its successors are released.
   void note(const Graph& graph, const NodeRecord& node, const Verdict& verdict);
@@ -22,14 +28,17 @@ class Trouble {
   Verdict verdict_for(const Graph& graph, const NodeRecord& node);
 
   /// The run's own verdict. It is then ready for the next.
-  Verdict conclude();
+  Verdict conclude(const Graph& graph);
 
  private:
+  DataUser as_user(const Graph& graph, const NodeRecord& node) const;
+
   Relaxed<bool> has_begun_;
+  const Claim* run_ = nullptr;
+  Epoch began_at_ = 0;
   SpinLock lock_;
   Verdict worst_;
   PoolMap<const NodeRecord*, Verdict> inherited_;  // Along explicit edges.
-  PoolMap<const ResourceState*, Spoilage> marks_;
 };
 
 }  // namespace weft::detail
