@@ -90,7 +90,8 @@ class WEFT_API TaskGraph {
   }
 
   /// Schedules a run, as one job that declares the regions of all the nodes. Any thread may call it; runs
-  /// queue in order. What a node spoils does not stop this graph's next run, which clears it by writing it again.
+  /// queue in order. What a node spoils does not stop this graph's next run, which clears it by writing it
+  /// again.
   JobHandle launch(const JobOptions& options = {});
 
   /// Cancels the unfinished runs.

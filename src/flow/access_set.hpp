@@ -16,8 +16,8 @@ using Epoch = std::uint64_t;
 inline constexpr Epoch for_good = ~Epoch{0};
 alignas(platform::false_sharing_range) inline constinit Atomic<Epoch> current_epoch{1};
 
-/// Resources remember these and not the job, so that a job's callable, value and failure are not kept alive by
-/// the data that it once used. A job that ends well writes only the first cache line, and no resource.
+/// Resources remember these and not the job, so that a job's callable, value and failure are not kept alive
+/// by the data that it once used. A job that ends well writes only the first cache line, and no resource.
 struct alignas(platform::cache_line) Claim : Declarations {
   static constexpr std::uint8_t finished_bit = 1;
   /// A resource has acted on whether it is finished. Until then, a graph's next run may take it over.

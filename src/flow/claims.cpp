@@ -23,7 +23,8 @@ void for_each_resource(const Claim& claim, const auto& visit) {
 void JobFollower::follow(const Ref<Claim>& earlier) const {
   if (earlier->is_over()) return;
   const std::lock_guard lock(earlier->lock);
-  if (earlier->job == nullptr || (own != nullptr && std::exchange(earlier->last_follower, own) == own)) return;
+  if (earlier->job == nullptr || (own != nullptr && std::exchange(earlier->last_follower, own) == own))
+    return;
   order_after(*earlier->job, resource);
 }
 
@@ -37,8 +38,9 @@ Ref<Claim> JobFollower::join(std::span<const Ref<Claim>> earlier) const {
   tell_listener([&](Listener& listener) { listener.submitted(this_fiber(), &gather); });
   Linker linker(gather);
   const auto link_to = [&](Completion& job, const char* name) {
- gather.claim->name = job.kind == Completion::Kind::gather ? job.claim->name : job.name;
- linker.add(&job, Waiting::for_order, name); };
+    gather.claim->name = job.kind == Completion::Kind::gather ? job.claim->name : job.name;
+    linker.add(&job, Waiting::for_order, name);
+  };
   const JobFollower follower{gather.claim.get(), resource, link_to};
   for (const Ref<Claim>& user : earlier) follower.follow(user);
   if (linker.close()) Releaser(this_fiber()).release(gather);
@@ -101,7 +103,8 @@ Verdict consult_marks(Completion& job) {
 void retire_claim(Completion& job, const Verdict& verdict, bool ran, FunctionRef<void()> publish) {
   Claim& claim = *job.claim;
   // A graph marks node by node.
-  if (verdict.outcome != Outcome::done && claim.graph == 0) spoil({claim, claim.uses, job.name}, verdict, ran);
+  if (verdict.outcome != Outcome::done && claim.graph == 0)
+    spoil({claim, claim.uses, job.name}, verdict, ran);
   const std::lock_guard lock(claim.lock);
   claim.job = nullptr;
   publish();

@@ -58,8 +58,8 @@ class ConflictTracker {
   struct Halves;
 
   struct Lists {
-    Users readers;                // Of all of the part, since all of it was written.
-    Users writers;                // Of anything in its halves,
+    Users readers;               // Of all of the part, since all of it was written.
+    Users writers;               // Of anything in its halves,
     bool lists_writers = false;  // from when a reader first needed them.
   };
 

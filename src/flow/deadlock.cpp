@@ -49,17 +49,18 @@ class BlockedJobs {
       const auto found = paths_.find(&rival.job->state);
       if (found == paths_.end()) continue;
       const auto [first, last] = found->second;
-      const std::string own = describe(own_), outer = named("job", first->name);
+      const std::string own = describe(own_), outer = first != nullptr ? named("job", first->name) : own;
       return join_text({named("job", last->name), " comes first",
                         rival.resource != nullptr ? " on " + named("resource", rival.resource) : "",
-                        ", and cannot finish before ", own, own != outer ? ", inside " + outer + "," : "", " does"});
+                        ", and cannot finish before ", own, own != outer ? ", inside " + outer + "," : "",
+                        " does"});
     }
     return std::nullopt;
   }
 
  private:
   struct Path {
-    const Completion* first = nullptr;  // That the caller is part of.
+    const Completion* first = nullptr;  // That the caller is part of: a run only if no job waits for that.
     const Completion* last = nullptr;   // That is a job, and no join.
   };
 
@@ -72,7 +73,8 @@ class BlockedJobs {
   void add(Completion* completion, WaitQueue& queue, Path path) {
     if (path.first == nullptr) path.first = completion;
     if (completion != nullptr && completion->kind == Completion::Kind::job) path.last = completion;
-    if (paths_.emplace(&queue, path).second) pending_.push_back({Ref<Completion>::share(completion), &queue, path});
+    if (paths_.emplace(&queue, path).second)
+      pending_.push_back({Ref<Completion>::share(completion), &queue, path});
   }
 
   void add(Completion& completion, Path path) { add(&completion, completion.state, path); }
@@ -92,6 +94,7 @@ class BlockedJobs {
   }
 
   void add_frames(const Frame* frame, Path path) {
+    if (path.first != nullptr && path.first->claim && path.first->claim->graph != 0) path.first = nullptr;
     for (; frame != nullptr; frame = frame->outer) {
       if (frame->job == nullptr) continue;
       add_owner_of(*frame->job, path);
@@ -108,11 +111,13 @@ class BlockedJobs {
     for (; listed != waits.end() && listed->first == completion; ++listed) frames.push_back(listed->second);
     {
       const QueueLock lock(queue);
-      for (Waiter* waiter = lock.front(); waiter != nullptr && steps_left_ != 0; waiter = lock.after(*waiter)) {
+      for (Waiter* waiter = lock.front(); waiter != nullptr && steps_left_ != 0;
+           waiter = lock.after(*waiter)) {
         --steps_left_;
         const Waiting role = completion != nullptr ? role_of(*waiter) : Waiting::fiber;
         if (role == Waiting::fiber) {
-          if (const auto& wait = static_cast<Wait&>(*waiter); wait.timer.waiter == nullptr) frames.push_back(&wait.frame);
+          if (const auto& wait = static_cast<Wait&>(*waiter); wait.timer.waiter == nullptr)
+            frames.push_back(&wait.frame);
         } else if (role == Waiting::coroutine) {
           add(job_of(*static_cast<Suspension&>(*waiter).strand), path);
         } else if (role != Waiting::for_first) {
@@ -148,7 +153,8 @@ std::optional<std::string> await_rivals(Fiber& self, std::span<const Rival> riva
     deadlock = BlockedJobs(*self.frame, first_search_size << round).explain(rivals);
     if (deadlock) break;
     lock.unlock();
-    const Deadline deadline = round < searches ? deadline_after(std::chrono::milliseconds(1 << round)) : never;
+    const Deadline deadline =
+        round < searches ? deadline_after(std::chrono::milliseconds(1 << round)) : never;
     while (awaited != rivals.end() && await(*awaited->job, deadline)) ++awaited;
     lock.lock();
   }

@@ -17,9 +17,9 @@ auto list_of(const Use& use) {
 
 // The first interval that ends after `position`, among those of the same node, resource and kind as `like`.
 Interval next_interval(std::span<const Use> uses, const Use& like, std::size_t position) {
-  const auto next = std::ranges::upper_bound(uses, std::pair(list_of(like), position), {}, [](const Use& use) {
-    return std::pair(list_of(use), use.interval.end);
-  });
+  const auto next =
+      std::ranges::upper_bound(uses, std::pair(list_of(like), position), {},
+                               [](const Use& use) { return std::pair(list_of(use), use.interval.end); });
   return next != uses.end() && list_of(*next) == list_of(like) ? next->interval : Interval{Interval().end};
 }
 
@@ -73,7 +73,8 @@ std::span<const Use> Declarations::uses_of(std::uint32_t node) const {
 
 bool Declarations::allows(std::uint32_t node, const ResourceState& resource, Interval interval,
                           bool writes) const {
-  const Use wanted{const_cast<ResourceState*>(&resource), interval, resource.number, node & 0x7FFF'FFFFU, writes};
+  const Use wanted{const_cast<ResourceState*>(&resource), interval, resource.number, node & 0x7FFF'FFFFU,
+                   writes};
   bool has_gap = false;
   for_each_gap(uses, wanted, [&](Interval) { has_gap = true; });
   return !has_gap;

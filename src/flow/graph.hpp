@@ -110,7 +110,7 @@ struct Graph {
   PoolVector<NodeIndex> with_unknown_edges;
   Ref<Declarations> declarations;
   PoolVector<Ref<ResourceState>> resources;  // Those declared, which a graph may outlive.
-  bool needs_destructors = false;  // Most graphs can forget their nodes without visiting them.
+  bool needs_destructors = false;            // Most graphs can forget their nodes without visiting them.
 
   bool is_compiled = false;
   Plan plan;
@@ -118,7 +118,7 @@ struct Graph {
   RunErrors errors;
   Execution execution;
 
-  std::mutex runs_mutex;  // Guards the rest, and compiling.
+  std::mutex runs_mutex;         // Guards the rest, and compiling.
   GraphRun* last_run = nullptr;  // Of those that have not concluded.
   Ref<Claim> last_claim;         // Unlike a run, it keeps no exception or name alive.
   bool last_claim_is_footprint = false;

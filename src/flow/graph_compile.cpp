@@ -145,7 +145,8 @@ struct NodeFollower {
 
   NodeUser join(std::span<const NodeUser> earlier) const {
     const auto index = static_cast<NodeIndex>(first_join + found.joins.size());
-    found.joins.push_back({static_cast<std::uint32_t>(found.edges.size()), static_cast<std::uint32_t>(earlier.size()), position});
+    found.joins.push_back({static_cast<std::uint32_t>(found.edges.size()),
+                           static_cast<std::uint32_t>(earlier.size()), position});
     for (const NodeUser user : earlier) found.edges.push_back({{user.index, index}, use});
     return {index};
   }

@@ -100,7 +100,8 @@ class JoinChecker {
     for (const Join& join : conflicts.joins) {
       NodeIndex last = 0;
       for (const DerivedEdge& edge : edges_to(join)) {
-        last = std::max(last, edge.from < first_join_ ? paths.position_of(edge.from) : notes_[edge.from - first_join_].last_position);
+        last = std::max(last, edge.from < first_join_ ? paths.position_of(edge.from)
+                                                      : notes_[edge.from - first_join_].last_position);
       }
       notes_.push_back({.last_position = last});
     }
@@ -114,7 +115,8 @@ class JoinChecker {
     notes.unordered = search(join, to);
     if (notes.unordered) return notes.unordered;
     const PoolVector<NodeIndex> path = paths_.path_to(to, notes.last_position);
-    notes.barrier = *std::ranges::partition_point(path, [&](NodeIndex node) { return search(join, node).has_value(); });
+    notes.barrier =
+        *std::ranges::partition_point(path, [&](NodeIndex node) { return search(join, node).has_value(); });
     return std::nullopt;
   }
 
@@ -139,7 +141,8 @@ class JoinChecker {
       }
       const Notes& notes = notes_[node - first_join_];
       if (notes.barrier && paths_.leads_to(*notes.barrier, to)) continue;
-      for (const DerivedEdge& edge : edges_to(conflicts_.joins[node - first_join_])) pending.push_back(edge.from);
+      for (const DerivedEdge& edge : edges_to(conflicts_.joins[node - first_join_]))
+        pending.push_back(edge.from);
     }
     return std::nullopt;
   }

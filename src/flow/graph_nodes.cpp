@@ -124,7 +124,9 @@ WEFT_ALWAYS_INLINE NodeRecord& call_plainly(Fiber& self, Graph& graph, NodeRecor
       record_bad_end(graph, *node, job);
       break;
     }
-    if (node->sequel == nullptr || cancel_request.value() != 0 || graph.errors.has_begun() || !is_calm(*self.thread, core, band)) break;
+    if (node->sequel == nullptr || cancel_request.value() != 0 || graph.errors.has_begun() ||
+        !is_calm(*self.thread, core, band))
+      break;
   }
   self.thread->slot->stats.jobs_run += calls;
   return *node;

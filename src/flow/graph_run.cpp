@@ -122,7 +122,8 @@ FaultRef make_refusal(const std::string& why) {
 bool is_clean_up(const Declarations& list, std::uint32_t node) {
   const Claim& holder = *list.holder;
   if (holder.job->always) return true;
-  return holder.graph != 0 && graph_of(holder).declarations.get() == &list && graph_of(holder).nodes[node]->always;
+  return holder.graph != 0 && graph_of(holder).declarations.get() == &list &&
+         graph_of(holder).nodes[node]->always;
 }
 
 /// Puts a run behind the graph's last, and behind the earlier users of its data. Under `runs_mutex`, so that
@@ -133,7 +134,8 @@ struct RunLinker {
     const Access lender = caller != nullptr ? caller->frame->job->access : Access();
     // What the last run spoils must tell the jobs before this one from those after it.
     if (graph.last_run != nullptr || marked_resources != 0) ++current_epoch;
-    const bool is_footprint = options.reads.empty() && options.writes.empty() && lender.declarations == nullptr;
+    const bool is_footprint =
+        options.reads.empty() && options.writes.empty() && lender.declarations == nullptr;
     if (is_footprint && graph.last_claim_is_footprint && try_take_over_claim(run, graph.last_claim)) {
       run.claim->lender = lender;
       return;
@@ -141,7 +143,8 @@ struct RunLinker {
     make_claim(options, lender);
     const auto order_after = [&](Completion& earlier, const char* resource) {
       linker.add(&earlier, Waiting::for_order, resource);
-      if (caller != nullptr) rivals.push_back({Ref<Completion>::share(&earlier), resource != nullptr ? resource : borrowed});
+      if (caller != nullptr)
+        rivals.push_back({Ref<Completion>::share(&earlier), resource != nullptr ? resource : borrowed});
     };
     const bool has_entered = try_enter_claim(run, order_after, [&] {
       if (graph.last_claim) JobFollower{run.claim.get(), nullptr, order_after}.follow(graph.last_claim);
@@ -181,7 +184,7 @@ struct RunLinker {
   GraphRun& run;
   Fiber* caller;  // If it is in a job, and waits for the run.
   Linker linker{run};
-  PoolVector<Rival> rivals = {};  // What the caller will wait for.
+  PoolVector<Rival> rivals = {};   // What the caller will wait for.
   const char* borrowed = nullptr;  // A resource on which an earlier run may be waiting for the caller.
   std::optional<std::string> deadlock = {};
   Ref<Claim> previous_claim = {};
@@ -191,7 +194,8 @@ struct RunLinker {
 bool queue_run(RunLinker& links, const JobOptions& options) {
   GraphRun& run = links.run;
   Graph& graph = run.graph;
-  for (const JobHandle& earlier : options.after) links.linker.add(HandleAccess::job_of(earlier), Waiting::for_outcome);
+  for (const JobHandle& earlier : options.after)
+    links.linker.add(HandleAccess::job_of(earlier), Waiting::for_outcome);
   std::unique_lock lock(graph.runs_mutex);
   compile(graph);
   const std::string problems = graph.plan.problems.empty() ? "" : describe_problems(graph.plan);
@@ -211,8 +215,9 @@ bool queue_run(RunLinker& links, const JobOptions& options) {
 // The run stays behind its rivals, and then ends without a look at the graph. This gives what stands for it.
 Completion& withdraw(Fiber& self, const RunLinker& links) {
   Graph& graph = links.run.graph;
-  const std::string why = join_text({"A TaskGraph cannot run, because it would deadlock: ", *links.deadlock,
-                                     ". Declare on the job all that the graph reads and writes, or use launch()."});
+  const std::string why =
+      join_text({"A TaskGraph cannot run, because it would deadlock: ", *links.deadlock,
+                 ". Declare on the job all that the graph reads and writes, or use launch()."});
   const Verdict verdict{Outcome::failed, make_refusal(why)};
   KeptFault replaced(verdict.fault);
   {
@@ -307,8 +312,7 @@ JobHandle TaskGraph::run_here() {
 void TaskGraph::cancel() {
   const detail::Checkpoints checkpoints;
   const std::lock_guard lock(graph_->runs_mutex);
-  for (detail::GraphRun* run = graph_->last_run; run != nullptr; run = run->previous)
-    detail::cancel(*run);
+  for (detail::GraphRun* run = graph_->last_run; run != nullptr; run = run->previous) detail::cancel(*run);
 }
 
 std::string TaskGraph::error() const {

@@ -12,7 +12,7 @@ struct GraphRun : Completion {
   Graph& graph;
   GraphRun* previous = nullptr;  // Among those that have not concluded.
   GraphRun* next = nullptr;
-  Ref<Declarations> lent;     // What its options declare.
+  Ref<Declarations> lent;  // What its options declare.
   bool checks_borrowed_data = false;
   Atomic<bool> is_decided{false};  // It has started; or else been withdrawn, and no longer has a graph.
 };

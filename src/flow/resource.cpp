@@ -31,7 +31,9 @@ std::string describe_part(const ResourceState& resource, Interval interval = {})
 PoolVector<Rival> find_rivals(ResourceState& resource, Interval interval, bool writes) {
   PoolVector<Rival> rivals;
   if (!resource.has_users) return rivals;
-  const auto note = [&](Completion& job, const char* name) { rivals.push_back({Ref<Completion>::share(&job), name}); };
+  const auto note = [&](Completion& job, const char* name) {
+    rivals.push_back({Ref<Completion>::share(&job), name});
+  };
   const JobFollower follower{nullptr, resource.name.c_str(), note};
   const std::lock_guard lock(resource.lock);
   if (resource.users.is_idle()) resource.has_users = false;
@@ -76,12 +78,21 @@ void warn_of_access(ResourceState& resource, const std::string& text) {
        {text, count == most_warnings ? " This is the last such warning for it." : ""});
 }
 
+void for_each_locked_resource(const auto& visit) {
+  const std::lock_guard list_lock(all_resources_lock);
+  for (ResourceState* resource = newest_resource; resource != nullptr; resource = resource->previous) {
+    const std::lock_guard lock(resource->lock);
+    visit(*resource);
+  }
+}
+
 void wait_for_users(ResourceState& resource, const char* deed) {
   // They may schedule more.
   for (PoolVector<Rival> rivals; !(rivals = find_rivals(resource, {}, true)).empty();) {
     if (const auto deadlock = await_rivals(this_fiber(), rivals)) {
-      abort_with(Misuse::resource_in_use, {describe_part(resource), " is ", deed, ", but cannot wait for its users: ",
-                                           *deadlock, ". Do that once they have finished."});
+      abort_with(Misuse::resource_in_use,
+                 {describe_part(resource), " is ", deed, ", but cannot wait for its users: ", *deadlock,
+                  ". Do that once they have finished."});
     }
   }
 }
@@ -104,16 +115,23 @@ ResourceState::~ResourceState() {
   (next != nullptr ? next->previous : newest_resource) = previous;
 }
 
+void forget_finished_users() {
+  PoolVector<Mark> removed;
+  for_each_locked_resource([&](ResourceState& resource) {
+    if (!resource.users.is_idle()) return;
+    resource.has_users = false;
+    resource.spoiled.forget_the_past(removed);
+    resource.update_has_marks();
+  });
+}
+
 void forget_all_users() {
-  const std::lock_guard list_lock(all_resources_lock);
-  for (ResourceState* resource = newest_resource; resource != nullptr; resource = resource->previous) {
-    const std::lock_guard lock(resource->lock);
+  for_each_locked_resource([](ResourceState& resource) {
     LastUsers observed;  // So that no graph takes over a claim that is no longer entered.
-    resource->users.find_conflicts({}, true, observed);
-    resource->users = {};
-    resource->has_users = false;
-    resource->spoiled.forget_resets();
-  }
+    resource.users.find_conflicts({}, true, observed);
+    resource.users = {};
+  });
+  forget_finished_users();
 }
 
 }  // namespace detail
@@ -124,6 +142,8 @@ Resource::Resource(std::string_view name)
     : state_(detail::Ref<detail::ResourceState>::adopt(new detail::ResourceState(name))) {}
 
 Resource& Resource::operator=(Resource&& other) noexcept {
+  if (this == &other) return *this;
+  wait_to_destroy();
   Resource replaced(std::move(other));
   std::swap(state_, replaced.state_);
   return *this;
@@ -145,7 +165,8 @@ void Resource::wait_to_destroy() const {
 void Resource::wait_to_move() const {
   using namespace detail;
   if (!state_ || !state_->has_users) return;
-  if (standing_of(this_fiber().frame->job, *state_, {}, true) != Standing::declared) wait_for_users(*state_, "moved from");
+  if (standing_of(this_fiber().frame->job, *state_, {}, true) != Standing::declared)
+    wait_for_users(*state_, "moved from");
 }
 
 Region Resource::range(std::size_t begin, std::size_t end) const {
@@ -185,9 +206,10 @@ void Resource::check_use(detail::Interval interval, bool writes) const {
   const char* const verb = writes ? "writes" : "reads";
   const std::string use = join_text({describe(job), " ", verb, " ", describe_part(*state_, interval)});
   warn_of_access(*state_,
-                 !rivals.empty() ? join_text({use, " while ", describe_rival(*rivals.front().job),
-                                    ", which has declared it, is unfinished. Wait for that first."})
-                       : join_text({use, " without having declared it. Add it to the job's `", verb, "`."}));
+                 !rivals.empty()
+                     ? join_text({use, " while ", describe_rival(*rivals.front().job),
+                                  ", which has declared it, is unfinished. Wait for that first."})
+                     : join_text({use, " without having declared it. Add it to the job's `", verb, "`."}));
 }
 
 void Resource::check_bounds(detail::Interval interval, std::size_t size) const {

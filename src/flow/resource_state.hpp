@@ -41,8 +41,11 @@ struct ResourceState : Counted {
   ResourceState* next = nullptr;
 };
 
-/// Has every resource forget its users, so that none keeps a scheduler's pools alive. For when no job that
-/// is unfinished will ever run.
+/// Has every resource forget the users that have finished. It learns of those only when it is next used, and
+/// until then keeps their memory, and with it the scheduler's pools.
+void forget_finished_users();
+
+/// For a simulation that is abandoned. Its jobs will never finish.
 void forget_all_users();
 
 }  // namespace weft::detail

@@ -13,7 +13,8 @@ void RunErrors::begin_run(const Claim& run) {
 }
 
 DataUser RunErrors::as_user(const Graph& graph, const NodeRecord& node) const {
-  return {*run_, graph.declarations ? graph.declarations->uses_of(node.index) : std::span<const Use>(), node.name, began_at_};
+  return {*run_, graph.declarations ? graph.declarations->uses_of(node.index) : std::span<const Use>(),
+          node.name, began_at_};
 }
 
 void RunErrors::note(const Graph& graph, const NodeRecord& node, const Verdict& verdict) {

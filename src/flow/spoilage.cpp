@@ -69,7 +69,8 @@ Spoiled find_spoiled(const DataUser& user) {
     resource.spoiled.for_each(use.interval, epoch, [&](const Mark& mark) {
       if (mark.left_at <= user.sees_marks_after) return true;
       for (const Reason& reason : mark.reasons) {
-        if (epoch >= reason.cause->ended_at || is_from_an_earlier_run(mark, *reason.cause, user.claim)) continue;
+        if (epoch >= reason.cause->ended_at || is_from_an_earlier_run(mark, *reason.cause, user.claim))
+          continue;
         add_reason(found.reasons, reason);
         if (found.resource == nullptr) found.resource = &resource;
         ++met;
@@ -94,12 +95,13 @@ void warn_of_surprise(const DataUser& user, const Spoiled& spoiled) {
   };
   for (const auto& [cause, fault] : spoiled.reasons) {
     if (cause->writer.empty()) continue;
-    add_once(story, "; ",
-             cause->writer + (fault.get() != nullptr ? " failed: " + fault.get()->text : " was cancelled midway"));
+    add_once(
+        story, "; ",
+        cause->writer + (fault.get() != nullptr ? " failed: " + fault.get()->text : " was cancelled midway"));
     add_once(to_reset, " and ", cause->has_lost_its_resource ? own : cause->resource);
   }
-  warn(Misuse::spoiled_resource, {named("job", user.name), " is skipped, because ", own, " is spoiled: ", story,
-                                  ". Make the data whole again, and call reset() on ", to_reset, "."});
+  warn(Misuse::spoiled_resource, {named("job", user.name), " is skipped, because ", own, " is spoiled: ",
+                                  story, ". Make the data whole again, and call reset() on ", to_reset, "."});
 }
 
 // Why a writer has been skipped. Nothing, if the failure that it has taken on has spoiled no data yet.
@@ -163,7 +165,8 @@ void spoil(const DataUser& user, const Verdict& verdict, bool ran) {
   if (std::ranges::none_of(user.uses, [](const Use& use) { return use.writes != 0; })) return;
   const Epoch now = ++current_epoch;
   const Reasons passed_on = ran ? Reasons() : reasons_to_pass_on(user, verdict, now);
-  const bool lacks_its_failure = verdict.fault && (passed_on.empty() || passed_on.front().fault.get() == nullptr);
+  const bool lacks_its_failure =
+      verdict.fault && (passed_on.empty() || passed_on.front().fault.get() == nullptr);
   const bool is_cause = ran || (lacks_its_failure && !user.claim.met_spoiled_data);
   const KeptFault fault(verdict.fault);
   std::vector<Ref<Counted>> causes;

@@ -7,15 +7,16 @@ namespace weft::detail {
 namespace {
 
 // What lies outside `interval` stays.
-void erase_marks(PoolMap<std::size_t, Mark>& marks, Interval interval, FunctionRef<bool(const Mark&)> is_obsolete,
-                 PoolVector<Mark>& removed) {
+void erase_marks(PoolMap<std::size_t, Mark>& marks, Interval interval,
+                 FunctionRef<bool(const Mark&)> is_obsolete, PoolVector<Mark>& removed) {
   auto next = marks.upper_bound(interval.begin);
   while (next != marks.end() && next->second.interval.begin < interval.end) {
     const auto found = next++;
     if (!is_obsolete(found->second)) continue;
     const Mark& old = removed.emplace_back(std::move(found->second));
     marks.erase(found);
-    for (const Interval rest : {Interval{old.interval.begin, interval.begin}, {interval.end, old.interval.end}}) {
+    for (const Interval rest :
+         {Interval{old.interval.begin, interval.begin}, {interval.end, old.interval.end}}) {
       if (rest.begin < rest.end) marks.emplace(rest.end, old).first->second.interval = rest;
     }
   }
@@ -99,6 +100,12 @@ void SpoiledRanges::reset(PoolVector<Ref<Claim>> unfinished, PoolVector<Mark>& r
   for (Marks* const marks : {&half_written_, &unwritten_}) {
     for (auto& [end, mark] : *marks) mark.reset_at = std::min(mark.reset_at, now);
   }
+}
+
+void SpoiledRanges::forget_the_past(PoolVector<Mark>& removed) {
+  resets_.clear();
+  erase_if({}, [](const Mark& mark) { return mark.lapses_at() != for_good; }, removed);
+  if (empty()) *this = {};
 }
 
 void SpoiledRanges::abandon(PoolVector<Mark>& removed) {

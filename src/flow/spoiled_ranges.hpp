@@ -69,7 +69,9 @@ class SpoiledRanges {
 
   /// `unfinished` are users that end only when all that were scheduled so far have.
   void reset(PoolVector<Ref<Claim>> unfinished, PoolVector<Mark>& removed);
-  void forget_resets() { resets_ = PoolVector<Reset>(); }
+
+  /// For when it has no unfinished user: keeps only what affects those yet to be scheduled.
+  void forget_the_past(PoolVector<Mark>& removed);
 
   /// For a Resource that is destroyed. What was spoiled through it then needs a reset of its own.
   void abandon(PoolVector<Mark>& removed);

@@ -25,8 +25,9 @@ struct Faults {
 void note_if_lost(Fault& fault, std::vector<std::string>& reports) {
   if (fault.seen) return;
   fault.seen = true;
-  reports.push_back(join_text({fault.source, " failed, and nobody looked: ", fault.text,
-                               ". Wait for it, or for something that depends on it, or ask for its outcome."}));
+  reports.push_back(
+      join_text({fault.source, " failed, and nobody looked: ", fault.text,
+                 ". Wait for it, or for something that depends on it, or ask for its outcome."}));
 }
 
 void warn_of_lost(const std::vector<std::string>& reports) {
@@ -80,7 +81,8 @@ void report_lost_failures(Occasion occasion) {
   std::vector<std::exception_ptr> exceptions;  // Their destructors are the user's code.
   std::unique_lock lock(faults.lock);
   if (occasion == Occasion::shutdown) {
-    for (const auto& [number, fault] : std::exchange(faults.since_shutdown, {})) note_if_lost(*fault, reports);
+    for (const auto& [number, fault] : std::exchange(faults.since_shutdown, {}))
+      note_if_lost(*fault, reports);
   }
   std::erase_if(faults.kept, [&](const auto& entry) {
     Fault& fault = *entry.second;

@@ -26,7 +26,8 @@ void report_lost_failures(Occasion occasion);
 void forget_lost_failures();
 
 /// How a resource or a graph refers to a failure. It is no handle: once only these are left, the next
-/// `wait_all` reports the failure if it is unseen, and destroys its exception, whose code may be unloaded then.
+/// `wait_all` reports the failure if it is unseen, and destroys its exception, whose code may be unloaded
+/// then.
 class KeptFault {
  public:
   KeptFault() = default;

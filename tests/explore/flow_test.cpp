@@ -104,6 +104,25 @@ TEST(ExploredGraphs, RunsAndLaunchesGiveTheSerialResult) {
   });
 }
 
+TEST(ExploredGraphs, RunsInsideJobsAreOrderedWithOtherUsers) {
+  expect_always([] {
+    Tracked<int> value("value", 0);
+    const Resource own("own");
+    const auto add_slowly = [&] {
+      const int before = value.read();
+      this_job::yield();
+      value.write() = before + 1;
+    };
+    TaskGraph graph;
+    graph.add(add_slowly).writes(value);
+    schedule({.writes = own}, [&] { graph.run(); });
+    schedule([&] { graph.run(); });
+    schedule({.writes = value}, add_slowly);
+    wait_all();
+    return value.read() == 3;
+  });
+}
+
 TEST(ExploredGraphs, ACancelledGraphCleansUpAndRunsAgain) {
   expect_always([] {
     int opened = 0, closed = 0;
@@ -212,6 +231,17 @@ TEST(Explore, AnAbandonedRunLeavesNoPromiseOrQueueBehind) {
     next = older->get_future().then([](int n) { return n; });
   }
   EXPECT_EQ(next.outcome(), Outcome::cancelled);
+}
+
+TEST(Explore, AnAbandonedRunLeavesNoUserOrFailureBehind) {
+  const Resource data("data");
+  expect_finding({"Deadlock"}, [&] {
+    const JobHandle unseen = schedule([] { this_job::fail("oops"); });
+    return schedule({.after = unseen, .writes = data, .always = true}, [] { Event().wait(); }).wait() ==
+           Outcome::done;
+  });
+  const CheckedScheduler scheduler(1);
+  EXPECT_EQ(schedule({.reads = data}, [] {}).wait(), Outcome::done);
 }
 
 TEST(Explore, AnAbandonedGraphRunTakesNoMemoryFromALaterScheduler) {

@@ -115,7 +115,8 @@ TEST_P(DeclaredData, DestroyingMovingOrAssigningWaitsBeforeTheValueGoes) {
   const std::string text(100, 'a');
   const std::array<std::function<void(std::unique_ptr<Name>&)>, 4> endings{
       [](auto& name) { name.reset(); }, [](auto& name) { *name = Name("other"); },
-      [](auto& name) { const Name moved = std::move(*name); }, [](auto& name) { Name("other") = std::move(*name); }};
+      [](auto& name) { const Name moved = std::move(*name); },
+      [](auto& name) { Name("other") = std::move(*name); }};
   on_thread_and_in_job([&] {
     for (const auto& end : endings) {
       auto name = std::make_unique<Name>("name", text);

@@ -23,15 +23,26 @@ using Shape = Declared (*)(std::size_t i, std::size_t n);
 
 constexpr std::array<Shape, 7> shapes{
     [](std::size_t i, std::size_t n) { return i < n ? Declared{i, i + 1, true} : Declared{0, n, false}; },
-    [](std::size_t i, std::size_t n) { return i < n ? Declared{0, n, false} : Declared{i - n, i - n + 1, true}; },
-    [](std::size_t i, std::size_t n) { return i < n ? Declared{i, i + 1, false} : Declared{0, n, i + 1 == 2 * n}; },
-    [](std::size_t i, std::size_t n) { return i % 2 == 0 ? Declared{i / 2, (i / 2) + 1, true} : Declared{0, n, false}; },
-    [](std::size_t i, std::size_t n) { return i < n ? Declared{n - i - 1, n - i, true} : Declared{0, i - n + 1, false}; },
-    [](std::size_t i, std::size_t n) { return i < n ? Declared{i / 2, (i + n) / 2, false} : Declared{i - n, i - n + 1, true}; },
+    [](std::size_t i, std::size_t n) {
+      return i < n ? Declared{0, n, false} : Declared{i - n, i - n + 1, true};
+    },
+    [](std::size_t i, std::size_t n) {
+      return i < n ? Declared{i, i + 1, false} : Declared{0, n, i + 1 == 2 * n};
+    },
+    [](std::size_t i, std::size_t n) {
+      return i % 2 == 0 ? Declared{i / 2, (i / 2) + 1, true} : Declared{0, n, false};
+    },
+    [](std::size_t i, std::size_t n) {
+      return i < n ? Declared{n - i - 1, n - i, true} : Declared{0, i - n + 1, false};
+    },
+    [](std::size_t i, std::size_t n) {
+      return i < n ? Declared{i / 2, (i + n) / 2, false} : Declared{i - n, i - n + 1, true};
+    },
     [](std::size_t i, std::size_t n) {
       const std::size_t begin = model::mix(i, 1) % n, room = n - begin;
       const bool writes = model::mix(i, 2) % 2 == 0;
-      return Declared{begin, begin + 1 + (model::mix(i, 3) % (writes ? std::min<std::size_t>(room, 3) : room)), writes};
+      return Declared{
+          begin, begin + 1 + (model::mix(i, 3) % (writes ? std::min<std::size_t>(room, 3) : room)), writes};
     }};
 
 /// Each step checks that it sees just the writes before it.
@@ -63,7 +74,8 @@ class Cells {
 };
 
 Node declare(Node node, const Resource& data, Declared use) {
-  return use.writes ? node.writes(data.range(use.begin, use.end)) : node.reads(data.range(use.begin, use.end));
+  return use.writes ? node.writes(data.range(use.begin, use.end))
+                    : node.reads(data.range(use.begin, use.end));
 }
 
 TEST_P(Joins, KeepJobsAndNodesInOrder) {
@@ -120,7 +132,8 @@ TEST(JoinEdges, AreCheckedThroughTheUsersOwnBarrier) {
   for (std::size_t i = 0; i < n; ++i) graph.add(nothing).reads(data).after(barrier);
   const std::vector<Problem> problems = graph.check();
   EXPECT_EQ(problems.size(), n);
-  EXPECT_TRUE(std::ranges::all_of(problems, [](const Problem& problem) { return problem.nodes.at(0) == "stray"; }));
+  EXPECT_TRUE(
+      std::ranges::all_of(problems, [](const Problem& problem) { return problem.nodes.at(0) == "stray"; }));
   stray.before(barrier);
   EXPECT_TRUE(graph.check().empty());
 }

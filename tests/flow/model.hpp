@@ -183,7 +183,7 @@ class SerialModel {
         cell = {.value = result.ran ? mix(cell.value, seen) : cell.value,
                 .passes_on = result.outcome,
                 .spoiled = result.outcome == Outcome::failed,
-.was_skipped = result.outcome == Outcome::failed && !result.ran};
+                .was_skipped = result.outcome == Outcome::failed && !result.ran};
       }
     }
     return result;

@@ -19,10 +19,11 @@ using Place = std::function<JobHandle(const JobOptions&, const Action&)>;
 /// Each calls the action somewhere inside a job with these options.
 std::array<Place, 5> places() {
   const auto in_job_through = [](auto call) -> Place {
-    return [call](const JobOptions& options, const Action& action) { return schedule(options, [=] { call(action); }); };
+    return [call](const JobOptions& options, const Action& action) {
+      return schedule(options, [=] { call(action); });
+    };
   };
-  return {in_job_through([](const Action& action) { action(); }),
-          in_job_through([](const Action& action) {
+  return {in_job_through([](const Action& action) { action(); }), in_job_through([](const Action& action) {
             Scope scope;
             scope.spawn(action);
             this_job::yield();
@@ -37,17 +38,21 @@ std::array<Place, 5> places() {
             outer.add(action);
             outer.run();
           }),
-          [](const JobOptions& options, const Action& action) { return launch(options, call_in_coroutine(action)).handle(); }};
+          [](const JobOptions& options, const Action& action) {
+            return launch(options, call_in_coroutine(action)).handle();
+          }};
 }
 
 TEST_P(NestedRuns, FollowEarlierUsersAndHoldBackLaterOnes) {
   for (const Place& place : places()) {
     Tracked<int> score("score", 1);
     TaskGraph graph;
-    graph.add([&] {
-      EXPECT_TRUE(stays_pending(schedule({.writes = score}, [&] { score.write() += 100; })));
-      score.write() *= 2;
-    }).writes(score);
+    graph
+        .add([&] {
+          EXPECT_TRUE(stays_pending(schedule({.writes = score}, [&] { score.write() += 100; })));
+          score.write() *= 2;
+        })
+        .writes(score);
     Gate gate;
     schedule({.after = gate.handle(), .writes = score}, [&] { score.write() += 10; });
     const JobHandle level = place({}, [&] { EXPECT_EQ(graph.run(), Outcome::done); });
@@ -66,8 +71,9 @@ TEST_P(NestedRuns, BorrowWhatTheJobHasDeclaredAndWaitForTheRest) {
     graph.add(trace.step('b')).writes(cells.range(0, 30)).reads(cells.range(30, 40));
     Gate gate, start;
     schedule({.after = gate.handle(), .writes = cells.range(25, 26)}, trace.step('a'));
-    const JobHandle level = place({.after = start.handle(), .reads = cells.range(30, 40), .writes = cells.range(10, 20)},
-                                  [&] { EXPECT_EQ(graph.run(), Outcome::done); });
+    const JobHandle level =
+        place({.after = start.handle(), .reads = cells.range(30, 40), .writes = cells.range(10, 20)},
+              [&] { EXPECT_EQ(graph.run(), Outcome::done); });
     schedule({.writes = {cells.range(10, 11), cells.range(35, 36)}}, trace.step('c'));
     start.open();
     EXPECT_TRUE(stays_pending(level));
@@ -187,11 +193,13 @@ TEST_P(NestedRuns, SpoilForLaterNodesButNotForTheOuterGraphsNextRun) {
   const Resource score("score");
   Action step = failing("halfway");
   TaskGraph outer;
-  outer.add([&] {
-    TaskGraph inner;
-    inner.add(step).writes(score);
-    inner.run();
-  }).writes(score);
+  outer
+      .add([&] {
+        TaskGraph inner;
+        inner.add(step).writes(score);
+        inner.run();
+      })
+      .writes(score);
   const Node reader = outer.add(nothing).reads(score);
   EXPECT_TRUE(outer.run() == Outcome::failed && !reader.ran());
   step = nothing;

@@ -14,14 +14,16 @@ TEST_P(Spoiling, TheWarningNamesTheCauseAndItsResetClearsTheRest) {
   Resource bodies("bodies");
   const Resource visible("visible"), sounds("sounds"), picture("picture");
   Gate gate;
-  const JobHandle physics = schedule({.name = "physics", .after = gate.handle(), .writes = bodies}, failing("bad contact"));
+  const JobHandle physics =
+      schedule({.name = "physics", .after = gate.handle(), .writes = bodies}, failing("bad contact"));
   schedule({.name = "cull", .reads = bodies, .writes = visible}, must_not_run);
   schedule({.name = "draw", .reads = visible, .writes = picture}, must_not_run);
   schedule({.name = "mix", .after = physics, .writes = sounds}, must_not_run);
   gate.open();
   wait_all();
   EXPECT_FALSE(is_whole(picture) || is_whole(sounds));
-  diagnostics().expect_one(Kind::spoiled_resource, {"job \"physics\" failed: bad contact", "reset() on resource \"bodies\""});
+  diagnostics().expect_one(Kind::spoiled_resource,
+                           {"job \"physics\" failed: bad contact", "reset() on resource \"bodies\""});
   Gate late;
   const JobHandle earlier = schedule({.after = late.handle(), .reads = picture}, must_not_run);
   bodies.reset();
@@ -67,7 +69,8 @@ TEST_P(Spoiling, ANodeSpoilsWhatItDeclaredUntilItsGraphWritesThatAgain) {
   other.add(nothing).reads(world);
   EXPECT_EQ(frame.run(), Outcome::failed);
   EXPECT_TRUE(is_whole(sky) && is_whole(world.range(10, 20)));
-  EXPECT_TRUE(is_skipped(schedule({.reads = world, .writes = copy}, must_not_run), Outcome::failed, {"halfway"}));
+  EXPECT_TRUE(
+      is_skipped(schedule({.reads = world, .writes = copy}, must_not_run), Outcome::failed, {"halfway"}));
   EXPECT_EQ(other.run(), Outcome::failed);
   diagnostics().expect_one(Kind::spoiled_resource, {"step", "world"});
 
@@ -86,7 +89,11 @@ TEST_P(Spoiling, JobsBetweenQueuedRunsSeeTheRunBeforeThem) {
   const Resource world("world");
   int count = 0;
   TaskGraph frame;
-  frame.add([&] { if (++count == 1) this_job::fail("halfway"); }).writes(world);
+  frame
+      .add([&] {
+        if (++count == 1) this_job::fail("halfway");
+      })
+      .writes(world);
   Gate gate;
   frame.launch({.after = gate.handle()});
   const JobHandle first = schedule({.reads = world}, must_not_run);
@@ -142,7 +149,8 @@ TEST_P(LostFailures, NoResourceOrGraphKeepsAnExceptionPastWaitAll) {
   TaskGraph graph;
   graph.add([&] { throw std::shared_ptr(thrown); }).writes(sky);
   EXPECT_THROW(graph.run(), std::shared_ptr<int>);
-  EXPECT_THROW(schedule({.writes = world}, [&] { throw std::shared_ptr(thrown); }).wait(), std::shared_ptr<int>);
+  EXPECT_THROW(schedule({.writes = world}, [&] { throw std::shared_ptr(thrown); }).wait(),
+               std::shared_ptr<int>);
   EXPECT_THROW(schedule({.reads = world}, must_not_run).wait(), std::shared_ptr<int>);
   wait_all();
   EXPECT_EQ(thrown.use_count(), 1);

@@ -75,6 +75,18 @@ TEST_P(WarmDependencies, RebuildingAGraphAfterClearAllocatesNothing) {
   });
 }
 
+TEST_P(WarmDependencies, ARunThatWaitsInsideAJobAllocatesNothing) {
+  const Resource poses("poses");
+  TaskGraph graph;
+  graph.add(nothing).writes(poses);
+  expect_no_allocation_once_warm([&](std::size_t) {
+    schedule([&] {
+      schedule({.writes = poses}, nothing);
+      EXPECT_EQ(graph.run(), Outcome::done);
+    }).wait();
+  });
+}
+
 constexpr std::size_t million = scaled(1'000'000);
 
 /// Expects `count` nodes, each passed to `shape` as it is added, to cost under 300 bytes each once they ran.
@@ -108,6 +120,19 @@ TEST(GraphMemory, AReaderBetweenTwoWritersOrADisjointRangeCostsUnder300Bytes) {
     i == 0 || i == count - 1 ? node.writes(data) : node.reads(data);
   });
   expect_small_nodes(count, [&](Node node, std::size_t i) { node.writes(data.range(i, i + 1)); });
+}
+
+TEST(HandleMemory, AResourceThatOutlivesTheSchedulerKeepsNoneOfItsMemory) {
+  const Resource poses("poses");
+  CountingMemory memory;
+  {
+    Config config = with_workers(0);
+    config.memory = &memory;
+    const CheckedScheduler scheduler(config);
+    schedule({.reads = poses.range(0, 10)}, nothing);
+    schedule({.writes = poses.range(5, 15)}, must_not_run).cancel();
+  }
+  EXPECT_EQ(memory.bytes(), 0U);
 }
 
 // A job could be kept by its successor, as a reader of data that is never written, or with its range.

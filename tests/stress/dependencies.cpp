@@ -28,15 +28,18 @@ void work_out_outcome(Vertex& vertex, const std::vector<Vertex>& dag) {
   if (vertex.should_run && vertex.fails) vertex.expected = Outcome::failed;
 }
 
-std::vector<Vertex> make_dag(Random& random, bool may_cancel) {
+// A graph gives only its first failure, and a second would be reported as lost.
+std::vector<Vertex> make_dag(Random& random, bool has_handles) {
+  bool may_fail = true;
   std::vector<Vertex> dag(random.between(2, 12));
   for (std::size_t i = 0; i < dag.size(); ++i) {
     Vertex& vertex = dag[i];
     for (unsigned edges = i == 0 ? 0 : random.below(4); edges != 0; --edges)
       vertex.after.push_back(random.below(i));
-    vertex.fails = random.one_in(12);
+    vertex.fails = random.one_in(12) && may_fail;
+    may_fail = may_fail && (has_handles || !vertex.fails);
     vertex.throws = random.one_in(2);
-    vertex.is_cancelled = may_cancel && random.one_in(12);
+    vertex.is_cancelled = has_handles && random.one_in(12);
     vertex.always = !vertex.is_cancelled && random.one_in(8);
     work_out_outcome(vertex, dag);
   }
@@ -176,10 +179,17 @@ void use_declared_data(Step& step) {
       graph.add("update", body).reads(reads).writes(writes);
     }
   }
-  handles.push_back(graph.launch());
+  bool all_done = true;
+  if (step.random.one_in(2)) {
+    handles.push_back(graph.launch());
+  } else {
+    const Region lent = cells.range(0, step.random.below(Update::cell_count + 1));
+    const auto run = [&] { all_done &= step.expect(graph.run()); };
+    const bool has_run = step.expect(schedule({.name = "nest", .writes = lent}, run).wait());
+    all_done &= has_run;
+  }
   handles.push_back(schedule_parallel(result.size(), {.name = "copy", .reads = cells},
                                       [&](std::size_t i) { result[i] = cells.read()[i]; }));
-  bool all_done = true;
   for (const JobHandle& handle : handles) all_done &= step.expect(handle.wait());
   check(!all_done || result == expected, "declared data does not hold the serial result");
 }
