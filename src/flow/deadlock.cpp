@@ -12,6 +12,7 @@
 #include "flow/completion.hpp"
 #include "flow/pool_map.hpp"
 #include "flow/strand.hpp"
+#include "scheduler/core.hpp"
 #include "scheduler/queue_lock.hpp"
 #include "scheduler/wait.hpp"
 #include "weft/detail/scope_state.hpp"
@@ -24,6 +25,7 @@ namespace {
 // a timer would silence.
 constexpr std::size_t first_search_size = 256;
 constexpr unsigned searches = 12;
+constexpr unsigned first_search_of_all_fibers = 3;
 
 /// The waits in await_rivals(). A search must see them although they are timed.
 struct RivalWaits {
@@ -32,17 +34,46 @@ struct RivalWaits {
   std::set<Entry, std::less<>, PoolAllocator<Entry>> waits;
 };
 
+/// The waits that no wait queue leads to: for a loop or join, by its Job, and for raw jobs, by their counter.
+using HiddenWaits = PoolMap<const void*, PoolVector<const Frame*>>;
+
+// Under FrozenWaits.
+HiddenWaits find_hidden_waits(const Core& core) {
+  HiddenWaits found;
+  const auto look_at_fiber = [&](const Fiber& fiber) {
+    const Wait* const wait = fiber.waiting;
+    if (wait == nullptr || wait->timer.waiter != nullptr) return;
+    if (wait->reason.kind == WaitReason::Kind::loop && wait->frame.job != nullptr)
+      found[wait->frame.job].push_back(&wait->frame);
+    if (wait->reason.kind != WaitReason::Kind::counter || wait->ending != Waiter::Ending::none) return;
+    const QueueLock lock(*static_cast<WaitQueue*>(const_cast<void*>(wait->reason.object)));  // For the tag.
+    if (wait->tag == 0) found[wait->reason.object].push_back(&wait->frame);
+  };
+  for (const Thread* thread = first_thread(); thread != nullptr; thread = thread->next_made)
+    look_at_fiber(thread->own);
+  for (const Fiber* fiber = core.fibers.first(); fiber != nullptr; fiber = fiber->next_made)
+    look_at_fiber(*fiber);
+  return found;
+}
+
 /// A breadth-first search for what cannot finish while one fiber waits. All that it finds is held up by the
 /// caller, and so stays as it is meanwhile.
 class BlockedJobs {
  public:
-  BlockedJobs(const Frame& frame, std::size_t most) : own_(frame.job), steps_left_(most) {
-    add_frames(&frame, {});
+  BlockedJobs(const Fiber& self, std::size_t most, HiddenWaits hidden = {})
+      : own_(self.frame->job),
+        steps_left_(most),
+        hidden_(std::move(hidden)),
+        may_have_missed_(self.forks != 0) {
+    add_frames({self.frame}, {});
     for (std::size_t next = 0; next < pending_.size() && steps_left_ != 0; ++next) {
       const auto [completion, queue, path] = pending_[next];
       add_waiters(completion.get(), *queue, path);
     }
   }
+
+  /// Whether hidden waits could lead further.
+  bool may_have_missed() const { return may_have_missed_; }
 
   std::optional<std::string> explain(std::span<const Rival> rivals) const {
     for (const Rival& rival : rivals) {
@@ -93,14 +124,23 @@ class BlockedJobs {
     }
   }
 
-  void add_frames(const Frame* frame, Path path) {
+  void add_frames(PoolVector<const Frame*> frames, Path path) {
     if (path.first != nullptr && path.first->claim && path.first->claim->graph != 0) path.first = nullptr;
-    for (; frame != nullptr; frame = frame->outer) {
-      if (frame->job == nullptr) continue;
-      add_owner_of(*frame->job, path);
-      for_each_lender(frame->job->access, [&](const Declarations& list, std::uint32_t) {
+    while (!frames.empty()) {
+      const Frame& frame = *frames.back();
+      frames.pop_back();
+      if (frame.outer != nullptr) frames.push_back(frame.outer);
+      if (frame.job == nullptr) continue;
+      const Job& job = *frame.job;
+      may_have_missed_ = may_have_missed_ || job.cancel == nullptr;
+      add_owner_of(job, path);
+      for_each_lender(job.access, [&](const Declarations& list, std::uint32_t) {
         if (const Ref<Completion> lender = list.holder->unfinished_job()) add(*lender, path);
       });
+      for (const void* const awaited : {static_cast<const void*>(&job), job.group}) {
+        if (const auto waits = hidden_.extract(awaited))
+          frames.insert(frames.end(), waits.mapped().begin(), waits.mapped().end());
+      }
     }
   }
 
@@ -116,8 +156,9 @@ class BlockedJobs {
         --steps_left_;
         const Waiting role = completion != nullptr ? role_of(*waiter) : Waiting::fiber;
         if (role == Waiting::fiber) {
-          if (const auto& wait = static_cast<Wait&>(*waiter); wait.timer.waiter == nullptr)
-            frames.push_back(&wait.frame);
+          const auto& wait = static_cast<Wait&>(*waiter);
+          if (wait.timer.waiter == nullptr) frames.push_back(&wait.frame);
+          may_have_missed_ = may_have_missed_ || wait.frame.job != nullptr;
         } else if (role == Waiting::coroutine) {
           add(job_of(*static_cast<Suspension&>(*waiter).strand), path);
         } else if (role != Waiting::for_first) {
@@ -125,21 +166,38 @@ class BlockedJobs {
         }
       }
     }
-    for (const Frame* const frame : frames) add_frames(frame, path);
+    add_frames(std::move(frames), path);
   }
 
   const Job* const own_;
   std::size_t steps_left_;
+  HiddenWaits hidden_;
+  bool may_have_missed_;
   PoolVector<Blocked> pending_;
   PoolMap<const WaitQueue*, Path> paths_;
 };
+
+// A look at all fibers is left out while many wait here, since each of them would take one.
+std::optional<std::string> search(const Fiber& self, std::span<const Rival> rivals, unsigned round) {
+  const std::size_t most = first_search_size << round;
+  const BlockedJobs blocked(self, most);
+  std::optional<std::string> deadlock = blocked.explain(rivals);
+  if (deadlock || !blocked.may_have_missed() || round < first_search_of_all_fibers ||
+      immortal<RivalWaits>().waits.size() > first_search_size + rivals.size())
+    return deadlock;
+  visit_core([&](const Core& core) {
+    const FrozenWaits frozen;
+    deadlock = BlockedJobs(self, most, find_hidden_waits(core)).explain(rivals);
+  });
+  return deadlock;
+}
 
 }  // namespace
 
 std::optional<std::string> find_deadlock(const Fiber& self, std::span<const Rival> rivals) {
   if (rivals.empty() || self.frame->job == nullptr) return std::nullopt;
   const std::lock_guard lock(immortal<RivalWaits>().lock);
-  return BlockedJobs(*self.frame, first_search_size).explain(rivals);
+  return search(self, rivals, 0);
 }
 
 std::optional<std::string> await_rivals(Fiber& self, std::span<const Rival> rivals) {
@@ -150,7 +208,7 @@ std::optional<std::string> await_rivals(Fiber& self, std::span<const Rival> riva
   for (const Rival& rival : rivals) waits.emplace(rival.job.get(), self.frame);
   auto awaited = rivals.begin();
   for (unsigned round = self.frame->job != nullptr ? 0 : searches; awaited != rivals.end(); ++round) {
-    deadlock = BlockedJobs(*self.frame, first_search_size << round).explain(rivals);
+    if (self.frame->job != nullptr) deadlock = search(self, rivals, round);
     if (deadlock) break;
     lock.unlock();
     const Deadline deadline =

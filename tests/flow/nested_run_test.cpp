@@ -115,6 +115,24 @@ TEST_P(NestedRuns, FailIfAnEarlierUserWaitsForTheJobLater) {
   diagnostics().expect_one(Kind::invalid_graph, {"level", "save", "score"});
 }
 
+TEST_P(NestedRuns, FailIfAnEarlierUserWaitsForTheJobInAnyWay) {
+  const Resource score("score");
+  TaskGraph graph;
+  graph.add(must_not_run).writes(score);
+  const Action run = [&] { EXPECT_EQ(graph.run(), Outcome::failed); };
+  for (const Place& place : places()) {
+    EXPECT_TRUE(runs(schedule({.name = "save", .writes = score}, [&] { place({}, run).wait(); })));
+    diagnostics().expect_one(Kind::invalid_graph, {"save", "score"});
+  }
+  EXPECT_TRUE(runs(schedule({.name = "save", .writes = score}, [&] {
+    RawJobs raw;
+    raw.start(run);
+    this_job::yield();
+    raw.wait();
+  })));
+  diagnostics().expect_one(Kind::invalid_graph, {"save", "score"});
+}
+
 TEST_P(NestedRuns, FailIfTheyWriteWhatTheJobOnlyReadsAndLeaveNoTrace) {
   for (const Place& place : places()) {
     const Resource score("score"), log("log");
