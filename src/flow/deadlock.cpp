@@ -14,6 +14,7 @@
 #include "flow/strand.hpp"
 #include "scheduler/core.hpp"
 #include "scheduler/queue_lock.hpp"
+#include "scheduler/thread.hpp"
 #include "scheduler/wait.hpp"
 #include "weft/detail/scope_state.hpp"
 
