@@ -3,19 +3,21 @@
 
 #include <utility>
 
-#include "flow/promises.hpp"
-#include "inspect/scheduler_profile.hpp"
-#include "scheduler/core.hpp"
+#include "flow/job/promises.hpp"
+#include "inspect/output/scheduler_profile.hpp"
+#include "scheduler/api/lifetime.hpp"
+#include "inspect/stall/state_report.hpp"
 #include "weft/inspect.hpp"
 
 namespace weft {
 
 Scheduler::Scheduler(Config config) {
-  detail::start_scheduler(std::move(config), {dump_state, detail::abandon_promises});
+  detail::start_scheduler(std::move(config), {dump_state, detail::hangs::describe_deadlocks, detail::abandon_promises});
   detail::profiling::on_scheduler_start();
 }
 
 Scheduler::~Scheduler() {
+  if (detail::must_abandon_scheduler()) return;
   shutdown(Shutdown::drain);
   detail::destroy_scheduler();
 }

@@ -3,7 +3,7 @@
 namespace weft {
 
 /// How urgent work is. A free thread takes the most urgent work that it finds; nothing is preempted, nothing
-/// ages, and there is no order within a band. Work takes its submitter's priority unless told otherwise.
+/// ages, and there is no order within a priority. Work takes its submitter's priority unless told otherwise.
 enum class Priority {
   high,
   normal,  ///< The priority of code outside any job.

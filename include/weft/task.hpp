@@ -59,9 +59,9 @@ struct LaunchRecord : FutureState<T> {
   explicit LaunchRecord(Task<T>& task)
       : FutureState<T>(destroy_pooled_as<LaunchRecord, Counted>),
         launch(TaskAccess::take(task), &this->value) {
-    this->run = [](Work& work, Fiber& self, Priority band) {
+    this->run = [](Work& work, Fiber& self, Priority priority) {
       auto& record = static_cast<LaunchRecord&>(work);
-      return start_coroutine(record, record.launch, self, band);
+      return start_coroutine(record, record.launch, self, priority);
     };
     this->body = [](Completion& job, bool) noexcept -> Completion* {
       static_cast<LaunchRecord&>(job).launch.call.frame.destroy();
@@ -113,9 +113,9 @@ Task<U> continue_as_task(Bound bound) {
 #endif
 
 template <ReturnsTask Callable>
-Ref<Completion> start_task(Callable callable, OwnQueue* queue) {
-  Task<void> task = call_as_task<void>(std::move(callable));
-  return start_stand_in(TaskAccess::take(task), queue);
+void run_task(Callable& callable, TaskTerms terms) {
+  Task<void> task = call_as_task<void>([&callable] { return callable(); });
+  run_stand_in(TaskAccess::take(task), terms);
 }
 
 }  // namespace WEFT_EXCEPTION_MODE

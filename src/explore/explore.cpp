@@ -1,4 +1,4 @@
-// Puts one Run after another behind the scheduler's seam.
+// Puts one Run after another behind the scheduler's hooks.
 #include "weft/explore.hpp"
 
 #include <string>
@@ -8,16 +8,16 @@
 #include "explore/run.hpp"
 #include "platform/overflow.hpp"
 #include "platform/stack.hpp"
-#include "scheduler/core.hpp"
-#include "scheduler/listener.hpp"
-#include "scheduler/overflow_message.hpp"
+#include "scheduler/registry/registry.hpp"
+#include "scheduler/hooks/observer.hpp"
+#include "scheduler/job/overflow_message.hpp"
 
 namespace weft::detail {
 namespace {
 
-/// Passes the seam's calls to the current run. Real threads may be using weft's locks meanwhile, and are left
+/// Passes the hooks's calls to the current run. Real threads may be using weft's locks meanwhile, and are left
 /// to themselves.
-class Explorer final : public Simulator, public Listener {
+class Explorer final : public Simulator, public Observer {
  public:
   void checkpoint(Intent intent) override {
     Run* const run = Run::current();
@@ -85,15 +85,15 @@ class Exploration {
     }
     platform::install_overflow_reporter(describe_overflow);
     platform::recycle_stacks(true);
-    outer_listener_ = seam.listener;
-    install_listener(&immortal<Explorer>());
+    outer_observer_ = hooks.observer;
+    install_observer(&immortal<Explorer>());
     install_simulator(&immortal<Explorer>());
   }
   Exploration(const Exploration&) = delete;
   Exploration& operator=(const Exploration&) = delete;
 
   ~Exploration() {
-    install_listener(outer_listener_);
+    install_observer(outer_observer_);
     install_simulator(nullptr);
     platform::recycle_stacks(false);
     platform::remove_overflow_reporter();
@@ -101,7 +101,7 @@ class Exploration {
   }
 
  private:
-  Listener* outer_listener_ = nullptr;  // A Profiler's, perhaps.
+  Observer* outer_observer_ = nullptr;  // A Profiler's, perhaps.
   platform::OverflowStack overflow_stack_;
 };
 

@@ -9,15 +9,15 @@
 
 #include "base/immortal.hpp"
 #include "base/report.hpp"
-#include "flow/deadlock.hpp"
-#include "flow/promises.hpp"
-#include "flow/resource_state.hpp"
+#include "flow/data/deadlock.hpp"
+#include "flow/job/promises.hpp"
+#include "flow/data/resource_state.hpp"
 #include "platform/leak_pardon.hpp"
-#include "scheduler/core.hpp"
-#include "scheduler/fault.hpp"
-#include "scheduler/own_queue.hpp"
-#include "scheduler/quiescence.hpp"
-#include "scheduler/timers.hpp"
+#include "scheduler/registry/registry.hpp"
+#include "scheduler/job/fault.hpp"
+#include "scheduler/worker/own_queue.hpp"
+#include "scheduler/api/lifetime.hpp"
+#include "scheduler/wake/timers.hpp"
 #include "weft/inspect.hpp"
 
 namespace weft::detail {
@@ -85,12 +85,11 @@ void Run::run_test() {
 // What belongs to the process must lose its links into the stacks before those go.
 void Run::discard_scheduler() {
   timers::forget_all();
-  forget_quiet_waiters();
   forget_simulated_promises();
   forget_lost_failures();
   forget_rival_waits();
   forget_all_users();
-  for (SimulatedThread* const thread : threads_) thread->leased = false;
+  for (SimulatedThread* const thread : threads_) thread->entered = false;
   destroy_scheduler();
 }
 
@@ -169,8 +168,8 @@ void Run::step() {
 // On real threads, a shutdown that stands still ends the waits for promises which nobody is going to set.
 void Run::resolve_standstill() {
   void (*abandon_promises)(bool) = nullptr;
-  visit_core([&](const Core& core) {
-    if (core.phase != Phase::open) abandon_promises = core.hooks.abandon_promises;
+  visit_registry([&](const Registry& registry) {
+    if (registry.phase != Phase::open) abandon_promises = registry.upper_layers.abandon_promises;
   });
   if (abandon_promises != nullptr && running_->state == State::parked) {
     const std::uint64_t steps_before = steps_;

@@ -9,7 +9,7 @@
 #include "explore/step_log.hpp"
 #include "explore/strategy.hpp"
 #include "explore/virtual_clock.hpp"
-#include "scheduler/thread.hpp"
+#include "scheduler/job/thread.hpp"
 #include "weft/diagnostics.hpp"
 #include "weft/explore.hpp"
 

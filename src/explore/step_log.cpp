@@ -19,7 +19,7 @@ std::string quoted_if_any(const char* name) { return *name != '\0' ? join_text({
 }  // namespace
 
 void StepLog::add_beginning(unsigned thread, const Fiber& fiber, const Unit& unit) {
-  KnownJob& job = jobs_[fiber.frame->job];
+  KnownJob& job = jobs_[fiber.current->job];
   Intent intent{"starts"};
   if (unit.kind == Unit::Kind::loop_piece) {
     intent = {"runs a piece of a loop", unit.name};
@@ -27,7 +27,7 @@ void StepLog::add_beginning(unsigned thread, const Fiber& fiber, const Unit& uni
     intent = {"runs an arm of a join"};
   } else if (unit.kind == Unit::Kind::zone) {
     intent = {"enters zone", unit.name};
-  } else if (fiber.frame->job != nullptr) {
+  } else if (fiber.current->job != nullptr) {
     job = {.number = ++jobs_begun_};
   }
   ++job.open_units;
@@ -35,7 +35,7 @@ void StepLog::add_beginning(unsigned thread, const Fiber& fiber, const Unit& uni
 }
 
 void StepLog::add_end(unsigned thread, const Fiber& fiber) {
-  KnownJob& job = jobs_[fiber.frame->job];
+  KnownJob& job = jobs_[fiber.current->job];
   if (job.number != 0 && --job.open_units == 0) append(thread, fiber, {"returns"});
 }
 
@@ -47,7 +47,7 @@ void StepLog::add_wait(unsigned thread, const Fiber& fiber, const WaitReason& re
 
 StepLog::Entry& StepLog::append(unsigned thread, const Fiber& fiber, Intent intent) {
   Entry& entry = entries_[count_++ % capacity];
-  const Job* const job = fiber.frame->job;
+  const Job* const job = fiber.current->job;
   entry.thread = thread;
   entry.job_number = jobs_[job].number;
   copy_name(job != nullptr ? job->name : nullptr, entry.job);

@@ -7,8 +7,8 @@
 #include <string>
 #include <unordered_map>
 
-#include "scheduler/fiber.hpp"
-#include "scheduler/listener.hpp"
+#include "scheduler/job/fiber.hpp"
+#include "scheduler/hooks/observer.hpp"
 
 namespace weft::detail {
 

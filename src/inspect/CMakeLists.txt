@@ -4,10 +4,10 @@
 include("${PROJECT_SOURCE_DIR}/cmake/Embed.cmake")
 
 set(page "${CMAKE_CURRENT_BINARY_DIR}/report_page.html")
-weft_inline_includes("${CMAKE_CURRENT_SOURCE_DIR}/report/page.html" "${page}")
+weft_inline_includes("${CMAKE_CURRENT_SOURCE_DIR}/output/report/page.html" "${page}")
 weft_embed_as_string("${page}" "${CMAKE_CURRENT_BINARY_DIR}/report_page.inc")
 target_include_directories(weft PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
-set_property(SOURCE report.cpp TARGET_DIRECTORY weft PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+set_property(SOURCE output/report.cpp TARGET_DIRECTORY weft PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 
 set(places "${page}")
 if(WEFT_INSTALL)

@@ -70,8 +70,8 @@ void run_jobs_pinned(ScopeState& scope, Fiber& self) {
   const EnterGuard guard(self, EnterGuard::Need::own_slot);
   if (!guard) return;
   const BorrowedFloatModes modes(guard.slot().registry.float_modes);
-  for (Found found; (found = find_member(self, scope, levels_allowed_on(*self.thread), true)).work != nullptr;) {
-    run_in_place(self, found);
+  for (Found found; (found = find_member(self, &scope, levels_allowed_on(*self.thread), true)).work != nullptr;) {
+    run_in_place(self, found, &scope);
     if (is_finished_after_a_job(scope, self)) break;
   }
   if (!self.pooled) note_quiet(guard.slot().registry);
@@ -131,7 +131,7 @@ WEFT_NOINLINE bool spawn_from_thread(ScopeState& scope, Fiber& self, Work& job) 
 
 Work* run_scope_job(Work& record, Fiber& self, Priority priority, ConsumeJob consume, const char* name) {
   auto& scope = static_cast<ScopeState&>(*record.group);
-  Job job{name != nullptr ? name : scope.name, &scope, &scope.cancel_request, scope.access};
+  Job job{name != nullptr ? name : scope.name, &scope, &scope.cancel_request, scope.access, scope.coroutine};
   const bool call = !is_cancel_requested(scope.cancel_request);
   open_credit(self, scope);
   {
@@ -153,6 +153,7 @@ WEFT_NOINLINE void ScopeState::open() {
   const Job* const job = self.current->job;
   owner = &self;
   is_pinned = self.pins != 0;
+  coroutine = job != nullptr ? job->coroutine : 0;
   exceptions_in_flight = self.context.uncaught_exceptions();
   access = job != nullptr ? job->access : Access{.as_outside_code = true};
   if (access.declarations != nullptr) declarations = Ref<Counted>::share(access.declarations);
@@ -177,7 +178,7 @@ WEFT_NOINLINE Outcome ScopeState::finish() {
       Lender lender(self, urgency_of(*self.current.get()));
       lend_to_scope(this, lender);
     }
-    take_back(self, *this, priority.value_or(self.current->priority), [&] { return is_finished_after_a_job(*this, self); });
+    take_back(self, this, level_for(this, priority.value_or(self.current->priority)), [&] { return is_finished_after_a_job(*this, self); });
     if (has_unfinished_jobs()) wait_for_the_rest(*this, self);
   }
   lent = Priority::background;

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "inspect/profile_data.hpp"
+#include "inspect/output/profile_data.hpp"
 #include "inspect/recording_builder.hpp"
 
 namespace advice_test {

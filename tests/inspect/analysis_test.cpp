@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "inspect/profile_data.hpp"
+#include "inspect/output/profile_data.hpp"
 #include "inspect/recording_builder.hpp"
 
 namespace analysis_test {

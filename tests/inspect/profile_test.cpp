@@ -9,7 +9,7 @@
 #include <string>
 
 #include "inspect/recording_builder.hpp"
-#include "inspect/text.hpp"
+#include "inspect/text/text.hpp"
 
 namespace profile_test {
 using namespace weft::detail::profiling;

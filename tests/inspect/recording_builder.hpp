@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "inspect/recording.hpp"
+#include "inspect/replay/recording.hpp"
 
 namespace weft::detail::profiling {
 

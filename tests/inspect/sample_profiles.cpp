@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "inspect/profile_files.hpp"
+#include "inspect/output/profile_files.hpp"
 #include "inspect/recording_builder.hpp"
 
 namespace {

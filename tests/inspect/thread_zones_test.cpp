@@ -1,5 +1,5 @@
 // What Tracy is told, with a stand-in for its client.
-#include "inspect/thread_zones.hpp"
+#include "inspect/record/thread_zones.hpp"
 
 #include <map>
 #include <string>

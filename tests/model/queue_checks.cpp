@@ -2,7 +2,7 @@
 #include <array>
 #include <mutex>
 
-#include "base/inbox.hpp"
+#include "base/chain.hpp"
 #include "base/ring.hpp"
 #include "base/spin_lock.hpp"
 #include "base/steal_deque.hpp"

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "weft/detail/returns_task.hpp"
-#include "weft/detail/strand.hpp"
+#include "weft/detail/coroutine_stack.hpp"
 #include "weft/jobs.hpp"
 #include "weft/when.hpp"
 
@@ -72,13 +72,13 @@ inline void require_result(const Call& call) {
 
 struct CallStart {
   TaskPromiseBase& promise;
-  Strand* strand;
+  CoroutineStack* stack;
   Priority priority;
 };
 
 template <class T>
 struct TypedCall : Call {
-  explicit TypedCall(const CallStart& start) : Call(start.promise, &value, start.strand, start.priority) {}
+  explicit TypedCall(const CallStart& start) : Call(start.promise, &value, start.stack, start.priority) {}
 
   std::optional<Stored<T>> value;
 };
@@ -90,11 +90,11 @@ struct AlwaysSuspends {
 
 template <class T>
 struct TaskAwaiter : AlwaysSuspends {
-  TaskAwaiter(Strand& awaiting, Task<T>& awaited) : strand(awaiting), task(awaited) {}
+  TaskAwaiter(CoroutineStack& awaiting, Task<T>& awaited) : stack(awaiting), task(awaited) {}
 
   void await_suspend(std::coroutine_handle<>) {
-    Call& entered = call.emplace(CallStart{TaskAccess::take(task), &strand, Priority::normal});
-    strand.take_step(Strand::Step::enter_call, &entered);
+    Call& entered = call.emplace(CallStart{TaskAccess::take(task), &stack, Priority::normal});
+    stack.take_step(CoroutineStack::Step::enter_call, &entered);
   }
 
   T await_resume() {
@@ -102,7 +102,7 @@ struct TaskAwaiter : AlwaysSuspends {
     if constexpr (!std::is_void_v<T>) return std::move(*call->value);
   }
 
-  Strand& strand;
+  CoroutineStack& stack;
   Task<T>& task;
   std::optional<TypedCall<T>> call;
 };
@@ -115,27 +115,27 @@ inline void require_results(const Fork& fork) {
 template <class... Ts>
 struct TupleFork {
   template <std::size_t... I>
-  TupleFork(Strand& parent, const std::array<TaskPromiseBase*, sizeof...(Ts)>& promises, Priority priority,
+  TupleFork(CoroutineStack& parent, const std::array<TaskPromiseBase*, sizeof...(Ts)>& promises, Priority priority,
             std::index_sequence<I...>)
       : calls(CallStart{*promises[I], &branches[I], priority}...),
-        branches{Strand(std::get<I>(calls), fork, parent)...},
+        branches{CoroutineStack(std::get<I>(calls), fork, parent)...},
         fork{&parent, branches, sizeof...(Ts), sizeof...(Ts)} {}
 
   std::tuple<TypedCall<Ts>...> calls;
-  Strand branches[sizeof...(Ts)];
+  CoroutineStack branches[sizeof...(Ts)];
   Fork fork;
 };
 
 template <class... Ts>
 struct TupleAwaiter : AlwaysSuspends {
-  TupleAwaiter(Strand& awaiting, TaskTuple<Ts...>& all) : strand(awaiting), tasks(all.tasks) {}
+  TupleAwaiter(CoroutineStack& awaiting, TaskTuple<Ts...>& all) : stack(awaiting), tasks(all.tasks) {}
 
   void await_suspend(std::coroutine_handle<>) {
-    Strand& parent = strand;
+    CoroutineStack& parent = stack;
     const auto promises =
         std::apply([](auto&... task) { return std::array{&TaskAccess::take(task)...}; }, tasks);
     started.emplace(parent, promises, parent.innermost->place.priority, std::index_sequence_for<Ts...>());
-    parent.take_step(Strand::Step::fork, &started->fork);
+    parent.take_step(CoroutineStack::Step::fork, &started->fork);
   }
 
   std::tuple<Stored<Ts>...> await_resume() {
@@ -144,20 +144,20 @@ struct TupleAwaiter : AlwaysSuspends {
                       started->calls);
   }
 
-  Strand& strand;
+  CoroutineStack& stack;
   std::tuple<Task<Ts>...>& tasks;
   std::optional<TupleFork<Ts...>> started;
 };
 
 template <class T>
 struct VectorAwaiter : AlwaysSuspends {
-  VectorAwaiter(Strand& awaiting, TaskVector<T>& all)
+  VectorAwaiter(CoroutineStack& awaiting, TaskVector<T>& all)
       : fork{&awaiting}, tasks(all.tasks), calls(tasks.size()) {
     branches.reserve(tasks.size());
   }
 
   void await_suspend(std::coroutine_handle<>) {
-    Strand& parent = *fork.parent;
+    CoroutineStack& parent = *fork.parent;
     for (std::size_t i = 0; i < tasks.size(); ++i) {
       calls[i].emplace(
           CallStart{TaskAccess::take(tasks[i]), branches.data() + i, parent.innermost->place.priority});
@@ -165,7 +165,7 @@ struct VectorAwaiter : AlwaysSuspends {
     }
     fork.branches = branches.data();
     fork.unfinished = fork.count = static_cast<std::uint32_t>(branches.size());
-    parent.take_step(Strand::Step::fork, &fork);
+    parent.take_step(CoroutineStack::Step::fork, &fork);
   }
 
   VectorOf<T> await_resume() {
@@ -180,18 +180,18 @@ struct VectorAwaiter : AlwaysSuspends {
 
   Fork fork;
   std::vector<Task<T>>& tasks;
-  PoolVector<Strand> branches;
+  PoolVector<CoroutineStack> branches;
   PoolVector<std::optional<TypedCall<T>>> calls;
 };
 
 /// Waits on `object` in the way that `How` says.
-template <Strand::Step How, class Object>
+template <CoroutineStack::Step How, class Object>
 struct ObjectAwaiter : AlwaysSuspends {
   explicit ObjectAwaiter(Object* awaited) : object(awaited) {}
 
   template <class Promise>
   void await_suspend(std::coroutine_handle<Promise> frame) {
-    frame.promise().call->strand->take_step(How, object);
+    frame.promise().call->stack->take_step(How, object);
   }
 
   Object* object;
@@ -203,14 +203,14 @@ inline Outcome awaited_outcome(const Completion& completion) {
   return outcome == Outcome::pending ? Outcome::cancelled : outcome;
 }
 
-struct HandleAwaiter : ObjectAwaiter<Strand::Step::await_outcome, Completion> {
+struct HandleAwaiter : ObjectAwaiter<CoroutineStack::Step::await_outcome, Completion> {
   using ObjectAwaiter::ObjectAwaiter;
 
   Outcome await_resume() const { return object != nullptr ? awaited_outcome(*object) : Outcome::done; }
 };
 
 template <class T, bool TakesValue>
-struct FutureAwaiter : ObjectAwaiter<Strand::Step::await_value, Completion> {
+struct FutureAwaiter : ObjectAwaiter<CoroutineStack::Step::await_value, Completion> {
   using ObjectAwaiter::ObjectAwaiter;
 
   Completion& future() const { return *object; }
@@ -226,19 +226,19 @@ struct FutureAwaiter : ObjectAwaiter<Strand::Step::await_value, Completion> {
   }
 };
 
-struct CounterAwaiter : ObjectAwaiter<Strand::Step::await_counter, jobs::Counter> {
+struct CounterAwaiter : ObjectAwaiter<CoroutineStack::Step::await_counter, jobs::Counter> {
   using ObjectAwaiter::ObjectAwaiter;
 
   static void await_resume() {}
 };
 
 struct DelayAwaiter : AlwaysSuspends {
-  DelayAwaiter(Strand& awaiting, Deadline until) : strand(awaiting), deadline(until) {}
+  DelayAwaiter(CoroutineStack& awaiting, Deadline until) : stack(awaiting), deadline(until) {}
 
-  void await_suspend(std::coroutine_handle<>) { strand.take_step(Strand::Step::delay, &deadline); }
+  void await_suspend(std::coroutine_handle<>) { stack.take_step(CoroutineStack::Step::delay, &deadline); }
   static void await_resume() {}
 
-  Strand& strand;
+  CoroutineStack& stack;
   Deadline deadline;
 };
 
@@ -248,7 +248,7 @@ struct MoveAwaiter : AlwaysSuspends {
   void await_suspend(std::coroutine_handle<>) {
     call.place.queue = move.queue != nullptr ? QueueAccess::state_of(*move.queue) : Ref<OwnQueue>();
     call.place.priority = move.priority.value_or(call.place.priority);
-    call.strand->take_step(Strand::Step::move, nullptr);
+    call.stack->take_step(CoroutineStack::Step::move, nullptr);
   }
   static void await_resume() {}
 

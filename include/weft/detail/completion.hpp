@@ -19,12 +19,12 @@ struct JobOptions;
 
 namespace weft::detail {
 
-struct Claim;
+struct AccessSet;
 struct Completion;
 class OwnQueue;
-struct Strand;
+struct CoroutineStack;
 
-/// The links of an item in a list that can lose any item in constant time. See src/flow/linked_list.hpp.
+/// The links of an item in a list that can lose any item in constant time. See src/flow/completion/linked_list.hpp.
 template <class T>
 struct ListLinks {
   T* next = nullptr;
@@ -34,10 +34,11 @@ struct ListLinks {
 /// A dependent or a suspended coroutine. It is in the wait queue of what it waits for, and among the `edges`
 /// of its own completion.
 struct Edge : Waiter {
-  bool is_interruptible = false;  // A coroutine's wait that cancelling ends.
+  /// For a coroutine's wait that cancelling may end: withdraws it, and says whether the caller is to wake it.
+  bool (*interrupt)(Edge& edge) = nullptr;
   union {
     Completion* dependent = nullptr;
-    Strand* strand;  // For a coroutine.
+    CoroutineStack* stack;  // For a coroutine.
   };
   Completion* earlier = nullptr;  // Null if a coroutine waits for something else.
   ListLinks<Edge> links;
@@ -51,7 +52,7 @@ struct CompletionCounts : Counted {
 };
 
 /// Born with two references: its maker's, and its own, which it drops when it finishes.
-struct Completion : CompletionCounts, Work {
+struct Completion : CompletionCounts, Work, JobGroup {
   enum class Kind : std::uint8_t {
     job,      // Goes through a queue once its dependencies are met.
     gather,   // Is finished on the spot by whoever meets the last: it runs no code that the user has written
@@ -63,7 +64,10 @@ struct Completion : CompletionCounts, Work {
   /// over: `body`, which has replaced itself, is called again once that one has finished.
   using Body = Completion* (*)(Completion& self, bool call) noexcept;
 
-  explicit Completion(Destroy destroy) : CompletionCounts(destroy, 2) {}
+  explicit Completion(Destroy destroy) : CompletionCounts(destroy, 2) {
+    group = this;
+    type = Type::completion;
+  }
   ~Completion() { FaultRef::adopt(fault.load()); }
 
   Outcome outcome() const { return static_cast<Outcome>(state.value() & outcome_mask); }
@@ -78,7 +82,7 @@ struct Completion : CompletionCounts, Work {
 
   union {
     Body body = nullptr;
-    std::uint64_t id;  // Of a promise, or a coroutine that has started. See src/flow/roster.hpp.
+    std::uint64_t id;  // Of a promise, or a coroutine that has started. See src/flow/completion/roster.hpp.
   };
   WaitQueue state;                  // Its value is 0 until it finishes.
   WaitQueue cancel_request;         // Its lock also guards `edges`.
@@ -86,16 +90,16 @@ struct Completion : CompletionCounts, Work {
   Atomic<Counted*> fault{nullptr};  // A dependency's, until it starts; then its own.
   const char* name = nullptr;
   Ref<OwnQueue> thread;
-  Ref<Claim> claim;  // Its declared data.
+  Ref<AccessSet> access_set;  // Its declared data.
   union {
     Edge first_edge;  // Most wait for one thing at a time, and so need no further memory.
   };
-  Relaxed<std::int64_t> rank;    // See src/flow/cycles.cpp.
+  Relaxed<std::int64_t> rank;    // See src/flow/completion/cycles.cpp.
   std::uint64_t owner : 62 = 0;  // The `id` of the coroutine that started it, directly or through plain jobs.
   std::uint64_t is_coroutine : 1 = 0;
-  std::uint64_t stands_in : 1 = 0;  // See start_task().
-  Priority priority = Priority::normal;
-  Kind kind = Kind::job;
+  std::uint64_t stands_in : 1 = 0;  // See run_task().
+  Relaxed<Fiber*> runner = nullptr;  // On which its body was called.
+  bool is_graph_run = false;
   bool always = false;
   Relaxed<bool> cut_short;  // A dependency was cancelled; or, once it has started, it gave up.
   Atomic<bool> started{false};

@@ -9,6 +9,7 @@
 
 #include "weft/detail/fault.hpp"
 #include "weft/detail/relaxed.hpp"
+#include "weft/detail/returns_task.hpp"
 #include "weft/detail/work.hpp"
 
 namespace weft::detail {
@@ -21,6 +22,7 @@ struct NodeType {
   void (*destroy)(NodeRecord& node);
   bool has_trivial_callable;  // So that only a `thread` would need `destroy`.
   bool is_loop;
+  bool returns_task;
 };
 
 struct NodeRecord : Work {
@@ -44,8 +46,10 @@ struct NodeRecord : Work {
   Atomic<std::uint32_t> unmet{0};
   std::uint32_t first_successor = 0;
   std::uint32_t successor_count = 0;
-  // Its only successor, if that waits for nothing else and runs in the same place.
-  NodeRecord* sequel = nullptr;
+
+  // What timing it has shown, in nanoseconds. See src/flow/graph/critical_path_queue.hpp.
+  float own_time = 0;
+  float longest_path = 0;
 };
 
 struct LoopNodeRecord : NodeRecord {
@@ -67,11 +71,11 @@ struct TypedNode : Record {
     if constexpr (is_loop) {
       run_job_body([&] { self.callable(self.grain); });
     } else {
-      run_job_body([&] { static_cast<void>(self.callable()); });
+      run_job_body([&] { call_job(self.callable, {node.thread.get(), !node.always}); });
     }
   }
   static void destroy(NodeRecord& node) { static_cast<TypedNode&>(node).~TypedNode(); }
-  static constexpr NodeType own_type{call, destroy, std::is_trivially_destructible_v<Callable>, is_loop};
+  static constexpr NodeType own_type{call, destroy, std::is_trivially_destructible_v<Callable>, is_loop, ReturnsTask<Callable>};
 
   Callable callable;
 };

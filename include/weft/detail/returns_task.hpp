@@ -70,6 +70,11 @@ constexpr void refuse_unrun_result() {
                 "weft: nothing would await what this function returns; return a Task that co_awaits it");
 }
 
+struct TaskTerms {
+  OwnQueue* queue = nullptr;   // Where it runs, unless that is null.
+  bool is_cancellable = true;  // Along with the job.
+};
+
 // task.hpp defines the rest, and whoever has a function that returns a Task has included that.
 
 /// As `launch`, for a job that also depends on `source`, if there is one.
@@ -87,11 +92,21 @@ Task<T> call_as_task(Callable callable);
 template <class U, class Bound>
 Task<U> continue_as_task(Bound bound);
 
-/// For a running job that cannot be a coroutine itself: queues call_as_task(callable) as a completion that
-/// stands in for it, with its name, priority, declared data and cancel flag. The caller must keep those alive
-/// until the completion has finished. It runs on `queue`, unless that is null.
+/// For a running job that cannot be a coroutine itself: runs the task that `callable` returns, with the job's
+/// name, priority and declared data. The job waits for it, and takes on its outcome.
 template <ReturnsTask Callable>
-Ref<Completion> start_task(Callable callable, OwnQueue* queue = nullptr);
+void run_task(Callable& callable, TaskTerms terms);
+
+/// Calls the function of a node or of a scope's job.
+template <class Callable>
+void call_job(Callable& callable, TaskTerms terms = {}) {
+  if constexpr (ReturnsTask<Callable>) {
+    run_task(callable, terms);
+  } else {
+    refuse_unrun_result<ResultOf<Callable>, false>();
+    static_cast<void>(callable());
+  }
+}
 
 }  // namespace WEFT_EXCEPTION_MODE
 }  // namespace detail

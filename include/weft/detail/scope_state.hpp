@@ -12,6 +12,7 @@
 #include "weft/detail/fault.hpp"
 #include "weft/detail/memory.hpp"
 #include "weft/detail/relaxed.hpp"
+#include "weft/detail/returns_task.hpp"
 #include "weft/detail/wait_queue.hpp"
 #include "weft/detail/work.hpp"
 
@@ -38,7 +39,7 @@ struct ScopeJob : Work {
 
   static void consume(Work& job, bool call) noexcept {
     auto& self = static_cast<ScopeJob&>(job);
-    if (call) run_job_body(self.callable);
+    if (call) run_job_body([&] { call_job(self.callable); });
     destroy_pooled(self);
   }
 
@@ -78,6 +79,7 @@ struct WEFT_API ScopeState : JobGroup {
   int exceptions_in_flight = 0;
   const char* name;
   Fiber* owner = nullptr;
+  std::uint64_t coroutine = 0;  // As its maker's Job has it.
   WaitQueue cancel_request;
   Access access;
   Ref<Counted> declarations;  // Keeps `access` valid.

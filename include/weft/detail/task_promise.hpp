@@ -42,27 +42,27 @@ struct TaskPromiseCore : TaskPromiseBase {
   // Nothing else can be awaited: a foreign awaiter would resume the coroutine behind the scheduler's back.
   template <class T>
   TaskAwaiter<T> await_transform(Task<T>& task) {
-    return {*call->strand, task};
+    return {*call->stack, task};
   }
   template <class T>
   TaskAwaiter<T> await_transform(Task<T>&& task) {
-    return {*call->strand, task};
+    return {*call->stack, task};
   }
   template <class... Ts>
   TupleAwaiter<Ts...> await_transform(TaskTuple<Ts...>& all) {
-    return {*call->strand, all};
+    return {*call->stack, all};
   }
   template <class... Ts>
   TupleAwaiter<Ts...> await_transform(TaskTuple<Ts...>&& all) {
-    return {*call->strand, all};
+    return {*call->stack, all};
   }
   template <class T>
   VectorAwaiter<T> await_transform(TaskVector<T>& all) {
-    return {*call->strand, all};
+    return {*call->stack, all};
   }
   template <class T>
   VectorAwaiter<T> await_transform(TaskVector<T>&& all) {
-    return {*call->strand, all};
+    return {*call->stack, all};
   }
 
   HandleAwaiter await_transform(const JobHandle& handle) {
@@ -89,7 +89,7 @@ struct TaskPromiseCore : TaskPromiseBase {
   }
 
   CounterAwaiter await_transform(jobs::Counter& counter) { return CounterAwaiter(&counter); }
-  DelayAwaiter await_transform(Delay delay) { return {*call->strand, delay.deadline}; }
+  DelayAwaiter await_transform(Delay delay) { return {*call->stack, delay.deadline}; }
   MoveAwaiter await_transform(Move move) { return {*call, move}; }
 
   template <class Awaitable, Shield How>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include "weft/detail/relaxed.hpp"
 #include "weft/priority.hpp"
 
@@ -9,8 +11,11 @@ struct Fiber;
 
 /// What a wait can be for, and what cannot end before its members have: a job, a scope, a graph or a loop.
 struct JobGroup {
+  enum class Type : std::uint8_t { other, completion, graph };
+
   /// Its members run at this priority or a more urgent one. See scheduler/wait/lender.hpp.
   Relaxed<Priority> lent{Priority::background};
+  Type type = Type::other;
 };
 
 /// Whatever a run queue can hold: the head of a job's record, or a fiber that is ready to go on.

@@ -45,7 +45,8 @@ Work* run_raw_job(Work& work, Fiber& self, Priority priority) {
   return nullptr;
 }
 
-void count_in(CounterState& counter, std::size_t jobs, Priority priority) {
+void count_in(CounterState& counter, std::size_t jobs, Priority priority, const Job* submitter) {
+  if (submitter != nullptr && submitter->coroutine != 0) counter.coroutine = submitter->coroutine;
   const int others = countdown::count_of(counter.queue) != 0 ? +counter.least_urgent : -1;
   counter.least_urgent = std::max(others, static_cast<int>(priority));
   countdown::add(counter.queue, static_cast<std::int64_t>(jobs));
@@ -55,7 +56,7 @@ bool submit_raw(Fiber& self, Slot& own, std::span<const jobs::Job> jobs, Priorit
                 Phase refused_from) {
   const Unfinished<Stage::under_way> submitting(own);
   if (!submitting.is_accepted(self, refused_from)) return false;
-  if (counter != nullptr && !jobs.empty()) count_in(*counter, jobs.size(), priority);
+  if (counter != nullptr && !jobs.empty()) count_in(*counter, jobs.size(), priority, self.current->job);
   for (const jobs::Job& job : jobs) {
     RawJob& record = make_in<RawJob>(own, Work{run_raw_job, counter}, job);
     tell_observer([&](Observer& observer) { observer.submitted(self, &record); });

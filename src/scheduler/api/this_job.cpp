@@ -11,6 +11,7 @@ namespace detail {
 
 void fail_this_job(std::string_view why, std::exception_ptr exception) {
   Job* const job = this_fiber().current->job;
+  if (job != nullptr && job->fault.load() != nullptr) return;  // A job has one failure: its first.
   FaultRef fault = make_fault(describe(job), why, std::move(exception));
   if (job != nullptr) keep_first_fault(job->fault, std::move(fault));
 }

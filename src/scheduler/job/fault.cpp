@@ -8,7 +8,7 @@
 #include "base/immortal.hpp"
 #include "base/report.hpp"
 #include "base/spin_lock.hpp"
-#include "scheduler/job.hpp"
+#include "scheduler/job/job.hpp"
 
 namespace weft::detail {
 namespace {
@@ -101,7 +101,7 @@ void forget_lost_failures() {
   for (const auto& [number, fault] : std::exchange(faults.since_shutdown, {})) mark_seen(fault);
 }
 
-void take_on(Verdict& own, const Verdict& other) {
+void take_on(JobResult& own, const JobResult& other) {
   if (other.outcome != Outcome::done && own.outcome != Outcome::failed) own = other;
 }
 

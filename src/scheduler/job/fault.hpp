@@ -12,7 +12,7 @@
 
 namespace weft::detail {
 
-struct Verdict;
+struct JobResult;
 
 FaultRef make_fault(std::string source, std::string_view text, std::exception_ptr exception = {});
 
@@ -53,7 +53,7 @@ inline void mark_seen(const Fault* fault) {
 // Where outcomes meet, failure wins over cancellation, and the first failure over later ones. Those are not
 // thereby seen: each is reported unless someone looks at it in another way.
 
-void take_on(Verdict& own, const Verdict& other);
+void take_on(JobResult& own, const JobResult& other);
 
 /// The same for faults alone, which any number of threads may offer.
 inline void keep_first_fault(Atomic<Counted*>& place, FaultRef fault) {

@@ -45,6 +45,7 @@ struct Job {
   JobGroup* group = nullptr;    // What cannot end without it, and so what it must not wait for.
   WaitQueue* cancel = nullptr;  // Null for a raw job.
   Access access = {};
+  std::uint64_t coroutine = 0;  // The id of the one that it is, or that started it. It may be using its locals.
   Atomic<Counted*> fault{nullptr};
   Relaxed<bool> saw_cancel = false;
 

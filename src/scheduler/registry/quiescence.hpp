@@ -33,27 +33,33 @@ inline bool is_counted(const Fiber& fiber) { return fiber.pooled || fiber.curren
 template <Stage Which>
 class Unfinished {
  public:
-  WEFT_ALWAYS_INLINE explicit Unfinished(Slot& own) : registry_(own.registry) { own.counters.enter(Which); }
+  WEFT_ALWAYS_INLINE explicit Unfinished(Fiber& self) : self_(&self) { EnterGuard(self).slot().counters.enter(Which); }
   Unfinished(const Unfinished&) = delete;
   Unfinished& operator=(const Unfinished&) = delete;
-  ~Unfinished() {
-    Fiber& self = this_fiber();
-    const EnterGuard guard(self);
+  WEFT_ALWAYS_INLINE ~Unfinished() {
+    if (self_ == nullptr) return;
+    const EnterGuard guard(*self_);
     if (!guard) return;  // In a forked child.
     guard.slot().counters.leave(Which);
-    if (!self.pooled) note_quiet(guard.slot().registry);
+    if (!self_->pooled) note_quiet(guard.slot().registry);
   }
+
+  /// Leaves the count with work that another thread may take on, and takes it up there.
+  void disown() { self_ = nullptr; }
+  [[nodiscard]] static Unfinished adopt(Fiber& self) { return Unfinished(&self); }
 
   /// Whether the work may go ahead, given that shutdown refuses it from `phase` on. Being counted first, it
   /// is either refused or waited for.
-  WEFT_ALWAYS_INLINE bool is_accepted(const Fiber& submitter, Phase phase = Phase::closed) const {
-    if (is_counted(submitter)) return true;
+  WEFT_ALWAYS_INLINE bool is_accepted(Phase phase = Phase::closed) const {
+    if (is_counted(*self_)) return true;
     platform::light_fence();  // Pairs with the heavy one in advance_to().
-    return registry_.phase < phase;
+    return EnterGuard(*self_).slot().registry.phase < phase;
   }
 
  private:
-  const Registry& registry_;
+  explicit Unfinished(Fiber* self) : self_(self) {}
+
+  Fiber* self_;
 };
 
 }  // namespace weft::detail

@@ -46,6 +46,19 @@ void Lender::promote_queued(Work& job, Priority own) {
   });
 }
 
+void Lender::demote(JobGroup& group, Work& job, Priority own) {
+  if (!guard_) return;
+  Slot& slot = guard_.slot();
+  {
+    const std::lock_guard lock(slot.registry.marking);
+    group.lent = priority_;
+  }
+  Chain<Work> found;
+  for (Levels levels = slot.registry.active_levels() & before(level_for(&group, own)); levels != 0;)
+    regroup(slot, take_most_urgent(levels), [&](JobDeque& jobs, Chain<Work>&) { jobs.extract_one(job, found); });
+  if (found.first != nullptr) requeue(slot, job, own);
+}
+
 void Lender::reach_holder(const JobContext* holder) {
   holders_.push_back(holder);
   must_scan_ = true;

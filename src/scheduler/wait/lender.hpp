@@ -28,6 +28,9 @@ class Lender {
   /// Marks a group. False if it has been lent as much before. Then use the calls below for its members.
   bool mark(JobGroup& group);
 
+  /// Replaces the group's mark with the lender's priority, and queues its job anew as one of priority `own`.
+  void demote(JobGroup& group, Work& job, Priority own);
+
   /// Moves the queued members whose own priority is `least_urgent` or above; or, in bounded time, one job.
   void promote_queued(const JobGroup& group, Priority least_urgent);
   void promote_queued(Work& job, Priority own);

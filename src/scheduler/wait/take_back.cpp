@@ -2,8 +2,7 @@
 
 namespace weft::detail {
 
-void run_in_place(Fiber& self, Found found) {
-  const JobGroup* const group = found.work->group;
+void run_in_place(Fiber& self, Found found, const JobGroup* group) {
   const InPlace in_place(self, found.level);
   while ((found.work = execute(self, found)) != nullptr) {
     Slot& own = *self.thread->slot;
@@ -12,7 +11,7 @@ void run_in_place(Fiber& self, Found found) {
   }
 }
 
-Found find_member(Fiber& self, const JobGroup& group, Levels levels, bool searches) {
+Found find_member(Fiber& self, const JobGroup* group, Levels levels, bool searches) {
   Slot& own = *self.thread->slot;
   const auto pop_any = [&]() -> Found {
     for (Levels left = levels & own.registry.active_levels(); left != 0;) {
@@ -23,7 +22,7 @@ Found find_member(Fiber& self, const JobGroup& group, Levels levels, bool search
   };
   if (const Found found = pop_any(); found.work != nullptr || !searches) return found;
 
-  const auto is_member = [&](const Work&, const JobGroup* its_group) { return its_group == &group; };
+  const auto is_member = [&](const Work&, const JobGroup* its_group) { return its_group == group; };
   for (Levels left = levels; left != 0;) {
     const Level level = take_most_urgent(left);
     if (!own.registry.has_work(bit_of(level))) continue;
@@ -33,7 +32,7 @@ Found find_member(Fiber& self, const JobGroup& group, Levels levels, bool search
 }
 
 // If parking would leave no fiber free, nobody else could run the job.
-Found find_member_to_take_back(Fiber& self, const JobGroup& group) {
+Found find_member_to_take_back(Fiber& self, const JobGroup* group) {
   const FiberPool& fibers = self.thread->slot->registry.fibers;
   Levels levels = all_levels;
   if (keeps_background_apart()) levels &= is_for_workers(self.level) ? ~plain_thread_levels : plain_thread_levels;
@@ -51,14 +50,14 @@ bool has_had_its_turn(Fiber& self, Level level) {
   return true;
 }
 
-void run_or_spawn(Fiber& self, Work& job, Priority priority) {
+void run_or_spawn(Fiber& self, Work& job, Priority priority, const JobGroup* group) {
   const Level level = level_for(job.group, priority);
   if (const EnterGuard guard(self, EnterGuard::Need::own_slot); guard && self.pins == 0) {
     Thread& thread = *self.thread;
     if (has_room_for_a_job(self) && may_share_fiber(self, level)) {
       const BorrowedFloatModes modes(guard.slot().registry.float_modes);
       guard.slot().counters.enter(Stage::under_way);
-      return run_in_place(self, {&job, level});
+      return run_in_place(self, {&job, level}, group);
     }
     const bool may_run_here = !self.pooled && !is_for_workers(level) && !is_perturbed(guard.slot(), 2);
     if (Fiber* const fresh = may_run_here ? try_start_on_a_fiber(thread, {&job, level}) : nullptr) {

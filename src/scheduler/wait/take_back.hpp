@@ -38,14 +38,14 @@ class InPlace {
   const Level own_;
 };
 
-/// Runs work as the work loop would, and with it the successors that are of its group.
-void run_in_place(Fiber& self, Found found);
+/// Runs work as the work loop would, and with it the successors that are of `group`.
+void run_in_place(Fiber& self, Found found, const JobGroup* group);
 
 /// The thread's newest item in a deque, if that belongs to `group`.
 template <std::int64_t Capacity>
-WEFT_ALWAYS_INLINE Work* pop_member(Slot& own, StealDeque<Capacity>& deque, Level level, const JobGroup& group) {
-  Work* const work = deque.pop(&group);
-  if (work == nullptr || work->group == &group) [[likely]] {
+WEFT_ALWAYS_INLINE Work* pop_member(Slot& own, StealDeque<Capacity>& deque, Level level, const JobGroup* group) {
+  Work* const work = deque.pop(group);
+  if (work == nullptr || work->group == group) [[likely]] {
     return work;
   }
   push(own, deque, *work, level);
@@ -54,21 +54,21 @@ WEFT_ALWAYS_INLINE Work* pop_member(Slot& own, StealDeque<Capacity>& deque, Leve
 
 /// A member of `group` from among the thread's newest jobs of these levels. If `searches`, from any queue,
 /// which takes time in proportion to what is queued.
-Found find_member(Fiber& self, const JobGroup& group, Levels levels, bool searches);
+Found find_member(Fiber& self, const JobGroup* group, Levels levels, bool searches);
 
 /// The same, for when none of the likely level is to hand.
-Found find_member_to_take_back(Fiber& self, const JobGroup& group);
+Found find_member_to_take_back(Fiber& self, const JobGroup* group);
 
 /// Whether a job has kept its thread through so many waits that others should have a turn.
 bool has_had_its_turn(Fiber& self, Level level);
 
-/// Runs queued members of `group` until `is_over()` or none is to hand.
+/// Runs queued members of `group` until `is_over()` or none is to hand. The group may be gone by
+/// then: it is only compared.
 template <std::predicate IsOver>
-WEFT_ALWAYS_INLINE void take_back(Fiber& self, const JobGroup& group, Priority likely_priority, const IsOver& is_over) {
+WEFT_ALWAYS_INLINE void take_back(Fiber& self, const JobGroup* group, Level likely, const IsOver& is_over) {
   constexpr unsigned jobs_in_a_turn = 1024;
   if (!has_room_for_a_job(self)) return;
   const BorrowedFloatModes modes(self.thread->slot->registry.float_modes);
-  const Level likely = level_for(&group, likely_priority);
   do {
     Slot& own = *self.thread->slot;
     const bool gives_way = should_step_aside(self, std::min(self.level, likely)) || is_perturbed(own, 3) ||
@@ -78,12 +78,13 @@ WEFT_ALWAYS_INLINE void take_back(Fiber& self, const JobGroup& group, Priority l
     Found found{may_share_fiber(self, likely) ? pop_member(own, own.queue(likely).jobs, likely, group) : nullptr, likely};
     if (found.work == nullptr) found = find_member_to_take_back(self, group);
     if (found.work == nullptr) return;
-    run_in_place(self, found);
+    run_in_place(self, found, group);
   } while (!is_over());
 }
 
 /// For a job that its caller is about to wait for, and that nothing has counted yet: runs it here if it may,
-/// and otherwise queues it. An idle worker would take a queued one, and the caller's data with it.
-void run_or_spawn(Fiber& self, Work& job, Priority priority);
+/// and otherwise queues it. An idle worker would take a queued one, and the caller's data with it. Its
+/// successors of `group` follow it.
+void run_or_spawn(Fiber& self, Work& job, Priority priority, const JobGroup* group);
 
 }  // namespace weft::detail

@@ -1,0 +1,94 @@
+#include "flow/completion/edges.hpp"
+
+#include <atomic>
+#include <utility>
+
+#include "flow/completion/linked_list.hpp"
+#include "scheduler/hooks/observer.hpp"
+#include "scheduler/wait_queue/queue_lock.hpp"
+
+namespace weft::detail {
+
+void inherit(Completion& dependent, Outcome outcome, const Fault* fault) {
+  if (outcome == Outcome::done || dependent.always) return;
+  if (outcome != Outcome::failed) {
+    dependent.cut_short = true;
+  } else {
+    keep_first_fault(dependent.fault, FaultRef::share(const_cast<Fault*>(fault)));
+  }
+}
+
+const Fault* fault_of(const Completion& completion) {
+  return completion.outcome() == Outcome::failed ? static_cast<const Fault*>(completion.fault.load())
+                                                 : nullptr;
+}
+
+bool enlist(Completion& completion, Waiter& waiter, Waiting role) {
+  if (completion.outcome() != Outcome::pending) return false;
+  QueueLock lock(completion.state);
+  if (lock.value != 0) return false;
+  waiter.tag = static_cast<std::int64_t>(role);
+  lock.push_back(waiter);
+  return true;
+}
+
+void attach_edge(Edge& edge, Completion& earlier, Completion& dependent) {
+  edge.dependent = &dependent;
+  edge.earlier = &earlier;
+  const QueueLock lock(dependent.cancel_request);
+  linked_list::push_front(dependent.edges, edge);
+}
+
+void detach_edge(Edge& edge, Completion& job) {
+  const QueueLock lock(job.cancel_request);
+  linked_list::remove(edge);
+}
+
+void free_edge(Edge& edge, const Completion& job) {
+  if (&edge != &job.first_edge) destroy_pooled(edge);
+}
+
+// An edge needs no reference: it is detached before its `earlier` drops the one that it has to itself.
+void for_each_predecessor(Completion& completion, FunctionRef<bool(Completion& earlier)> visit) {
+  const QueueLock lock(completion.cancel_request);
+  for (const Edge* edge = completion.edges; edge != nullptr; edge = edge->links.next) {
+    Completion* const earlier = edge->earlier;
+    if (earlier != nullptr && earlier->outcome() == Outcome::pending && !visit(*earlier)) return;
+  }
+}
+
+bool link(Completion& earlier, Completion& dependent, Waiting role, Edge* edge, const char* resource) {
+  tell_observer([&](Observer& observer) {
+    if (earlier.kind != Completion::Kind::promise) observer.depends(&earlier, &dependent, resource);
+  });
+  if (earlier.outcome() == Outcome::pending) {
+    if (edge == nullptr) edge = &make_pooled<Edge>();
+    attach_edge(*edge, earlier, dependent);
+    if (enlist(earlier, *edge, role)) return true;
+    detach_edge(*edge, dependent);
+    free_edge(*edge, dependent);
+  }
+  if (role == Waiting::for_outcome) inherit(dependent, earlier.outcome(), fault_of(earlier));
+  return false;
+}
+
+// Relaxed, here and in close(): no other thread sees the count before an edge's queue has published it.
+Linker::Linker(Completion& dependent) : dependent_(dependent) {
+  dependent.unmet.store(guard, std::memory_order_relaxed);
+}
+
+void Linker::add(Completion* earlier, Waiting role, const char* resource) {
+  if (earlier != nullptr &&
+      link(*earlier, dependent_, role, edges_ == 0 ? &dependent_.make_first_edge() : nullptr, resource)) {
+    ++edges_;
+    if (!dependent_.started) inherit_needs(dependent_, *earlier);
+  }
+}
+
+bool Linker::close() {
+  if (edges_ != 0) return dependent_.unmet.fetch_sub(guard - edges_) == guard - edges_;
+  dependent_.unmet.store(0, std::memory_order_relaxed);
+  return true;
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,273 @@
+// From what the user has built to a Plan: the serial order, the edges that declared data implies, and flat
+// arrays.
+#include <algorithm>
+#include <functional>
+#include <limits>
+#include <new>
+#include <queue>
+#include <string>
+
+#include "flow/data/conflict_tracker.hpp"
+#include "flow/graph/graph.hpp"
+#include "flow/data/resource_state.hpp"
+
+namespace weft::detail {
+namespace {
+
+constexpr NodeIndex no_node = std::numeric_limits<NodeIndex>::max();
+
+NodeIndex node_count(const Graph& graph) { return static_cast<NodeIndex>(graph.nodes.size()); }
+
+// Leaves out a node's repeated successors, closing the gaps. They do no harm, but declared data makes many.
+void drop_repeats(Graph& graph) {
+  Plan& plan = graph.plan;
+  PoolVector<NodeIndex> last_predecessor(graph.nodes.size(), no_node);
+  std::uint32_t kept = 0;
+  for (NodeRecord* const node : graph.nodes) {
+    const auto listed = plan.successors_of(*node);
+    const std::size_t listed_explicitly = graph.explicit_successors_of(*node).size();
+    node->first_successor = kept;
+    for (std::size_t i = 0; i < listed.size(); ++i) {
+      NodeRecord* const successor = listed[i];
+      if (std::exchange(last_predecessor[successor->index], node->index) != node->index) {
+        plan.successors[kept++] = successor;
+      } else {
+        --successor->predecessors;
+        if (i < listed_explicitly) --plan.explicit_counts[node->index];
+      }
+    }
+    node->successor_count = kept - node->first_successor;
+  }
+  plan.successors.resize(kept);
+}
+
+// A counting sort of the edges by their source. It counts beside the nodes, which are too large for a cache
+// to hold many.
+void list_successors(Graph& graph) {
+  struct Counts {
+    std::uint32_t successors = 0;  // Later, where the next of them goes.
+    std::uint32_t predecessors = 0;
+  };
+  Plan& plan = graph.plan;
+  PoolVector<Counts> counts(graph.nodes.size());
+  const auto count = [&](const GraphEdge& edge) {
+    ++counts[edge.from].successors;
+    ++counts[edge.to].predecessors;
+  };
+  std::ranges::for_each(graph.edges, count);
+  plan.explicit_counts.clear();
+  if (!plan.derived_edges.empty()) {
+    plan.explicit_counts.reserve(counts.size());
+    for (const Counts& own : counts) plan.explicit_counts.push_back(own.successors);
+  }
+  std::ranges::for_each(plan.derived_edges, count);
+
+  std::uint32_t total = 0;
+  for (NodeIndex index = 0; NodeRecord* const node : graph.nodes) {
+    Counts& own = counts[index++];
+    node->predecessors = own.predecessors;
+    node->first_successor = total;
+    node->successor_count = std::exchange(own.successors, total);
+    total += node->successor_count;
+  }
+  plan.successors.resize(total);
+  const auto list = [&](const GraphEdge& edge) {
+    plan.successors[counts[edge.from].successors++] = graph.nodes[edge.to];
+  };
+  std::ranges::for_each(graph.edges, list);
+  std::ranges::for_each(plan.derived_edges, list);
+  if (!plan.derived_edges.empty()) drop_repeats(graph);
+}
+
+// Every node that the serial order could not take has a predecessor that it could not take, so walking
+// backwards among them must come round.
+Problem describe_cycle(const Graph& graph) {
+  PoolVector<NodeIndex> stuck_behind(graph.nodes.size(), no_node);
+  NodeIndex node = 0;
+  for (const GraphEdge& edge : graph.edges) {
+    if (graph.nodes[edge.from]->predecessors == 0) continue;
+    stuck_behind[edge.to] = edge.from;
+    node = edge.to;
+  }
+  for (NodeIndex steps = node_count(graph); steps > 0; --steps) node = stuck_behind[node];
+
+  PoolVector<NodeIndex> loop{node};
+  while (stuck_behind[loop.back()] != node) loop.push_back(stuck_behind[loop.back()]);
+  std::ranges::reverse(loop);
+  std::ranges::rotate(loop, std::ranges::min_element(loop));
+
+  constexpr std::size_t most_named = 20;
+  Problem problem{.kind = Problem::Kind::cycle, .message = "These nodes wait for each other: "};
+  for (const NodeIndex member : loop) {
+    problem.nodes.push_back(graph.label_of(member));
+    if (problem.nodes.size() <= most_named) problem.message += '"' + problem.nodes.back() + "\" -> ";
+  }
+  problem.message += (loop.size() > most_named ? "... -> \"" : "\"") + problem.nodes.front() +
+                     "\". Remove one of those edges.";
+  return problem;
+}
+
+// False if the explicit edges have a cycle.
+bool find_serial_order(Graph& graph) {
+  Plan& plan = graph.plan;
+  if (std::ranges::all_of(graph.edges, [](const GraphEdge& edge) { return edge.from < edge.to; }))
+    return true;
+
+  list_successors(graph);
+  std::priority_queue<NodeIndex, PoolVector<NodeIndex>, std::greater<>> takeable;
+  for (const NodeRecord* const node : graph.nodes) {
+    if (node->predecessors == 0) takeable.push(node->index);
+  }
+  plan.order.reserve(graph.nodes.size());
+  while (!takeable.empty()) {
+    plan.order.push_back(takeable.top());
+    takeable.pop();
+    for (NodeRecord* const successor : plan.successors_of(*graph.nodes[plan.order.back()])) {
+      if (--successor->predecessors == 0) takeable.push(successor->index);
+    }
+  }
+  if (plan.order.size() == graph.nodes.size()) return true;
+  plan.problems.push_back(describe_cycle(graph));
+  return false;
+}
+
+/// A node, as the conflict tracker sees it.
+struct NodeUser {
+  NodeIndex index = no_node;
+
+  explicit operator bool() const { return index != no_node; }
+  const NodeUser* operator->() const { return this; }
+  static bool is_over() { return false; }
+};
+
+struct NodeFollower {
+  void follow(NodeUser earlier) const { found.edges.push_back({{earlier.index, node}, use}); }
+
+  NodeUser join(std::span<const NodeUser> earlier) const {
+    const auto index = static_cast<NodeIndex>(first_join + found.joins.size());
+    found.joins.push_back({static_cast<std::uint32_t>(found.edges.size()),
+                           static_cast<std::uint32_t>(earlier.size()), position});
+    for (const NodeUser user : earlier) found.edges.push_back({{user.index, index}, use});
+    return {index};
+  }
+
+  Conflicts& found;
+  NodeIndex first_join;
+  NodeIndex position;
+  NodeIndex node;
+  std::uint32_t use;
+};
+
+void find_conflicts(const Graph& graph, Conflicts& found) {
+  const Declarations& declarations = *graph.declarations;
+  PoolMap<const ResourceState*, ConflictTracker<NodeUser>> trackers;
+  for (NodeIndex position = 0; position < node_count(graph); ++position) {
+    const NodeIndex node = graph.node_at(position);
+    const auto uses = declarations.uses_of(node);
+    for (const Use& use : uses) {
+      const NodeFollower follower{found, node_count(graph), position, node,
+                                  static_cast<std::uint32_t>(&use - declarations.uses.data())};
+      trackers[use.resource].find_conflicts(use.interval, use.writes != 0, follower);
+    }
+    for (const Use& use : uses) trackers[use.resource].add(use.interval, use.writes != 0, {node});
+  }
+}
+
+// Each is an empty node, which passes on no outcome, and holds no urgent node back.
+void add_join_nodes(Graph& graph, std::span<const Join> joins) {
+  static constexpr NodeType join_type{[](NodeRecord&) noexcept {}, [](NodeRecord&) {}, true, false, false};
+  Plan& plan = graph.plan;
+  const bool has_priorities = std::ranges::any_of(
+      graph.nodes, [](const NodeRecord* node) { return node->priority != NodeRecord::no_priority; });
+  const NodeIndex own_count = node_count(graph);
+  PoolVector<NodeIndex> order;
+  order.reserve(own_count + joins.size());
+  plan.joins.rewind();
+  for (NodeIndex position = 0; position < own_count; ++position) {
+    for (; plan.join_count < joins.size() && joins[plan.join_count].position == position; ++plan.join_count) {
+      auto& node = *::new (plan.joins.take(sizeof(NodeRecord), alignof(NodeRecord))) NodeRecord(join_type);
+      node.run = run_node;
+      node.group = &graph;
+      node.index = node_count(graph);
+      node.name = "(join)";
+      node.always = true;
+      if (has_priorities) node.priority = static_cast<std::uint8_t>(Priority::high);
+      graph.nodes.push_back(&node);
+      order.push_back(node.index);
+    }
+    order.push_back(graph.node_at(position));
+  }
+  plan.order = std::move(order);
+}
+
+void find_footprint(Graph& graph) {
+  Declarations& footprint = graph.plan.footprint;
+  // Most uses merge, so the list need never be as long as they are many.
+  std::size_t size_to_normalize = 1024;
+  for (const Use& use : graph.declarations->uses) {
+    footprint.uses.emplace_back(use).node = 0;
+    if (footprint.uses.size() < size_to_normalize) continue;
+    footprint.normalize();
+    size_to_normalize = std::max(size_to_normalize, 2 * footprint.uses.size());
+  }
+  footprint.normalize();
+}
+
+void report_unknown_nodes(Graph& graph) {
+  for (const NodeIndex node : graph.with_unknown_edges) {
+    const std::string label = graph.label_of(node);
+    graph.plan.problems.push_back(
+        {.kind = Problem::Kind::unknown_node,
+         .nodes = {label},
+         .message = "Node \"" + label +
+                    "\" has an edge to a Node that is empty, or of another graph, or from before " +
+                    "clear(). Connect only what this graph's add() returned."});
+  }
+}
+
+void prepare_nodes_to_run(Graph& graph) {
+  Plan& plan = graph.plan;
+  for (NodeRecord* const node : graph.nodes) {
+    // Relaxed: starting a run publishes it.
+    node->unmet.store(node->predecessors, std::memory_order_relaxed);
+    if (node->priority != NodeRecord::no_priority)
+      plan.least_urgent = std::max(plan.least_urgent, static_cast<Priority>(node->priority));
+    if (node->predecessors == 0) plan.roots.push_back(node);
+    if (node->successor_count == 0) ++plan.sink_count;
+  }
+}
+
+}  // namespace
+
+void compile(Graph& graph) {
+  if (std::exchange(graph.is_compiled, true)) return;
+  Plan& plan = graph.plan;
+  plan.problems.clear();
+  plan.order.clear();
+  plan.derived_edges.clear();
+  plan.roots.clear();
+  plan.footprint.uses.clear();
+  graph.last_access_set_is_footprint = false;
+  plan.sink_count = 0;
+  plan.least_urgent = Priority::high;
+  graph.ready.forget();
+
+  report_unknown_nodes(graph);
+  if (!find_serial_order(graph)) return;
+  Conflicts conflicts;
+  if (graph.declarations) {
+    graph.declarations->normalize();
+    find_footprint(graph);
+    std::swap(conflicts.edges, plan.derived_edges);  // For its memory.
+    find_conflicts(graph, conflicts);
+  }
+  if (graph.declarations && graph.mode == Edges::derived) {
+    std::swap(conflicts.edges, plan.derived_edges);
+    if (!conflicts.joins.empty()) add_join_nodes(graph, conflicts.joins);
+  }
+  list_successors(graph);
+  if (!conflicts.edges.empty()) find_missing_edges(graph, conflicts);
+  prepare_nodes_to_run(graph);
+}
+
+}  // namespace weft::detail

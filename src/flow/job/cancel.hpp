@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+
+#include "weft/detail/completion.hpp"
+
+namespace weft::detail {
+
+/// The values of a completion's `cancel_request`.
+enum class Cancel : std::int64_t {
+  job = 1,
+  with_own_work,  // By its owner, and so also a future of the same owner that it has yet to return.
+};
+
+/// As JobHandle::cancel().
+void cancel(Completion& completion, Cancel how = Cancel::job);
+
+}  // namespace weft::detail

@@ -1,0 +1,56 @@
+// One recording, from its start to its end. All that are under way share the threads' logs.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <deque>
+
+#include "inspect/record/event_log.hpp"
+#include "inspect/replay/recording.hpp"
+#include "weft/profiler.hpp"
+
+namespace weft::detail::profiling {
+
+/// Both clocks, read together. Two of these give the rate of the ticks.
+struct Moment {
+  static Moment present();
+
+  Ticks ticks = 0;
+  std::chrono::steady_clock::time_point time;
+};
+
+class Session {
+ public:
+  /// Whose calls of mark_frame() end its frames.
+  enum class Marks { own, everyones };
+
+  Session(ProfilerOptions options, Marks marks);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session();
+
+  void mark_frame();
+
+  /// What has been recorded so far.
+  [[nodiscard]] Recording read() const;
+
+  /// Tells every session of a new scheduler's workers, so that they list the idle ones too.
+  static void note_scheduler();
+
+ private:
+  static void apply_to_scheduler();
+  void add_mark(Ticks time, const EventLog* marker);
+
+  const std::size_t max_blocks_;
+  const Marks whose_marks_;
+  Moment start_;
+  std::uint64_t events_before_ = 0;
+
+  // The lock on the list of sessions guards these.
+  std::deque<Ticks> marks_;
+  std::int64_t dropped_marks_ = 0;
+  const EventLog* frame_log_ = nullptr;
+  unsigned workers_ = 0;
+};
+
+}  // namespace weft::detail::profiling

@@ -1,0 +1,144 @@
+// dump_state(), which is also the text of a stall report.
+#include <algorithm>
+#include <cstdint>
+#include <numeric>
+#include <optional>
+#include <set>
+
+#include "base/report.hpp"
+#include "inspect/text/line_tally.hpp"
+#include "inspect/stall/promise_report.hpp"
+#include "inspect/text/text.hpp"
+#include "inspect/stall/wait_graph.hpp"
+#include "scheduler/api/live_stats.hpp"
+#include "scheduler/worker/own_queue.hpp"
+#include "scheduler/registry/quiescence.hpp"
+
+namespace weft {
+namespace detail {
+namespace hangs {
+namespace {
+
+/// All that is read from the core, so that the text can be written with no lock held.
+struct Snapshot {
+  explicit Snapshot(const Registry& registry)
+      : waits(read_wait_graph(registry)),
+        stats(gather_stats(registry)),
+        held(read_totals(registry).held),
+        background_permits(registry.settings.background_permits),
+        is_shutting_down(registry.phase != Phase::open) {}
+
+  WaitGraph waits;
+  LiveStats stats;
+  std::uint64_t held;
+  unsigned background_permits;
+  bool is_shutting_down;
+};
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return profiling::count_text(static_cast<std::int64_t>(count), noun);
+}
+
+std::string line_for(const WaitGraph::Stuck& stuck) {
+  return join_text({stuck.who, " waits for ", stuck.what});
+}
+
+std::string describe_cycle(const WaitGraph& graph, const Cycle& cycle) {
+  constexpr std::size_t max_steps = 12;
+  std::vector<std::string> steps;
+  for (const std::size_t member : cycle) steps.push_back(line_for(graph.stuck[member]));
+  // So that the text does not depend on which member was found first.
+  const auto first = static_cast<std::size_t>(std::ranges::min_element(steps) - steps.begin());
+
+  std::string text = "Deadlock, in a cycle of " + counted(steps.size(), "wait") + ":\n";
+  for (std::size_t step = 0; step < std::min(steps.size(), max_steps); ++step)
+    text += join_text({"  ", std::to_string(step + 1), ". ", steps[(first + step) % steps.size()], "\n"});
+  if (steps.size() > max_steps) text += "  and " + std::to_string(steps.size() - max_steps) + " more\n";
+  return text;
+}
+
+std::string describe_cycles(const WaitGraph& graph, const std::vector<Cycle>& cycles) {
+  constexpr std::size_t max_cycles = 2;
+  std::set<std::string> distinct;
+  for (const Cycle& cycle : cycles) distinct.insert(describe_cycle(graph, cycle));
+  while (distinct.size() > max_cycles) distinct.erase(std::prev(distinct.end()));
+
+  std::string text;
+  for (const std::string& cycle : distinct) text += cycle;
+  if (cycles.size() > distinct.size())
+    text += "Not shown: " + counted(cycles.size() - distinct.size(), "more cycle") + ".\n";
+  return text;
+}
+
+std::string describe_waits(const WaitGraph& graph) {
+  constexpr std::size_t max_lines = 16;
+  if (graph.stuck.empty()) return "No job or thread is in a wait.\n";
+  const std::vector<Cycle> cycles = find_cycles(graph);
+  std::vector<bool> is_in_cycle(graph.stuck.size());
+  for (const Cycle& cycle : cycles) {
+    for (const std::size_t member : cycle) is_in_cycle[member] = true;
+  }
+
+  LineTally lines(max_lines);
+  for (std::size_t index = 0; index < graph.stuck.size(); ++index) {
+    if (is_in_cycle[index]) continue;
+    const WaitGraph::Stuck& stuck = graph.stuck[index];
+    std::string object = describe(WaitReason{stuck.kind});
+    constexpr std::string_view unnamed = "an unnamed";
+    if (const std::size_t at = object.find(unnamed); at != std::string::npos)
+      object.replace(at, unnamed.size(), "some");
+    lines.add(line_for(stuck), "waiting for " + object, stuck.is_key);
+  }
+  if (lines.empty()) return describe_cycles(graph, cycles);
+  return join_text(
+      {describe_cycles(graph, cycles), cycles.empty() ? "Waiting:\n" : "Also waiting:\n", lines.text()});
+}
+
+std::string describe_thread_queues() {
+  constexpr std::size_t max_lines = 4;
+  LineTally lines(max_lines);
+  for_each_own_queue([&](const OwnQueue& queue) {
+    if (const std::size_t size = queue.size(); size != 0)
+      lines.add(shown("ThreadQueue", queue.name()) + " holds " + counted(size, "ready job"),
+                "with ready jobs");
+  });
+  return lines.empty() ? "" : "Not pumped by the thread that made it:\n" + lines.text();
+}
+
+std::string describe_scheduler(const Snapshot& state) {
+  const LiveStats& stats = state.stats;
+  const std::size_t queued = std::accumulate(stats.queued.begin(), stats.queued.end(), std::size_t{0});
+  const std::size_t background = stats.queued[static_cast<std::size_t>(Priority::background)];
+  std::string text;
+  if (stats.workers == 0 && queued + stats.ready_fibers != 0) {
+    text += "There are no workers, so jobs run only while a thread waits outside StayOnThread.\n";
+  } else if (background != 0) {
+    text += join_text({"Queued: ", counted(background, "background job"), ". Only workers run those, ",
+                       std::to_string(state.background_permits),
+                       " at a time (Config::max_background); a waiting thread does not help.\n"});
+  }
+  if (state.is_shutting_down) text += "Shutdown has begun.\n";
+  return join_text({text, "Jobs: ", std::to_string(stats.parked_fibers), " parked, ",
+                    std::to_string(stats.ready_fibers), " ready to go on, ", std::to_string(queued),
+                    " queued, ", std::to_string(state.held),
+                    " behind a dependency. Workers: ", std::to_string(stats.sleeping_workers), " of ",
+                    std::to_string(stats.workers), " asleep."});
+}
+
+std::string write_up(const Snapshot& state) {
+  return join_text({describe_waits(state.waits), describe_unset_promises(), describe_thread_queues(),
+                    describe_scheduler(state)});
+}
+
+}  // namespace
+}  // namespace hangs
+
+}  // namespace detail
+
+std::string dump_state() {
+  std::optional<detail::hangs::Snapshot> state;
+  detail::visit_registry([&](const detail::Registry& registry) { state.emplace(registry); });
+  return state ? detail::hangs::write_up(*state) : "No scheduler is alive.";
+}
+
+}  // namespace weft
