@@ -1,5 +1,5 @@
 # One program per runtime, bench_<runtime>, built by the target `benchmarks`. A peer that is not installed
-# is left out.
+# is left out. manycore/ is a project of its own.
 
 add_custom_target(benchmarks)
 
@@ -44,8 +44,4 @@ if(TARGET Jolt::Jolt)
   foreach(program IN ITEMS bench_weft_jolt bench_jolt)
     target_include_directories(${program} PRIVATE "${PROJECT_SOURCE_DIR}/examples")
   endforeach()
-endif()
-
-if(LINUX)
-  add_subdirectory(sharing)
 endif()

@@ -5,16 +5,17 @@ and a row's ratio is the median of the rounds' ratios."""
 import argparse
 import subprocess
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from statistics import geometric_mean, median
 
 import report
-from rows import PROGRAMS, RUNTIMES, recorded_rows, standard_rows
+from rows import PROGRAMS, RUNTIMES, Row, Run, recorded_rows, standard_rows
 
 RUN_TIMEOUT_SECONDS = 300
 
 
-def output_of(*command):
+def output_of(*command: object) -> str:
     words = [str(word) for word in command]
     try:
         return subprocess.run(words, stdout=subprocess.PIPE, text=True, check=True,
@@ -26,8 +27,9 @@ def output_of(*command):
 class Programs:
     """The runtimes' programs that were built, and what each can run."""
 
-    def __init__(self, folder, runtimes, threads):
-        self.paths, self.units = {}, {}
+    def __init__(self, folder: Path, runtimes: Iterable[str], threads: int) -> None:
+        self.paths: dict[tuple[str, str], Path] = {}
+        self.units: dict[tuple[str, str], str] = {}
         for runtime in runtimes:
             for program in PROGRAMS.get(runtime, [runtime]):
                 path = folder / f"bench_{program}"
@@ -39,17 +41,17 @@ class Programs:
                     self.paths[runtime, workload] = path
                     self.units[runtime, workload] = unit
 
-    def unit(self, run):
+    def unit(self, run: Run) -> str | None:
         """None if the run cannot be made."""
         return self.units.get((run.runtime, run.workload))
 
-    def measure(self, run):
+    def measure(self, run: Run) -> float:
         return float(output_of(self.paths[run.runtime, run.workload], run.threads, run.workload, run.file))
 
 
-def measure_rounds(programs, rows, rounds):
+def measure_rounds(programs: Programs, rows: list[Row], rounds: int) -> dict[Run, list[float]]:
     """Each run's figure in each round. Rows that need the same run share it."""
-    samples = {}
+    samples: dict[Run, list[float]] = {}
     for index in range(rounds):
         print(f"Round {index + 1} of {rounds}", file=sys.stderr)
         for row in rows:
@@ -60,9 +62,9 @@ def measure_rounds(programs, rows, rounds):
     return samples
 
 
-def summarise(row, programs, samples):
-    def by_round(runs):
-        return [geometric_mean(figures) for figures in zip(*(samples.get(run, []) for run in runs))]
+def summarise(row: Row, programs: Programs, samples: dict[Run, list[float]]) -> report.Result:
+    def by_round(runs: list[Run]) -> list[float]:
+        return [geometric_mean(figures) for figures in zip(*(samples.get(run, []) for run in runs), strict=False)]
 
     weft = by_round(row.weft)
     others = {runtime: figures for runtime, runs in row.others.items() if (figures := by_round(runs))}
@@ -71,8 +73,8 @@ def summarise(row, programs, samples):
         against, divisors = row.limit[0], [row.limit[1]] * len(weft)
     elif others:
         best = min(others, key=lambda runtime: median(others[runtime]))
-        against, divisors = "uncrowded" if best == "weft" else RUNTIMES[best], others[best]
-    ratios = [figure / divisor for figure, divisor in zip(weft, divisors)]
+        against, divisors = row.baseline or RUNTIMES[best], others[best]
+    ratios = [figure / divisor for figure, divisor in zip(weft, divisors, strict=False)]
 
     medians = {runtime: median(figures) for runtime, figures in {**others, "weft": weft}.items() if figures}
     units = (programs.unit(runs[0]) for runs in (row.weft, *row.others.values()))
@@ -80,15 +82,16 @@ def summarise(row, programs, samples):
                          median(ratios) if ratios else None, row.target)
 
 
-def positive(text):
+def positive(text: str) -> int:
     if int(text) < 1:
         raise argparse.ArgumentTypeError("must be at least 1")
     return int(text)
 
 
-def parse_options():
+def parse_options() -> argparse.Namespace:
     names = [row.name for row in standard_rows(1)]
-    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__,
+                                     epilog="For scaling with the cores, see `./dev bench --cores --help`.")
     parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=f"default: all of {', '.join(names)}")
     parser.add_argument("--rounds", type=positive, default=7, help="default: 7")
     parser.add_argument("--threads", type=positive, default=2, help="executing threads a runtime (default: 2)")
@@ -108,7 +111,7 @@ def parse_options():
     return options
 
 
-def main():
+def main() -> None:
     options = parse_options()
     programs = Programs(options.programs, options.runtimes, options.threads)
     rows = [row for row in standard_rows(options.threads) if row.name in options.workloads]

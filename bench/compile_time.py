@@ -18,23 +18,23 @@ FILES = {
 }
 
 
-def children_seconds():
+def children_seconds() -> float:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
 
 
-def seconds_to_compile(source):
+def seconds_to_compile(source: str) -> float:
     before = children_seconds()
     subprocess.run([os.environ.get("CXX", "g++"), "-std=c++20", "-O2", f"-I{INCLUDE}", "-xc++", "-c", "-",
                     "-o", os.devnull], input=source, text=True, check=True)
     return children_seconds() - before
 
 
-def main():
+def main() -> None:
     print("| File          | weft, s | oneTBB, s | Ratio |\n| ------------- | ------- | --------- | ----- |")
     for name, sources in FILES.items():
         rounds = [[seconds_to_compile(source) for source in sources] for _ in range(ROUNDS)]
-        weft, tbb = map(median, zip(*rounds))
+        weft, tbb = map(median, zip(*rounds, strict=True))
         print(f"| {name:13} | {weft:7.2f} | {tbb:9.2f} | {weft / tbb:5.2f} |")
 
 

@@ -27,29 +27,37 @@ class Result:
     ratio: float | None
     target: float | None
 
-    def verdict(self):
+    def verdict(self) -> str:
         if self.ratio is None or self.target is None:
             return ""
         return "met" if self.ratio <= self.target else "missed"
 
 
-def number(value, style):
+def number(value: float | None, style: str) -> str:
     return "" if value is None else format(value, style)
 
 
-def table(results):
-    """Markdown, padded so that it also reads well in a terminal."""
+def padded(lines: list[list[str]]) -> list[list[str]]:
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return [list(map(str.ljust, line, widths)) for line in lines]
+
+
+def markdown_table(lines: list[list[str]]) -> str:
+    """Padded, so that it also reads well in a terminal."""
+    head, *body = padded(lines)
+    return "".join(f"| {' | '.join(line)} |\n" for line in (head, ["-" * len(cell) for cell in head], *body))
+
+
+def table(results: list[Result]) -> str:
     lines = [["Workload", "Unit", *RUNTIMES.values(), "Against", "Ratio", "Target", "Result"]]
     for result in results:
         medians = [number(result.medians.get(runtime), ".4g") for runtime in RUNTIMES]
         lines.append([result.name.replace("|", r"\|"), result.unit, *medians, result.against,
                       number(result.ratio, ".3f"), number(result.target, ".2f"), result.verdict()])
-    widths = [max(map(len, column)) for column in zip(*lines)]
-    lines.insert(1, ["-" * width for width in widths])
-    return "".join(f"| {' | '.join(map(str.ljust, line, widths))} |\n" for line in lines)
+    return markdown_table(lines)
 
 
-def chart(results):
+def chart(results: list[Result]) -> str:
     """An SVG with one bar a row, and a tick at its target. A bar that is cut off ends in a point."""
     results = [result for result in results if result.verdict()]
     left = 24 + 7 * max((len(result.name) for result in results), default=0)
@@ -57,7 +65,7 @@ def chart(results):
     right, bottom = left + LONGEST_BAR * scale, top + step * len(results)
     width, height = right + 280, bottom + 12
 
-    def x_of(ratio):
+    def x_of(ratio: float) -> float:
         return round(left + min(ratio, LONGEST_BAR) * scale, 1)
 
     parts = [
@@ -72,6 +80,7 @@ def chart(results):
         parts.append(f'<path class="{"level" if ratio == 1 else "grid"}" d="M{x_of(ratio)} {top - 4}V{bottom}"/>'
                      f'<text x="{x_of(ratio)}" y="{top - 9}" text-anchor="middle">{ratio}</text>')
     for index, result in enumerate(results):
+        assert result.ratio is not None and result.target is not None  # It has a verdict.
         y = top + index * step
         end = "l8 6l-8 6" if result.ratio > LONGEST_BAR else "v12"
         note = f"{result.ratio:.3f} × {result.against}, target {result.target:.2f}, {result.verdict()}"

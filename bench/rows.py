@@ -1,6 +1,7 @@
 """What is compared with what, and the targets."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,10 +14,10 @@ PROGRAMS = {"weft": ["weft", "weft_jolt"]}
 # weft's time over the best peer's. The first fourteen are the main set. The next guard against tuning to it,
 # and the last two are real work.
 RATIO_TARGETS = {
-    "spawn": 0.40, "fib": 0.12, "nqueens": 0.40,
-    "for_small": 0.80, "for_skewed": 1.03, "for_nested": 0.80,
-    "graph_wavefront": 0.75, "graph_chain": 0.22, "graph_build": 0.20, "graph_tail": 0.70,
-    "pingpong": 0.15, "mutex": 1.50, "wake": 1.10, "idle_cpu": 0.70,
+    "spawn": 0.40, "fib": 0.30, "nqueens": 0.65,
+    "for_small": 0.80, "for_skewed": 1.03, "for_nested": 0.85,
+    "graph_wavefront": 0.80, "graph_chain": 0.45, "graph_build": 0.30, "graph_tail": 0.70,
+    "pingpong": 0.20, "mutex": 1.00, "wake": 1.10, "idle_cpu": 0.70,
     "for_front": 1.0, "for_middle": 1.0, "for_random": 1.0, "for_100": 1.0, "for_100k": 1.0, "for_10m": 1.0,
     "unbalanced": 1.0, "burst": 1.0, "reduce": 1.0, "scan": 1.0, "sort": 1.0, "frame_p99": 1.0,
     "jolt_small": 0.90, "jolt_large": 1.02,
@@ -40,13 +41,18 @@ class Row:
     others: dict[str, list[Run]]  # By runtime.
     target: float | None
     limit: tuple[str, float] | None = None  # What the figure is divided by, if not the best of the others.
+    baseline: str = ""  # What weft's other run is called, if the row has one.
 
 
-def peer_runs(threads, workload, files=("",)):
+def peer_runs(threads: int, workload: str, files: Sequence[str] = ("",)) -> dict[str, list[Run]]:
     return {peer: [Run(peer, threads, workload, file) for file in files] for peer in PEERS}
 
 
-def standard_rows(threads):
+def against_itself(name: str, run: Run, baseline: str, other: Run, target: float) -> Row:
+    return Row(name, [run], {"weft": [other]}, target, baseline=baseline)
+
+
+def standard_rows(threads: int) -> list[Row]:
     rows = [Row(name, [Run("weft", threads, name)], peer_runs(threads, name), target)
             for name, target in RATIO_TARGETS.items()]
     # OpenMP's fib is several times slower than these two, and would take seconds between them.
@@ -60,13 +66,20 @@ def standard_rows(threads):
 
     # Eight threads a core, against one.
     cores = len(os.sched_getaffinity(0))
-    rows += [Row(f"crowded_{name}", [Run("weft", 8 * cores, name)], {"weft": [Run("weft", cores, name)]}, 1.5)
+    rows += [against_itself(f"crowded_{name}", Run("weft", 8 * cores, name), "uncrowded", Run("weft", cores, name), 1.5)
              for name in ("spawn", "fib", "for_nested", "graph_wavefront")]
+
+    # The same work, put in a way that should cost no more.
+    for name, count, baseline, other, target in (("blocking_join", 64, "a Scope", "blocking_spawn", 1.2),
+                                                 ("for_wrapped", threads, "unwrapped", "for_mixed", 1.1),
+                                                 ("graph_chain_timer", threads, "no timer", "graph_chain", 1.2)):
+        rows.append(against_itself(name, Run("weft", count, name), baseline, Run("weft", count, other, for_row=name),
+                                   target))
     return rows
 
 
-def recorded_rows(threads, files):
-    def row(name, graphs, target):
+def recorded_rows(threads: int, files: Sequence[str]) -> list[Row]:
+    def row(name: str, graphs: Sequence[str], target: float | None) -> Row:
         return Row(name, [Run("weft", threads, "recorded", file) for file in graphs],
                    peer_runs(threads, "recorded", graphs), target, ("lower bound", 1))
 

@@ -37,6 +37,20 @@ need_peers() {
     taskflow=4.0.0 jolt-physics=5.5.0
 }
 
+# Installs mypy and ruff into .deps/, since Debian 12 has no ruff, and sets $linters to the prefix of their names.
+need_python_linters() {
+  local prefix=$root/.deps/linters
+  if [[ ! -x $prefix/bin/ruff ]] && command -v micromamba >/dev/null; then
+    micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge mypy=2.3 ruff=0.16
+  fi
+  linters=$prefix/bin/
+  [[ -x $prefix/bin/ruff ]] && return
+  linters=
+  command -v mypy >/dev/null && command -v ruff >/dev/null && return
+  echo "This needs mypy and ruff on the path, or micromamba to install them with." >&2
+  return 1
+}
+
 # build PRESET TARGET: configures build/PRESET and builds the target there.
 build() {
   need "${build_packages[@]}"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Checks the format and the layers, and runs clang-tidy on all C++ files. Arguments narrow clang-tidy to some
-# of the groups that are named below.
+# Checks the format and the layers, and runs mypy and ruff on all Python and clang-tidy on all C++. Arguments
+# narrow clang-tidy to some of the groups that are named below.
 set -euo pipefail
 root=$(realpath "$(dirname "$0")/..")
 source "$root/scripts/common.sh"
@@ -8,8 +8,14 @@ cd "$root"
 
 need "${build_packages[@]}" "${lint_packages[@]}"
 need_peers
+need_python_linters
 scripts/format.sh --check
 scripts/check_layers
+
+files() { git ls-files --cached --others --exclude-standard "$@"; }
+python_files=$({ files '*.py' && git grep --untracked -l '^#!/usr/bin/env python' -- scripts; } | sort -u)
+"${linters}ruff" check --quiet $python_files
+"${linters}mypy" --strict --scripts-are-modules --cache-dir build/lint/mypy $python_files
 
 # For the files that the build generates.
 cmake --preset clang -B build/lint --log-level=WARNING -DWEFT_BUILD_TESTS=OFF >/dev/null
@@ -25,7 +31,6 @@ group() {
   [[ $wanted && " $wanted " != *" $1 "* ]] ||
     commands+=("build/lint/$1.cpp -- -std=c++20 $2 -Iinclude -Isrc -Itests -Ibench -Iexamples")
 }
-files() { git ls-files --cached --others --exclude-standard "$@"; }
 
 group tests '-DWEFT_PLUGIN_PATH=\"\"' $(files 'tests/*_test.cpp' ':!tests/platform/windows' ':!tests/jolt')
 group programs '-isystem .deps/prefix/include -fopenmp' \
@@ -33,7 +38,8 @@ group programs '-isystem .deps/prefix/include -fopenmp' \
 group library -Ibuild/lint/src/inspect $(files 'src/*.cpp' ':!src/platform/windows')
 group windows '--target=x86_64-w64-mingw32 -idirafter /usr/include' {src,tests}/platform/windows/*.cpp
 group model '-Itests/model/shadow -Itests/model -fno-access-control' tests/model/*.cpp
-group sharing '-Ibench/sharing/shadow -Ibench/sharing' bench/sharing/*.cpp
+group manycore '-isystem .deps/prefix/include' bench/manycore/{native,runtimes/*}.cpp
+group manycore_model -mfsgsbase bench/manycore/model/*.cpp
 group plugins '-fno-exceptions -fno-rtti' tests/*/plugin.cpp
 
 printf '%s\n' "${commands[@]}" | xargs -P "$(nproc)" -L 1 clang-tidy-19 --quiet

@@ -100,6 +100,10 @@ concept HasCoroutines = requires(R runtime, int n) { runtime.coroutine_fib(n); }
 template <class R>
 concept HasContinuations = requires(R runtime, unsigned links) { runtime.count_by_continuations(links); };
 
+/// Returns measure(), which it calls while a job is in a long timed wait.
+template <class R>
+concept HasTimers = requires(R runtime, double (*measure)()) { runtime.with_pending_timer(measure); };
+
 /// Measures its own search of schedules. Nothing else can run afterwards.
 template <class R>
 concept HasExplorer = requires(R runtime) { runtime.explore_cost(); };

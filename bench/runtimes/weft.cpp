@@ -8,9 +8,10 @@
 #include "runtimes/weft/graphs.hpp"
 #include "runtimes/weft/locks.hpp"
 #include "runtimes/weft/profiling.hpp"
+#include "runtimes/weft/timers.hpp"
 #include "workloads/main.hpp"
 
-struct Weft : WeftForkJoin, WeftGraphs, WeftFutures, WeftLocks, WeftProfiling {
+struct Weft : WeftForkJoin, WeftGraphs, WeftFutures, WeftLocks, WeftProfiling, WeftTimers {
   std::optional<weft::Scheduler> scheduler;
 
   explicit Weft(unsigned threads) : scheduler(weft::Config{.workers = threads - 1}) {}

@@ -57,6 +57,11 @@ double graph_chain(HasGraphs auto& runtime) {
   return median_ns([] {}, run, [] {}) / runs / nodes;
 }
 
+/// The same while one timer is pending, as in most games.
+double graph_chain_timer(HasTimers auto& runtime) {
+  return runtime.with_pending_timer([&] { return graph_chain(runtime); });
+}
+
 /// Nanoseconds a node to build a fresh graph, run it once and destroy it.
 template <class Runtime>
   requires HasGraphs<Runtime> || HasOneShotGraphs<Runtime>

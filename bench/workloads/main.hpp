@@ -46,6 +46,8 @@ std::vector<Workload> workloads_of(Runtime& runtime, unsigned threads, const std
   if constexpr (HasFib<Runtime>) hosted("fib", "ms", fib<Runtime>);
   if constexpr (HasQueens<Runtime>) hosted("nqueens", "ms", nqueens<Runtime>);
   if constexpr (HasJoin<Runtime>) hosted("unbalanced", "ms", unbalanced<Runtime>);
+  if constexpr (HasJoin<Runtime>) hosted("blocking_join", "ms", blocking_join<Runtime>);
+  if constexpr (HasSpawn<Runtime>) hosted("blocking_spawn", "ms", blocking_spawn<Runtime>);
   if constexpr (HasCoroutines<Runtime>) hosted("coroutine_fib", "ms", coroutine_fib<Runtime>);
   if constexpr (HasContinuations<Runtime>) hosted("continuations", "ns", continuations<Runtime>);
   if constexpr (HasLoops<Runtime>) {
@@ -58,6 +60,8 @@ std::vector<Workload> workloads_of(Runtime& runtime, unsigned threads, const std
     hosted("for_skewed", "ms", for_uneven<Heavy::at_back, Runtime>);
     hosted("for_random", "ms", for_uneven<Heavy::at_random, Runtime>);
     hosted("for_nested", "us", for_nested<Runtime>);
+    hosted("for_mixed", "ms", [=](Runtime& host) { return for_mixed<false>(host, threads); });
+    hosted("for_wrapped", "ms", [=](Runtime& host) { return for_mixed<true>(host, threads); });
     on_main("idle_cpu", "ms", idle_cpu<Runtime>);
   }
   if constexpr (HasReduce<Runtime>) hosted("reduce", "us", reduce<Runtime>);
@@ -82,6 +86,7 @@ std::vector<Workload> workloads_of(Runtime& runtime, unsigned threads, const std
   }
 
   if (threads == 1) return all;  // The rest hand work to another thread.
+  if constexpr (HasTimers<Runtime>) hosted("graph_chain_timer", "ns", graph_chain_timer<Runtime>);
   if constexpr (HasWake<Runtime>) on_main("wake", "us", wake<Runtime>);
   if constexpr (HasBackground<Runtime>) {
     on_main("frame_p99", "ms", [=](Runtime& host) { return frame_p99(host, threads); });

@@ -1,8 +1,10 @@
-// Jobs that wait for each other.
+// Jobs that wait, for each other or in the OS.
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <mutex>
+#include <thread>
 
 #include "harness/measure.hpp"
 #include "harness/runtime.hpp"
@@ -44,6 +46,36 @@ double mutex(Runtime& runtime) {
   };
   auto run = [&] { runtime.spawn(jobs, job); };
   return median_ns([&] { shared.count = 0; }, run, [&] { check(shared.count == locks, "mutex"); }) / locks;
+}
+
+inline constexpr unsigned blocking_leaves = 64;
+
+/// Milliseconds for run(leaf), which must call `leaf` that many times. Each call blocks its thread for 50.
+double time_blocking_leaves(auto run) {
+  std::atomic<unsigned> ended = 0;
+  auto leaf = [&] {
+    std::this_thread::sleep_for(50ms);
+    ++ended;
+  };
+  auto verify = [&] { check(ended == blocking_leaves, "blocking leaves"); };
+  return median_ns([&] { ended = 0; }, [&] { run(leaf); }, verify) / 1e6;
+}
+
+void join_leaves(HasJoin auto& runtime, unsigned leaves, const auto& leaf) {
+  if (leaves == 1) return leaf();
+  auto half = [&] { join_leaves(runtime, leaves / 2, leaf); };
+  runtime.join(half, half);
+}
+
+double blocking_join(HasJoin auto& runtime) {
+  return time_blocking_leaves([&](const auto& leaf) {
+    runtime.start_recursion([&] { join_leaves(runtime, blocking_leaves, leaf); });
+  });
+}
+
+double blocking_spawn(HasSpawn auto& runtime) {
+  return time_blocking_leaves(
+      [&](const auto& leaf) { runtime.spawn(blocking_leaves, [&](unsigned) { leaf(); }); });
 }
 
 }  // namespace bench

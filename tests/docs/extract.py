@@ -16,6 +16,7 @@ Prints the files that it wrote, as a CMake list.
 import re
 import sys
 import textwrap
+from collections.abc import Iterable
 from pathlib import Path
 
 PRELUDE = ["weft/weft.hpp", "algorithm", "array", "atomic", "chrono", "cstdio", "fstream", "functional",
@@ -24,9 +25,10 @@ BLOCK = re.compile(r"^ *(?:```(?:cpp|c\+\+)(?P<tag>.*)|<!-- cpp *)\n(?P<code>(?s
 INCLUDE = re.compile(r"^#include .*", re.M)
 
 
-def extract(pages):
+def extract(pages: Iterable[Path]) -> dict[str, str]:
     """The source files' texts, by name."""
-    programs, fragments = {}, {}
+    programs: dict[str, str] = {}
+    fragments: dict[str, list[str]] = {}
     for page in pages:
         text = page.read_text(encoding="utf-8")
         page_name = re.sub(r"\W", "_", page.stem)
@@ -46,12 +48,12 @@ def extract(pages):
     return programs | {name: join_fragments("".join(parts)) for name, parts in fragments.items()}
 
 
-def join_fragments(code):
+def join_fragments(code: str) -> str:
     includes = [f"#include <{header}>" for header in PRELUDE] + INCLUDE.findall(code)
     return "\n".join([*includes, "using namespace std::chrono_literals;", INCLUDE.sub("", code)])
 
 
-def main(folder, *pages):
+def main(folder: Path, *pages: Path) -> None:
     sources = {folder / f"{name}.cpp": code for name, code in extract(pages).items()}
     for path, code in sources.items():
         if not path.exists() or path.read_text(encoding="utf-8") != code:  # Spares a rebuild.

@@ -7,6 +7,10 @@ import json
 import re
 import subprocess
 import sys
+from collections.abc import Iterator
+from typing import Any
+
+Node = dict[str, Any]  # Of clang's syntax tree.
 
 FUNCTIONS = {"FunctionDecl", "CXXMethodDecl", "CXXConstructorDecl", "CXXDestructorDecl", "CXXConversionDecl"}
 SCOPES = {"NamespaceDecl", "CXXRecordDecl", "FriendDecl"}
@@ -14,11 +18,11 @@ SCOPES = {"NamespaceDecl", "CXXRecordDecl", "FriendDecl"}
 STANDARD = re.compile(r"_Z(T[ISV]|GV|Z)*N?[KRO]*(S[tasiod]|9__gnu_cxx)|_Z(nw|na|dl|da)")
 
 
-def output_of(*command, text=""):
+def output_of(*command: str, text: str = "") -> str:
     return subprocess.run(command, input=text, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
-def functions_in(node, is_for_users=True):
+def functions_in(node: Node, is_for_users: bool = True) -> Iterator[tuple[Node, bool]]:
     """Each function that is no template, and whether users are meant to call it."""
     if node.get("kind") in FUNCTIONS and "mangledName" in node:
         yield node, is_for_users
@@ -31,12 +35,12 @@ def functions_in(node, is_for_users=True):
             yield from functions_in(child, is_for_users and is_public)
 
 
-def is_defined(function):
+def is_defined(function: Node) -> bool:
     return (any(function.get(key) for key in ("isImplicit", "explicitlyDefaulted", "explicitlyDeleted", "pure"))
             or any(child.get("kind") == "CompoundStmt" for child in function.get("inner", [])))
 
 
-def read_headers(clang, include):
+def read_headers(clang: str, include: str) -> tuple[set[str], set[str]]:
     """The symbols that the headers leave to the library: all of them, and those that a program can need."""
     dump = output_of(clang, "-std=c++20", f"-I{include}", "-fsyntax-only", "-Xclang", "-ast-dump=json",
                      "-Xclang", "-ast-dump-filter=weft", "-xc++", "-", text="#include <weft/weft.hpp>\n")
@@ -50,7 +54,7 @@ def read_headers(clang, include):
     return declared - defined, needed - defined
 
 
-def main(clang, nm, include, library):
+def main(clang: str, nm: str, include: str, library: str) -> None:
     declared, needed = read_headers(clang, include)
     symbols = output_of(nm, "--dynamic", "--defined-only", "--format=just-symbols", library).split()
     # A constructor or destructor has a second symbol, for use as a base.

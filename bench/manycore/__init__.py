@@ -1,0 +1,1 @@
+"""Scaling to many cores, on a simulated machine and on the real one."""
