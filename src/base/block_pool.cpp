@@ -76,20 +76,22 @@ void BlockPool::trim() {
   low_water_.store(keeps_watching ? batches_.size() : 0, std::memory_order_relaxed);
 }
 
-// The free list never holds less than it will at the end, so a steady workload does not come to the lock.
+// The free list is never left short, so a steady workload does not come to the lock.
 void BlockPool::give_back(std::size_t batches) {
   const std::lock_guard lock(slabs_mutex_);
   slabs_.sort();
   std::size_t returned = 0;
   while (returned < batches && has_surplus() && return_batch_to_slabs()) ++returned;
 
-  // The blocks that stay may be scattered over every slab, so trade them for the first spare ones.
-  std::size_t trades = std::min(batches_.size(), std::max<std::size_t>(returned, floor_));
+  // The blocks that stay may be scattered over every slab, so trade them for the first spare ones. Those that
+  // others take meanwhile are replaced too: they then come back as a surplus, for a later call to trade.
+  const std::size_t kept = std::max<std::size_t>(batches_.size(), floor_);
+  std::size_t trades = std::min(kept, std::max<std::size_t>(returned, floor_));
   for (; trades > 0 && slabs_.spare_blocks() != 0; --trades) {
     std::array<void*, SizeClass::largest_batch> blocks{};
     cut_batch(blocks.data());
     batches_.put_last(Batch::pack(blocks.data(), size_));
-    if (!return_batch_to_slabs()) break;
+    if (batches_.size() > kept) return_batch_to_slabs();
   }
   slabs_.release_spare();
 }

@@ -187,6 +187,16 @@ TEST_F(HeapTrim, SurvivorsPinLittleAndOnlyWhileTheyLive) {
   EXPECT_LT(upstream.held, 2 * floor_bytes);
 }
 
+TEST_F(HeapTrim, ComesBackForBlocksThatWereInUse) {
+  User user(heap);
+  user.burst();
+  const Blocks frame = user.allocate(floor_bytes / 2);
+  trim_fully(heap);
+  user.free(frame);
+  trim_fully(heap);
+  EXPECT_LT(upstream.held, 2 * floor_bytes);
+}
+
 TEST_F(HeapTrim, HasNoSurplusWhileTheBlocksAreInUse) {
   User user(heap);
   const Blocks blocks = user.allocate(4 * floor_bytes);
@@ -214,7 +224,10 @@ TEST_F(HeapTrim, NeverMakesConcurrentFramesGrowThePool) {
     two.join();
   }
   EXPECT_EQ(upstream.allocations, allocations);
-  EXPECT_LT(upstream.held, burst_bytes / 2);
+  EXPECT_LT(upstream.held, burst_bytes);
+  // The frames' blocks lay all over the burst's slabs, and pin them only until a call finds them free.
+  for (int period = 0; period < 3; ++period) heap.trim();
+  EXPECT_LT(upstream.held, burst_bytes / 4);
 }
 
 TEST_F(HeapTrim, HandsOutNoBlockTwiceWhileBurstsRaceWithIt) {
