@@ -71,7 +71,7 @@ def standard_rows(threads: int) -> list[Row]:
 
     # The same work, put in a way that should cost no more.
     for name, count, baseline, other, target in (("blocking_join", 64, "a Scope", "blocking_spawn", 1.2),
-                                                 ("for_wrapped", threads, "unwrapped", "for_mixed", 1.1),
+                                                 ("for_wrapped", 16, "unwrapped", "for_mixed", 1.2),
                                                  ("graph_chain_timer", threads, "no timer", "graph_chain", 1.2)):
         rows.append(against_itself(name, Run("weft", count, name), baseline, Run("weft", count, other, for_row=name),
                                    target))

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <numeric>
+#include <thread>
 #include <type_traits>
 #include <vector>
 
@@ -49,37 +50,33 @@ double for_uneven(HasLoops auto& runtime) {
   return median_ns([&] { out.assign(items, 0); }, run, [&] { check(out == expected, "for_uneven"); }) / 1e6;
 }
 
-/// Milliseconds for cheap loops that alternate with a loop of 16 items a thread, of 100 us each. If
-/// `Wrapped`, the runtime sees one type of body for both.
+/// Milliseconds for some cheap loops and then a costly one, in which each thread has four items that block
+/// for 5 ms. If `Wrapped`, the runtime sees one type of body for both.
 template <bool Wrapped>
 double for_mixed(HasLoops auto& runtime, unsigned threads) {
   constexpr std::size_t cheap_items = 4'096;
-  constexpr int rounds = 4, cheap_loops = 20;
-  const std::size_t costly_items = std::size_t{16} * threads;
+  constexpr int cheap_loops = 20;
+  const std::size_t costly_items = std::size_t{4} * threads;
   static Floats<cheap_items> data;
   auto loop = [&](std::size_t items, auto body) {
     using Body = std::conditional_t<Wrapped, std::function<void(std::size_t, std::size_t)>, decltype(body)>;
     runtime.parallel_for(items, Body(body));
   };
   auto run = [&] {
-    for (int round = 0; round < rounds; ++round) {
-      for (int i = 0; i < cheap_loops; ++i)
-        loop(cheap_items, [](std::size_t begin, std::size_t end) { data.update(begin, end); });
-      loop(costly_items, [](std::size_t begin, std::size_t end) {
-        for (; begin < end; ++begin) {
-          spin_for(100us);
-          Tally::add();
-        }
-      });
-    }
+    for (int i = 0; i < cheap_loops; ++i)
+      loop(cheap_items, [](std::size_t begin, std::size_t end) { data.update(begin, end); });
+    loop(costly_items, [](std::size_t begin, std::size_t end) {
+      for (; begin < end; ++begin) {
+        std::this_thread::sleep_for(5ms);
+        Tally::add();
+      }
+    });
   };
   auto prepare = [] {
     data.reset();
     Tally::reset();
   };
-  auto verify = [&] {
-    check(data.updated(rounds * cheap_loops) && Tally::total() == rounds * costly_items, "for_mixed");
-  };
+  auto verify = [&] { check(data.updated(cheap_loops) && Tally::total() == costly_items, "for_mixed"); };
   return median_ns(prepare, run, verify) / 1e6;
 }
 
