@@ -1,4 +1,6 @@
 // The real machine, to hold the simulation against.
+#include <pthread.h>
+
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -14,10 +16,23 @@ namespace {
 
 struct alignas(128) Tally {
   std::atomic<double> worked = 0;
+  clockid_t cpu_clock = 0;
 };
 
 std::array<Tally, 4096> tallies;
 std::atomic<std::size_t> threads_seen = 0;
+
+Tally& claim_tally() {
+  Tally& tally = tallies.at(threads_seen++);
+  pthread_getcpuclockid(pthread_self(), &tally.cpu_clock);
+  return tally;
+}
+
+double time_on(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return static_cast<double>(time.tv_sec) * 1e9 + static_cast<double>(time.tv_nsec);
+}
 
 }  // namespace
 
@@ -33,7 +48,7 @@ double now() {
 }
 
 void work(double time) {
-  thread_local Tally& mine = tallies.at(threads_seen++);
+  thread_local Tally& mine = claim_tally();
   // Relaxed: only this thread writes it, and it is summed after the runtime has joined the work.
   mine.worked.store(mine.worked.load(std::memory_order_relaxed) + time, std::memory_order_relaxed);
   for (const double end = now() + time; now() < end;) continue;
@@ -45,7 +60,11 @@ double work_done() {
   return sum;
 }
 
-double time_awake() { return 1e9 * static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
+double time_awake() {
+  // Linux charges a running thread to its process only at a timer tick, or when its own clock is read.
+  for (std::size_t thread = 0; thread < threads_seen; ++thread) time_on(tallies[thread].cpu_clock);
+  return time_on(CLOCK_PROCESS_CPUTIME_ID);
+}
 
 void print_losses() {}
 
