@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "flow/data/resource_state.hpp"
 #include "flow/job/promises.hpp"
 #include "inspect/output/scheduler_profile.hpp"
 #include "scheduler/api/lifetime.hpp"
@@ -12,13 +13,14 @@
 namespace weft {
 
 Scheduler::Scheduler(Config config) {
-  detail::start_scheduler(std::move(config), {dump_state, detail::hangs::describe_deadlocks, detail::abandon_promises});
+  detail::start_scheduler(std::move(config), {dump_state, detail::hangs::describe_deadlocks, detail::abandon_promises, detail::forget_finished_users});
   detail::profiling::on_scheduler_start();
 }
 
 Scheduler::~Scheduler() {
   if (detail::must_abandon_scheduler()) return;
   shutdown(Shutdown::drain);
+  detail::forget_finished_users();
   detail::destroy_scheduler();
 }
 

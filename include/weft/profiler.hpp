@@ -10,7 +10,7 @@
 namespace weft {
 
 namespace detail {
-class Listener;
+class Observer;
 namespace profiling {
 class Session;
 }
@@ -57,7 +57,7 @@ class Zone {
   WEFT_API ~Zone();
 
  private:
-  detail::Listener* listener_;  // Null if nobody was told of its beginning.
+  detail::Observer* observer_;  // Null if nobody was told of its beginning.
 };
 
 }  // namespace weft

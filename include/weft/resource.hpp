@@ -4,6 +4,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <ranges>
 #include <span>
 #include <string_view>
@@ -40,6 +41,7 @@ class WEFT_API Region {
   friend detail::RegionAccess;
 
   detail::ResourceState* resource_ = nullptr;
+  std::uint32_t number_ = 0;  // The resource's.
   detail::Interval interval_;
 };
 

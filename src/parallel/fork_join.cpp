@@ -105,7 +105,7 @@ void ForkJoin::wait_for_helpers(Fiber& caller, const Slot* origin, const char* n
       spin_until(spin_limit(registry, SpinBudget::longest), look);
     }
     if (nested.work == nullptr && (state & done) == 0) block(caller, origin, reason, nested);
-    if (nested.work != nullptr) run_in_place(caller, nested);
+    if (nested.work != nullptr) run_in_place(caller, nested, nested.work->group);
   }
 }
 
@@ -113,8 +113,12 @@ void call_from_outside(Fiber& self, Level level, const char* name, ForkingCode c
   if (process_flags.forked) return code(self, false);
 
   std::optional<Unfinished<Stage::under_way>> unfinished;
-  const bool is_accepted =
-      unfinished.emplace(EnterGuard(self).slot_or_abort("run a loop or join")).is_accepted(self);
+  {
+    const EnterGuard guard(self);
+    guard.slot_or_abort("run a loop or join");
+    unfinished.emplace(self);
+  }
+  const bool is_accepted = unfinished->is_accepted();
   const bool is_barred = is_for_workers(level) && keeps_background_apart() && !self.thread->is_worker;
   if (const EnterGuard guard(self, EnterGuard::Need::own_slot); guard && !(is_barred && is_accepted)) {
     // A worker that calls for background work lends that its own priority, and so needs no permit.

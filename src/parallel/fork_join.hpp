@@ -43,7 +43,7 @@ class ForkJoin : public Latch {
   }
 
   /// The thread's newest fork, if that is this call's.
-  WEFT_ALWAYS_INLINE Work* take_back(Slot& own) { return pop_member(own, own.queue(level_).forks, level_, *this); }
+  WEFT_ALWAYS_INLINE Work* take_back(Slot& own) { return pop_member(own, own.queue(level_).forks, level_, this); }
 
   /// For the caller: returns once the latch is `done`. `origin` is the slot on which it made its first offer.
   void wait_for_helpers(Fiber& caller, const Slot* origin, const char* name);

@@ -61,7 +61,7 @@ WEFT_ALWAYS_INLINE bool is_finished_after_a_job(ScopeState& scope, Fiber& self) 
 void lend_to_scope(void* object, Lender& lender) {
   auto& scope = *static_cast<ScopeState*>(object);
   if (lender.priority() >= scope.least_urgent || !lender.mark(scope)) return;
-  lender.promote_queued(scope, scope.least_urgent);
+  lender.promote_queued(&scope, scope.least_urgent);
   lender.reach_started();
 }
 
@@ -121,8 +121,9 @@ WEFT_ALWAYS_INLINE void spawn_into(ScopeState& scope, Fiber& self, Slot& own, Wo
 // False if shutdown refuses it.
 WEFT_NOINLINE bool spawn_from_thread(ScopeState& scope, Fiber& self, Work& job) {
   const EnterGuard guard(self);
-  const Unfinished<Stage::under_way> submitting(guard.slot_or_abort("spawn a job"));
-  if (!submitting.is_accepted(self)) return false;
+  guard.slot_or_abort("spawn a job");
+  const Unfinished<Stage::under_way> submitting(self);
+  if (!submitting.is_accepted()) return false;
   spawn_into(scope, self, guard.slot(), job);
   return true;
 }

@@ -2,7 +2,7 @@
 
 #include "base/report.hpp"
 #include "scheduler/job/fiber.hpp"
-#include "scheduler/job/wait_reason.hpp"
+#include "scheduler/hooks/wait_reason.hpp"
 
 namespace weft::detail {
 

@@ -42,6 +42,9 @@ endfunction()
 weft_expect_error(wrong_loop_body
   "a loop body takes (size_t index), (size_t index, unsigned slot) or (weft::Range)")
 
+weft_expect_error(unawaited_result "nothing would await what this function returns")
+weft_expect_error(task_from_join "join would not run the Task that an arm returns")
+
 function(weft_expect_refused_loops message)
   foreach(name IN LISTS ARGN)
     weft_add_compiler_test(${name} "${CMAKE_CURRENT_SOURCE_DIR}/expect_error.py" "${message}"

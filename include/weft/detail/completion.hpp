@@ -80,6 +80,14 @@ struct Completion : CompletionCounts, Work, JobGroup {
   static constexpr std::int64_t ran_bit = 4;
   static constexpr std::uint64_t id_mask = (std::uint64_t{1} << 62) - 1;
 
+  // src/flow/completion/lending.hpp has the use of these priorities.
+  Relaxed<Priority> priority = Priority::normal;
+  Relaxed<Priority> least_urgent_part = Priority::high;
+  Relaxed<Priority> needs = Priority::high;      // The same, with all that it waits for.
+  Atomic<Priority> owed{Priority::background};   // What those who wait for it have lent.
+  Relaxed<Priority> asked = Priority::background;  // What set_priority() has.
+  Kind kind = Kind::job;
+
   union {
     Body body = nullptr;
     std::uint64_t id;  // Of a promise, or a coroutine that has started. See src/flow/completion/roster.hpp.

@@ -94,7 +94,7 @@ void inherit(Completion& dependent, Outcome outcome, const Fault* fault);
 
 /// For an edge that is added before the dependent can be waited for. Otherwise see lend_across().
 inline void inherit_needs(Completion& dependent, const Completion& earlier) {
-  if (earlier.needs > dependent.needs) dependent.needs = +earlier.needs;
+  if (earlier.needs > dependent.needs) dependent.needs = earlier.needs;
 }
 
 /// The Job for code that runs as part of `completion`.

@@ -4,8 +4,6 @@
 #include <tuple>
 #include <utility>
 
-#include "flow/data/resource_state.hpp"
-
 namespace weft::detail {
 namespace {
 
@@ -41,7 +39,7 @@ void Declarations::add(const Region& region, bool writes, std::uint32_t node) {
   ResourceState* const resource = RegionAccess::resource_of(region);
   const Interval interval = RegionAccess::interval_of(region);
   if (resource == nullptr || interval.begin == interval.end) return;
-  uses.push_back({resource, interval, resource->number, node & 0x7FFF'FFFFU, writes});
+  uses.push_back({resource, interval, RegionAccess::number_of(region), node & 0x7FFF'FFFFU, writes});
 }
 
 void Declarations::add(const JobOptions& options) {
@@ -71,10 +69,8 @@ std::span<const Use> Declarations::uses_of(std::uint32_t node) const {
   return {found.begin(), found.end()};
 }
 
-bool Declarations::allows(std::uint32_t node, const ResourceState& resource, Interval interval,
-                          bool writes) const {
-  const Use wanted{const_cast<ResourceState*>(&resource), interval, resource.number, node & 0x7FFF'FFFFU,
-                   writes};
+bool Declarations::allows(std::uint32_t node, Use wanted) const {
+  wanted.node = node & 0x7FFF'FFFFU;
   bool has_gap = false;
   for_each_gap(uses, wanted, [&](Interval) { has_gap = true; });
   return !has_gap;

@@ -14,6 +14,7 @@ struct AccessSet;
 
 struct RegionAccess {
   static ResourceState* resource_of(const Region& region) { return region.resource_; }
+  static std::uint32_t number_of(const Region& region) { return region.number_; }
   static Interval interval_of(const Region& region) { return region.interval_; }
 };
 
@@ -41,7 +42,7 @@ struct Declarations : Counted {
   std::span<const Use> uses_of(std::uint32_t node) const;
 
   /// Whether the node's own declarations allow the use.
-  bool allows(std::uint32_t node, const ResourceState& resource, Interval interval, bool writes) const;
+  bool allows(std::uint32_t node, Use wanted) const;
 
   /// Leaves only what the declarations of `node` in `other` do not allow. Gives one of the resources that
   /// it has taken something from, or null.

@@ -56,11 +56,11 @@ struct LastUsers {
 
 enum class Standing { declared, undeclared, outside_any_job };
 
-Standing standing_of(const Job* job, const ResourceState& resource, Interval interval, bool writes) {
+Standing standing_of(const Job* job, ResourceState& resource, Interval interval, bool writes) {
   if (job == nullptr) return Standing::outside_any_job;
   bool is_declared = false;
   const Access last = for_each_lender(job->access, [&](const Declarations& list, std::uint32_t node) {
-    is_declared = is_declared || list.allows(node, resource, interval, writes);
+    is_declared = is_declared || list.allows(node, {&resource, interval, resource.number, 0, writes});
   });
   if (is_declared) return Standing::declared;
   return last.as_outside_code ? Standing::outside_any_job : Standing::undeclared;
@@ -137,7 +137,7 @@ void forget_all_users() {
 
 }  // namespace detail
 
-Region::Region(const Resource& resource) : resource_(resource.state_.get()) {}
+Region::Region(const Resource& resource) : resource_(resource.state_.get()), number_(resource_ != nullptr ? resource_->number : 0) {}
 
 Resource::Resource(std::string_view name)
     : state_(detail::Ref<detail::ResourceState>::adopt(new detail::ResourceState(name))) {}

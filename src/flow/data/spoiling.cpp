@@ -198,7 +198,7 @@ void mend(const AccessSet& run, const Declarations& written) {
     if (std::exchange(last, use.resource) == use.resource) return;
     ranges.end_causes_if(run.epoch, [&](const Cause& cause) {
       return std::ranges::any_of(cause.runs, [&](RunId id) { return id.is_before(run); }) &&
-             written.allows(0, *use.resource, cause.interval, true);
+             written.allows(0, {use.resource, cause.interval, use.number, 0, true});
     });
   });
 }

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "base/report.hpp"
-#include "flow/graph/run.hpp"
+#include "flow/graph/nodes.hpp"
 #include "flow/data/resource_state.hpp"
 #include "scheduler/worker/own_queue.hpp"
 #include "scheduler/job/thread.hpp"

@@ -8,7 +8,7 @@
 #include <string>
 
 #include "flow/data/conflict_tracker.hpp"
-#include "flow/graph/graph.hpp"
+#include "flow/graph/nodes.hpp"
 #include "flow/data/resource_state.hpp"
 
 namespace weft::detail {
@@ -230,6 +230,7 @@ void prepare_nodes_to_run(Graph& graph) {
   for (NodeRecord* const node : graph.nodes) {
     // Relaxed: starting a run publishes it.
     node->unmet.store(node->predecessors, std::memory_order_relaxed);
+    node->longest_path = 0;
     if (node->priority != NodeRecord::no_priority)
       plan.least_urgent = std::max(plan.least_urgent, static_cast<Priority>(node->priority));
     if (node->predecessors == 0) plan.roots.push_back(node);

@@ -78,7 +78,4 @@ void find_missing_edges(Graph& graph, const Conflicts& conflicts);
 
 std::string to_dot(const Graph& graph);
 
-/// What a node's Work runs.
-Work* run_node(Work& work, Fiber& self, Priority priority);
-
 }  // namespace weft::detail

@@ -58,8 +58,12 @@ void close_gather(Completion& gather) {
   if (--gather.unmet == 0) Releaser(this_fiber()).release(gather);
 }
 
+bool is_race(const Completion& completion) {
+  return completion.kind == Completion::Kind::gather && completion.body == leave_the_losers;
+}
+
 void for_each_own_rival(Completion& completion, FunctionRef<bool(Completion& input)> visit) {
-  if (completion.kind != Completion::Kind::gather || completion.body != leave_the_losers) return;
+  if (!is_race(completion)) return;
   const QueueLock lock(completion.cancel_request);
   for (const Ref<Completion>& input : static_cast<FirstOf&>(completion).inputs) {
     if (input->owner == completion.owner && input->outcome() == Outcome::pending && !visit(*input)) return;

@@ -5,6 +5,9 @@
 
 namespace weft::detail {
 
+/// Whether it is a when_any.
+bool is_race(const Completion& completion);
+
 /// As for_each_predecessor(), for the inputs of a when_any that have the same owner, even once it has
 /// finished. For any other completion there are none.
 void for_each_own_rival(Completion& completion, FunctionRef<bool(Completion& input)> visit);

@@ -83,7 +83,7 @@ void Releaser::dispatch(Completion& ready) {
   const auto held = Unfinished<Stage::held>::adopt(self_);
   if (ready.thread && !ready.started) {
     ready.thread->push(self_, ready);
-  } else if (kept_ == nullptr && +ready.priority == priority_) {
+  } else if (kept_ == nullptr && Priority(ready.priority) == priority_) {
     kept_ = &ready;
   } else {
     spawn(EnterGuard(self_).slot(), ready, ready.priority);

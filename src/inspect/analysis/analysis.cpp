@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "inspect/analysis/advice.hpp"
 #include "inspect/text/sorting.hpp"
 
 namespace weft::detail::profiling {
@@ -167,7 +166,6 @@ Analysis::Analysis(const Timeline& timeline) : graph(timeline), waits(measure_wa
   measure_frames(timeline, *this);
   measure_threads(timeline, *this);
   names = measure_names(timeline, *this);
-  advice = advise(timeline, *this);
 }
 
 }  // namespace weft::detail::profiling

@@ -78,7 +78,7 @@ struct Analysis {
   std::vector<ThreadFigures> threads;  // In the order of Timeline::threads.
   std::vector<NameFigures> names;      // Most time first.
   std::vector<WaitFigures> waits;      // Most time first.
-  std::vector<Advice> advice;          // Most costly first.
+  std::vector<Advice> advice;          // Left for advise() to give.
 };
 
 }  // namespace weft::detail::profiling

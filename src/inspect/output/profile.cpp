@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "inspect/analysis/advice.hpp"
 #include "inspect/output/profile_data.hpp"
 
 namespace weft {
 namespace detail::profiling {
 
 ProfileData::ProfileData(Recording recording) : timeline(std::move(recording)), analysis(timeline) {
+  analysis.advice = advise(timeline, analysis);
   spans.reserve(timeline.spans.size());
   for (const Span& span : timeline.spans) {
     const Unit& unit = timeline.unit_of(span);

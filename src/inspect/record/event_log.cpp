@@ -13,14 +13,6 @@ LogEvent LogCopy::next(std::string_view& name) {
   if (!is_repeat) last_in_full_ = position_;
   const Word* const model = words_.data() + last_in_full_;
   const LogEvent event = LogEvent::unpack(words[1], words[is_repeat ? 0 : 2], model[0]);
-  has_given_end_ = is_repeat && event.type == LogEvent::Type::began && !has_given_end_;
-  if (has_given_end_) {
-    name = {};
-    return {.time = event.time,
-            .slot = event.slot,
-            .type = LogEvent::Type::ended,
-            .on_plain_stack = event.on_plain_stack};
-  }
   name = {reinterpret_cast<const char*>(model + EventLog::event_words), event.name_size};
   position_ += is_repeat ? EventLog::repeat_words : EventLog::words_for(event.name_size);
   return event;

@@ -23,7 +23,7 @@ using Word = std::uint64_t;
 
 /// In a log it is three words and a copy of its name: the details, which are odd, the time and the value. One
 /// that differs from the event before only in its time and id is a *repeat* of two words: the id, which is
-/// even, and the time. A repeat of `began` also ends the job before.
+/// even, and the time.
 struct LogEvent {
   enum class Type : std::uint8_t {
     submitted,  // `value` is the work's id, here and wherever nothing else is said.
@@ -85,7 +85,6 @@ class LogCopy {
   std::vector<Word> words_;
   std::size_t position_ = 0;
   std::size_t last_in_full_ = 0;  // The position of the last event that is not a repeat.
-  bool has_given_end_ = false;    // Of the one at `position_`.
 };
 
 class EventLog {
@@ -114,16 +113,16 @@ class EventLog {
     used_.store(used + words_for(event.name_size), std::memory_order_release);
   }
 
-  /// For the owner: repeats the last event, which then stands for so many `events`. False if the block is
+  /// For the owner: repeats the last event. False if the block is
   /// full, since each block is readable by itself.
-  [[nodiscard]] WEFT_ALWAYS_INLINE bool try_repeat(const void* id, unsigned events) {
+  [[nodiscard]] WEFT_ALWAYS_INLINE bool try_repeat(const void* id) {
     // Relaxed and release: as in append().
     const std::size_t used = used_.load(std::memory_order_relaxed);
     if (used + repeat_words > block_words) return false;
     Word* const words = words_ + used;
     words[0] = reinterpret_cast<std::uintptr_t>(id);
     words[1] = platform::ticks();
-    appended_ += events;
+    appended_ += 1;
     used_.store(used + repeat_words, std::memory_order_release);
     return true;
   }

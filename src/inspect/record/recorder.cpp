@@ -32,7 +32,7 @@ class alignas(platform::false_sharing_range) ThreadRecorder {
 
   /// It makes no call, so that its caller saves no registers.
   WEFT_ALWAYS_INLINE bool try_submit_another(const Fiber& fiber, const void* id) {
-    return streak_ == Streak::submitting && fiber.slot == submitters_slot_ && log_.try_repeat(id, 1);
+    return streak_ == Streak::submitting && fiber.slot == submitters_slot_ && log_.try_repeat(id);
   }
 
   void submit(const Fiber& fiber, const void* id) {

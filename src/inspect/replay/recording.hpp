@@ -2,24 +2,21 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
 #include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "inspect/text/quantities.hpp"
 #include "weft/profile.hpp"
 
 namespace weft::detail::profiling {
 
-using Nanos = std::int64_t;  // A duration, or a time since the profiler started.
-using Index = std::uint32_t;
 using NameId = Index;  // Into Recording::names.
 using UnitId = Index;  // Into Recording::units.
 using Kind = Profile::Kind;
 using Ending = Profile::Ending;
 
-inline constexpr Index none = std::numeric_limits<Index>::max();
 inline constexpr Nanos unknown_time = -1;
 inline constexpr NameId unnamed = 0;
 

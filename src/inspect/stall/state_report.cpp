@@ -1,9 +1,11 @@
-// dump_state(), which is also the text of a stall report.
+#include "inspect/stall/state_report.hpp"
+
 #include <algorithm>
 #include <cstdint>
 #include <numeric>
 #include <optional>
 #include <set>
+#include <span>
 
 #include "base/report.hpp"
 #include "inspect/text/line_tally.hpp"
@@ -11,6 +13,7 @@
 #include "inspect/text/text.hpp"
 #include "inspect/stall/wait_graph.hpp"
 #include "scheduler/api/live_stats.hpp"
+#include "scheduler/hooks/hooks.hpp"
 #include "scheduler/worker/own_queue.hpp"
 #include "scheduler/registry/quiescence.hpp"
 
@@ -19,7 +22,7 @@ namespace detail {
 namespace hangs {
 namespace {
 
-/// All that is read from the core, so that the text can be written with no lock held.
+/// All that is read from the registry, so that the text can be written with no lock held.
 struct Snapshot {
   explicit Snapshot(const Registry& registry)
       : waits(read_wait_graph(registry)),
@@ -81,7 +84,7 @@ std::string describe_waits(const WaitGraph& graph) {
 
   LineTally lines(max_lines);
   for (std::size_t index = 0; index < graph.stuck.size(); ++index) {
-    if (is_in_cycle[index]) continue;
+    if (is_in_cycle[index] || graph.stuck[index].is_edge) continue;
     const WaitGraph::Stuck& stuck = graph.stuck[index];
     std::string object = describe(WaitReason{stuck.kind});
     constexpr std::string_view unnamed = "an unnamed";
@@ -92,6 +95,20 @@ std::string describe_waits(const WaitGraph& graph) {
   if (lines.empty()) return describe_cycles(graph, cycles);
   return join_text(
       {describe_cycles(graph, cycles), cycles.empty() ? "Waiting:\n" : "Also waiting:\n", lines.text()});
+}
+
+// A simulation's report must be the same each time, and so has no times.
+std::string describe_running(std::vector<WaitGraph::Running> running) {
+  constexpr std::size_t max_lines = 8;
+  if (running.empty()) return "";
+  if (!is_simulated()) std::ranges::sort(running, std::ranges::greater(), &WaitGraph::Running::time);
+  std::string text = "Running:\n";
+  for (const WaitGraph::Running& job : std::span(running).first(std::min(running.size(), max_lines))) {
+    const std::string time = profiling::duration_text(static_cast<profiling::Nanos>(job.time));
+    text += join_text({"  ", job.who, is_simulated() ? "" : ", for " + time, "\n"});
+  }
+  if (running.size() > max_lines) text += "  and " + std::to_string(running.size() - max_lines) + " more\n";
+  return text;
 }
 
 std::string describe_thread_queues() {
@@ -126,13 +143,19 @@ std::string describe_scheduler(const Snapshot& state) {
 }
 
 std::string write_up(const Snapshot& state) {
-  return join_text({describe_waits(state.waits), describe_unset_promises(), describe_thread_queues(),
+  return join_text({describe_waits(state.waits), describe_running(state.waits.running), describe_unset_promises(), describe_thread_queues(),
                     describe_scheduler(state)});
 }
 
 }  // namespace
-}  // namespace hangs
 
+std::string describe_deadlocks() {
+  WaitGraph graph;
+  visit_registry([&](const Registry& registry) { graph = read_wait_graph(registry); });
+  return describe_cycles(graph, find_cycles(graph));
+}
+
+}  // namespace hangs
 }  // namespace detail
 
 std::string dump_state() {

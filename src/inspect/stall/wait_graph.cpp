@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include "base/report.hpp"
+#include "flow/job/gather.hpp"
 #include "inspect/text/line_tally.hpp"
 #include "inspect/text/text.hpp"
 #include "scheduler/registry/registry.hpp"
@@ -12,7 +14,7 @@
 #include "scheduler/worker/own_queue.hpp"
 #include "scheduler/wait/wait.hpp"
 #include "sync/ownership.hpp"
-#include "weft/detail/completion.hpp"
+#include "weft/jobs.hpp"
 
 namespace weft::detail::hangs {
 namespace {
@@ -20,34 +22,38 @@ namespace {
 using Reason = WaitReason::Kind;
 
 WaitQueue& awaited_queue(const Wait& wait) {
-  return *static_cast<WaitQueue*>(const_cast<void*>(wait.reason.object));
+  return *static_cast<WaitQueue*>(wait.reason.object);
 }
 
 bool is_timed(const Wait& wait) { return wait.timer.waiter != nullptr; }
 
-std::string owner_of(const JobContext& frame, const Fiber& fiber) {
-  if (frame.job == nullptr) return fiber.pooled ? "a piece of a thread's loop or join" : "a thread";
-  return shown(frame.priority == Priority::background ? "background job" : "job", frame.job->name);
+std::string owner_of(const JobContext& context, const Fiber& fiber) {
+  if (context.job == nullptr) return fiber.pooled ? "a piece of a thread's loop or join" : "a thread";
+  return shown(context.priority == Priority::background ? "background job" : "job", context.job->name);
 }
 
-// The innermost frame is the one that waits. Of those buried under it, the nearest says most.
+std::string name_of(const Completion& completion) {
+  if (completion.kind == Completion::Kind::promise) return "a promise to be set";
+  if (completion.kind == Completion::Kind::gather) return "a combination of jobs or futures";
+  return shown("job", completion.name);
+}
+
+// The innermost context is the one that waits. Of those buried under it, the nearest says most.
 std::string waiter_in(const Wait& wait) {
-  std::string text = owner_of(wait.frame, wait.fiber);
-  const JobContext* below = wait.frame.outer;
-  while (below != nullptr && below->job == wait.frame.job) below = below->outer;
+  std::string text = owner_of(wait.context, wait.fiber);
+  const JobContext* below = wait.context.outer;
+  while (below != nullptr && below->job == wait.context.job) below = below->outer;
   if (below != nullptr && (below->job != nullptr || !wait.fiber.pooled))
     text += join_text({" (on the stack of ", owner_of(*below, wait.fiber), ")"});
   if (wait.fiber.pooled && wait.fiber.pins != 0) text += " (in StayOnThread)";
   return text;
 }
 
-/// Reads the program while no wait can end. It takes no lease and no reference.
+/// Reads the program while no wait can end. It takes no EnterGuard.
 class WaitReader {
  public:
   explicit WaitReader(const Registry& registry) {
-    for (const Thread* thread = first_thread(); thread != nullptr; thread = thread->next_made)
-      add(thread->own);
-    for (const Fiber* fiber = registry.fibers.first(); fiber != nullptr; fiber = fiber->next_made) add(*fiber);
+    for_each_fiber(registry, [&](const Fiber& fiber) { add(fiber); });
   }
 
   // All waits are known before any lock is read, so a holder that is among them still holds it.
@@ -60,33 +66,65 @@ class WaitReader {
       stuck.obstacle.reset();
       if (wait.reason.kind != Reason::sleep) stuck.what += " (with a time-out)";
     }
+    for (std::size_t next = 0; next < graph_.kept.size(); ++next) add_edges_of(*graph_.kept[next]);
     return std::move(graph_);
   }
 
  private:
-  struct FrameOwner {
-    const JobContext* frame = nullptr;
+  struct ContextOwner {
+    const JobContext* context = nullptr;
     const Fiber* fiber = nullptr;
     std::optional<std::size_t> stuck;
   };
 
   void add(const Fiber& fiber) {
-    const Wait* const wait = fiber.waiting;
-    if (wait == nullptr || wait->ending != Waiter::Ending::none) {
-      if (!fiber.pooled) frames_[ownership::holder_for(&fiber.outside_any_job)] = {nullptr, &fiber, {}};
+    const Wait* const wait = fiber.waiting.read();
+    if (wait == nullptr || wait->reason.kind == Reason::yield || wait->ending != Waiter::Ending::none) {
+      if (!fiber.pooled) contexts_[&fiber.outside_any_job] = {nullptr, &fiber, {}};
+      const JobContext& innermost = *fiber.current.read();
+      if (innermost.job != nullptr)
+        graph_.running.push_back({owner_of(innermost, fiber), Stopwatch(innermost.started).elapsed()});
       return;
     }
     const std::size_t index = waits_.size();
     waits_.push_back(wait);
     const bool blocks_thread = !fiber.pooled || fiber.pins != 0;
     graph_.stuck.push_back({waiter_in(*wait), {}, wait->reason.kind, blocks_thread, {}});
-    for (const JobContext* frame = &wait->frame; frame != nullptr; frame = frame->outer) {
-      frames_[ownership::holder_for(frame)] = {frame, &fiber, index};
-      if (frame->job == nullptr || frame->job->group == nullptr) continue;
-      const auto [group, is_new] = groups_.try_emplace(frame->job->group, graph_.obstacles.size());
-      if (is_new) graph_.obstacles.emplace_back();
-      graph_.obstacles[group->second].stuck.push_back(index);
+    for (const JobContext* context = &wait->context; context != nullptr; context = context->outer) {
+      contexts_[context] = {context, &fiber, index};
+      if (context->job != nullptr) add_member(context->job->group, index);
+      add_member(context->call, index);
     }
+  }
+
+  std::size_t obstacle_of(const JobGroup* group) {
+    const auto [entry, is_new] = groups_.try_emplace(group, graph_.obstacles.size());
+    if (is_new) graph_.obstacles.emplace_back();
+    return entry->second;
+  }
+
+  void add_member(const JobGroup* group, std::size_t stuck) {
+    if (group == nullptr) return;
+    const std::size_t obstacle = obstacle_of(group);
+    graph_.obstacles[obstacle].stuck.push_back(stuck);
+  }
+
+  std::size_t follow(Completion& job) {
+    if (followed_.insert(&job).second) graph_.kept.push_back(Ref<Completion>::share(&job));
+    return obstacle_of(&job);
+  }
+
+  void add_edges_of(Completion& job) {
+    if (job.outcome() != Outcome::pending || is_race(job)) return;
+    if (job.is_graph_run && job.unmet == 0) {
+      const std::vector<std::size_t> nodes = graph_.obstacles[obstacle_of(parts_of(job))].stuck;
+      for (const std::size_t node : nodes) add_member(&job, node);
+    }
+    for_each_predecessor(job, [&](Completion& earlier) {
+      add_member(&job, graph_.stuck.size());
+      graph_.stuck.push_back({name_of(job), name_of(earlier), Reason::job, false, follow(earlier), true});
+      return true;
+    });
   }
 
   std::string explain(const Wait& wait, WaitGraph::Stuck& stuck) {
@@ -95,8 +133,9 @@ class WaitReader {
       case Reason::mutex:
       case Reason::shared_mutex: return object + explain_lock(wait, stuck);
       case Reason::counter: return object + explain_counter(wait, stuck);
-      case Reason::job: return explain_completion(*static_cast<const Completion*>(wait.reason.object), stuck);
-      case Reason::scope: stuck.obstacle = members_of(wait.reason.object); break;
+      case Reason::job: return explain_completion(*static_cast<Completion*>(wait.reason.object), stuck);
+      case Reason::scope:
+      case Reason::loop: stuck.obstacle = obstacle_of(static_cast<JobGroup*>(wait.reason.object)); break;
       default: break;
     }
     return object;
@@ -104,49 +143,44 @@ class WaitReader {
 
   std::string explain_lock(const Wait& wait, WaitGraph::Stuck& stuck) {
     const ownership::Holder holder = awaited_queue(wait).value();
-    if (holder == ownership::nobody || holder == ownership::holder_for(&wait.frame))
+    if (holder == ownership::nobody || (holder > 0 && ownership::context_of(holder) == &wait.context))
       return ", which it is about to get";
     if (holder < 0) return ", held by " + profiling::count_text(-holder, "reader");
 
-    const auto found = frames_.find(holder);
-    if (found == frames_.end()) return ", held by a job that is running, or that ended without unlocking it";
-    const FrameOwner& owner = found->second;
+    const auto found = contexts_.find(ownership::context_of(holder));
+    if (found == contexts_.end()) return ", held by a job that is running, or that ended without unlocking it";
+    const ContextOwner& owner = found->second;
     if (!owner.stuck) return ", held by a thread that is not waiting in weft";
     graph_.stuck[*owner.stuck].is_key = true;
     stuck.obstacle = graph_.obstacles.size();
     graph_.obstacles.push_back({{*owner.stuck}});
-    return ", held by " + owner_of(*owner.frame, *owner.fiber);
+    return ", held by " + owner_of(*owner.context, *owner.fiber);
   }
 
-  std::string explain_counter(const Wait& wait, WaitGraph::Stuck& stuck) const {
+  std::string explain_counter(const Wait& wait, WaitGraph::Stuck& stuck) {
+    auto& counter = *static_cast<CounterState*>(wait.reason.object);
     const auto [count, target] = [&] {
-      const QueueLock lock(awaited_queue(wait));  // It guards the tag.
+      const QueueLock lock(counter.queue);  // It guards the tag.
       return std::pair(countdown::count_in(lock.value), wait.tag);
     }();
-    if (target == 0 && count != 0) stuck.obstacle = members_of(wait.reason.object);
+    if (target == 0 && count != 0) stuck.obstacle = obstacle_of(&counter);
     return join_text({" to fall from ", std::to_string(count), " to ", std::to_string(target)});
   }
 
-  std::string explain_completion(const Completion& awaited, WaitGraph::Stuck& stuck) const {
-    if (awaited.kind == Completion::Kind::promise) return "a promise to be set";
-    if (awaited.kind == Completion::Kind::gather) return "a combination of jobs or futures";
-    std::string text = shown("job", awaited.name);
-    if (awaited.outcome() != Outcome::pending) return text;
+  std::string explain_completion(Completion& awaited, WaitGraph::Stuck& stuck) {
+    std::string text = name_of(awaited);
+    stuck.obstacle = follow(awaited);
+    if (awaited.kind != Completion::Kind::job || awaited.outcome() != Outcome::pending) return text;
     if (awaited.unmet != 0) return text + ", which waits for a dependency";
-    stuck.obstacle = members_of(awaited.group);
     if (awaited.thread) text += " of " + shown("ThreadQueue", awaited.thread->name());
     return text;
   }
 
-  std::optional<std::size_t> members_of(const void* group) const {
-    const auto found = groups_.find(group);
-    return found != groups_.end() ? std::optional(found->second) : std::nullopt;
-  }
-
   const FrozenStacks frozen_;
-  std::vector<const Wait*> waits_;  // In step with `graph_.stuck`.
-  std::unordered_map<ownership::Holder, FrameOwner> frames_;
-  std::unordered_map<const void*, std::size_t> groups_;  // To obstacles.
+  std::vector<const Wait*> waits_;  // In step with the first of `graph_.stuck`.
+  std::unordered_map<const JobContext*, ContextOwner> contexts_;
+  std::unordered_map<const JobGroup*, std::size_t> groups_;  // To obstacles.
+  std::unordered_set<const Completion*> followed_;
   WaitGraph graph_;
 };
 

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "inspect/replay/recording.hpp"
+#include "inspect/text/quantities.hpp"
 
 namespace weft::detail::profiling {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "inspect/replay/recording.hpp"
+#include "inspect/text/quantities.hpp"
 
 namespace weft::detail::profiling {
 

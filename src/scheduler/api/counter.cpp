@@ -48,7 +48,7 @@ void help_to_zero(detail::Fiber& self, detail::CounterState& counter) {
   Placeholder placeholder;
   if (!countdown::enlist(queue, placeholder)) return;
   const auto is_over = [&] { return placeholder.saw_zero || countdown::count_of(queue) == 0; };
-  take_back(self, counter, self.current->priority, is_over);
+  take_back(self, &counter, level_of(self.current->priority), is_over);
 
   bool relieved = false;
   if (!is_over()) {

@@ -54,8 +54,8 @@ void count_in(CounterState& counter, std::size_t jobs, Priority priority, const 
 
 bool submit_raw(Fiber& self, Slot& own, std::span<const jobs::Job> jobs, Priority priority, CounterState* counter,
                 Phase refused_from) {
-  const Unfinished<Stage::under_way> submitting(own);
-  if (!submitting.is_accepted(self, refused_from)) return false;
+  const Unfinished<Stage::under_way> submitting(self);
+  if (!submitting.is_accepted(refused_from)) return false;
   if (counter != nullptr && !jobs.empty()) count_in(*counter, jobs.size(), priority, self.current->job);
   for (const jobs::Job& job : jobs) {
     RawJob& record = make_in<RawJob>(own, Work{run_raw_job, counter}, job);

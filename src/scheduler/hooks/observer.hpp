@@ -4,12 +4,12 @@
 #include <cstddef>
 
 #include "scheduler/hooks/hooks.hpp"
+#include "scheduler/hooks/wait_reason.hpp"
 #include "weft/priority.hpp"
 
 namespace weft::detail {
 
 struct Fiber;
-struct WaitReason;
 
 /// A stretch of a user's code that the scheduler runs.
 struct Unit {
@@ -53,7 +53,7 @@ class Observer {
   ~Observer() = default;
 };
 
-/// Calls `event(observer)` if there is a observer.
+/// Calls `event(observer)` if there is an observer.
 template <class Event>
 void tell_observer(const Event& event) {
   if (Observer* const observer = hooks.observer) [[unlikely]] {

@@ -24,6 +24,8 @@ struct UpperLayers {
   std::string (*describe_deadlocks)() = nullptr;
   /// Cancels the jobs that hang on unset promises, and if asked also ends the waits that do.
   void (*abandon_promises)(bool end_waits) = nullptr;
+  /// Frees what it keeps of finished jobs, ahead of a trim.
+  void (*forget_finished_work)() = nullptr;
 };
 
 /// Shutdown goes through these in order.

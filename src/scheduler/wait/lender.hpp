@@ -32,7 +32,7 @@ class Lender {
   void demote(JobGroup& group, Work& job, Priority own);
 
   /// Moves the queued members whose own priority is `least_urgent` or above; or, in bounded time, one job.
-  void promote_queued(const JobGroup& group, Priority least_urgent);
+  void promote_queued(const JobGroup* group, Priority least_urgent);
   void promote_queued(Work& job, Priority own);
 
   /// Follows the wait of one fiber, or those of all on which a member of a marked group has started.

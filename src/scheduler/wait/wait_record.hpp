@@ -2,7 +2,7 @@
 
 #include "base/function_ref.hpp"
 #include "scheduler/job/thread.hpp"
-#include "scheduler/job/wait_reason.hpp"
+#include "scheduler/hooks/wait_reason.hpp"
 #include "scheduler/wake/timers.hpp"
 
 namespace weft::detail {

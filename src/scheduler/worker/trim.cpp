@@ -33,6 +33,7 @@ void trim_if_due(Slot& own) {
     return;
   }
   registry.fibers.age();
+  if (registry.upper_layers.forget_finished_work != nullptr) registry.upper_layers.forget_finished_work();
   own.heap.trim();
 }
 

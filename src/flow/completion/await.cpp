@@ -1,0 +1,38 @@
+#include "flow/completion/await.hpp"
+
+#include <algorithm>
+
+#include "flow/completion/edges.hpp"
+#include "flow/completion/lending.hpp"
+#include "scheduler/wait/take_back.hpp"
+#include "scheduler/wait/wait.hpp"
+
+namespace weft::detail {
+
+bool await(Completion& completion, Deadline deadline) {
+  const auto is_finished = [&] { return completion.outcome() != Outcome::pending; };
+  if (is_finished()) return true;
+  Fiber& self = this_fiber();
+  // Shutdown::cancel has already given up on the promises, and will not come round again.
+  if (completion.kind == Completion::Kind::promise && is_cancelling_everything() && self.current->job != nullptr)
+    return true;
+
+  if (deadline == never && completion.kind == Completion::Kind::job) {
+    require_not_own_group(self, parts_of(completion));
+    lend_before_waiting(self, completion);
+    const Level likely = level_for(&completion, completion.priority);
+    take_back(self, &completion, likely, is_finished);
+    if (completion.is_graph_run && !is_finished()) take_back(self, parts_of(completion), likely, is_finished);
+    if (is_finished()) return true;
+  }
+
+  WaitReason reason{WaitReason::Kind::job, &completion, completion.name};
+  if (deadline == never) {
+    reason.needs = std::min<Priority>(completion.needs, urgency_of(*self.current.get()));
+    reason.lend = [](void* awaited, Lender& lender) { lend_to(*static_cast<Completion*>(awaited), lender); };
+  }
+  return wait_until(self, reason, completion.state, deadline,
+                    [&](Waiter& waiter) { return enlist(completion, waiter, Waiting::fiber); });
+}
+
+}  // namespace weft::detail

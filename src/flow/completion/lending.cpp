@@ -1,0 +1,127 @@
+#include "flow/completion/lending.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "flow/completion/edges.hpp"
+#include "scheduler/wait_queue/queue_lock.hpp"
+
+namespace weft::detail {
+namespace {
+
+// Not from the pools: that could take the guest slot's lock inside a queue's.
+using References = std::vector<Ref<Completion>>;
+
+Priority loan_of(const Completion& job) { return std::min<Priority>(job.owed, job.asked); }
+
+// Notes the loan, and says whether it has yet to be passed on.
+bool owe(Completion& job, Priority loan) {
+  Priority owed = job.owed;
+  while (loan < owed && !job.owed.compare_exchange_weak(owed, loan)) continue;
+  if (loan >= owed) return false;
+  platform::full_fence();  // Pairs with raise_needs(): it sees the loan, or we see the need.
+  return job.needs > loan;
+}
+
+void promote_run(GroupRun& run, Lender& lender) {
+  {
+    const QueueLock lock(run.cancel_request);
+    if (!run.owns_parts || !lender.mark(*run.parts)) return;
+  }
+  lender.promote_queued(run.parts, run.least_urgent_part);
+  lender.reach_started();
+}
+
+void promote(Completion& job, Lender& lender) {
+  if (lender.priority() >= job.least_urgent_part || !lender.mark(job)) return;
+  if (job.unmet != 0) return;  // Whoever releases it reads the mark.
+  if (job.kind == Completion::Kind::job && job.is_coroutine && job.started) {
+    lender.promote_queued(&job, job.least_urgent_part);
+    return lender.reach_started();
+  }
+  lender.promote_queued(job, job.least_urgent_part);
+  if (Fiber* const runner = job.runner) lender.reach(*runner);
+  if (job.is_graph_run) promote_run(static_cast<GroupRun&>(job), lender);
+}
+
+void pass_loan_on(Completion& first, Lender& lender) {
+  References reached{Ref<Completion>::share(&first)};
+  for (std::size_t next = 0; next < reached.size(); ++next) {
+    Completion& job = *reached[next];
+    promote(job, lender);
+    for_each_predecessor(job, [&](Completion& earlier) {
+      if (owe(earlier, lender.priority())) reached.push_back(Ref<Completion>::share(&earlier));
+      return true;
+    });
+  }
+  for (Ref<Completion>& job : reached) lender.keep(Ref<Counted>::adopt(job.disown()));
+}
+
+// A completion's needs rise three times at most, so all these walks together take linear time.
+void raise_needs(Fiber& self, Completion& first, Priority need) {
+  References reached{Ref<Completion>::share(&first)};
+  for (std::size_t next = 0; next < reached.size(); ++next) {
+    Completion& job = *reached[next];
+    const QueueLock lock(job.state);
+    if (job.needs >= need) continue;
+    job.needs = need;
+    for (const Waiter* waiter = lock.front(); waiter != nullptr; waiter = lock.after(*waiter)) {
+      if (Completion* const later = job_behind(*waiter)) reached.push_back(Ref<Completion>::share(later));
+    }
+  }
+  platform::full_fence();  // Pairs with owe().
+  std::ranges::sort(reached, {}, &Ref<Completion>::get);
+  const Completion* last = nullptr;
+  for (const Ref<Completion>& job : reached) {
+    if (std::exchange(last, job.get()) == job.get() || loan_of(*job) >= need) continue;
+    Lender lender(self, loan_of(*job));
+    pass_loan_on(*job, lender);
+  }
+}
+
+}  // namespace
+
+void lend_to(Completion& awaited, Lender& lender) {
+  if (owe(awaited, lender.priority())) pass_loan_on(awaited, lender);
+}
+
+void lend_before_waiting(Fiber& self, Completion& awaited) {
+  if (awaited.needs <= self.current->priority) return;
+  Lender lender(self, urgency_of(*self.current.get()));
+  lend_to(awaited, lender);
+}
+
+// A lender lists the job's edges under the lock that this one was added under, after it has noted its loan.
+void lend_across(Fiber& self, Completion& job, Completion& earlier) {
+  if (earlier.needs > job.needs) raise_needs(self, job, earlier.needs);
+  if (loan_of(job) == Priority::background) return;
+  Lender lender(self, loan_of(job));
+  lend_to(earlier, lender);
+}
+
+void note_part(Fiber& self, Completion& job, Priority priority) {
+  if (priority <= job.least_urgent_part) return;
+  {
+    const QueueLock lock(job.state);
+    job.least_urgent_part = std::max<Priority>(job.least_urgent_part, priority);
+  }
+  raise_needs(self, job, priority);
+}
+
+void set_priority(Fiber& self, Completion& job, Priority priority) {
+  if (job.outcome() != Outcome::pending) return;
+  const bool has_own = job.kind == Completion::Kind::job;
+  const bool is_loan = !has_own || priority < job.priority;
+  const bool takes_loan_back = priority > job.asked;
+  job.asked = is_loan ? priority : Priority::background;
+  if (has_own && (takes_loan_back || priority > job.priority)) {
+    if (!is_loan) job.priority = priority;
+    note_part(self, job, priority);
+    Lender(self, loan_of(job)).demote(job, job, job.priority);
+  }
+  platform::full_fence();  // As in owe(); and a loan that demote() has overwritten is seen here.
+  Lender lender(self, loan_of(job));
+  if (job.needs > lender.priority()) pass_loan_on(job, lender);
+}
+
+}  // namespace weft::detail
