@@ -6,14 +6,15 @@
 #include "flow/data/resource_state.hpp"
 #include "flow/job/promises.hpp"
 #include "inspect/output/scheduler_profile.hpp"
-#include "scheduler/api/lifetime.hpp"
 #include "inspect/stall/state_report.hpp"
+#include "scheduler/api/lifetime.hpp"
 #include "weft/inspect.hpp"
 
 namespace weft {
 
 Scheduler::Scheduler(Config config) {
-  detail::start_scheduler(std::move(config), {dump_state, detail::hangs::describe_deadlocks, detail::abandon_promises, detail::forget_finished_users});
+  detail::start_scheduler(std::move(config), {dump_state, detail::hangs::describe_deadlocks,
+                                              detail::abandon_promises, detail::forget_finished_users});
   detail::profiling::on_scheduler_start();
 }
 

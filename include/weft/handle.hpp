@@ -54,8 +54,8 @@ class WEFT_API JobHandle {
   /// still finishes only after what it depends on, which is not affected.
   void cancel() const;
 
-  /// A priority above the job's own is lent to it and to what it waits for, as a wait would lend it. Any other
-  /// takes that loan back from the job, and becomes its own if it has not started. Never waits.
+  /// A priority above the job's own is lent to it and to what it waits for, as a wait would lend it. Any
+  /// other takes that loan back from the job, and becomes its own if it has not started. Never waits.
   void set_priority(Priority priority) const;
 
   /// Makes the job depend on `other` too, and take on its outcome. Takes a lock that all such calls share.

@@ -20,7 +20,7 @@ struct RawAccess;
 struct CounterState : JobGroup {
   explicit CounterState(std::int64_t value) : queue(value) {}
 
-  Relaxed<int> least_urgent{-1};  // The Priority of its raw jobs, if it has had any.
+  Relaxed<int> least_urgent{-1};     // The Priority of its raw jobs, if it has had any.
   Relaxed<std::uint64_t> coroutine;  // The last that has run raw jobs on it, as its Job has it.
   WaitQueue queue;
 };

@@ -19,8 +19,9 @@ void join(First&& first, Second&& second, More&&... more) {
   if constexpr (sizeof...(More) != 0) {
     weft::join(first, [&] { weft::join(second, more...); });
   } else {
-    static_assert(!detail::is_lazy<std::invoke_result_t<First>> && !detail::is_lazy<std::invoke_result_t<Second>>,
-                  "weft: join would not run the Task that an arm returns; co_await when_all(...) of the tasks");
+    static_assert(
+        !detail::is_lazy<std::invoke_result_t<First>> && !detail::is_lazy<std::invoke_result_t<Second>>,
+        "weft: join would not run the Task that an arm returns; co_await when_all(...) of the tasks");
     detail::join_two(first, second);
   }
 }

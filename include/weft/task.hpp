@@ -59,9 +59,9 @@ struct LaunchRecord : FutureState<T> {
   explicit LaunchRecord(Task<T>& task)
       : FutureState<T>(destroy_pooled_as<LaunchRecord, Counted>),
         launch(TaskAccess::take(task), &this->value) {
-    this->run = [](Work& work, Fiber& self, Priority priority) {
+    this->run = [](Work& work, Fiber& self, Priority level) {
       auto& record = static_cast<LaunchRecord&>(work);
-      return start_coroutine(record, record.launch, self, priority);
+      return start_coroutine(record, record.launch, self, level);
     };
     this->body = [](Completion& job, bool) noexcept -> Completion* {
       static_cast<LaunchRecord&>(job).launch.call.frame.destroy();

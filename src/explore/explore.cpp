@@ -8,15 +8,15 @@
 #include "explore/run.hpp"
 #include "platform/overflow.hpp"
 #include "platform/stack.hpp"
-#include "scheduler/registry/registry.hpp"
 #include "scheduler/hooks/observer.hpp"
 #include "scheduler/job/overflow_message.hpp"
+#include "scheduler/registry/registry.hpp"
 
 namespace weft::detail {
 namespace {
 
-/// Passes the hooks's calls to the current run. Real threads may be using weft's locks meanwhile, and are left
-/// to themselves.
+/// Passes the hooks's calls to the current run. Real threads may be using weft's locks meanwhile, and are
+/// left to themselves.
 class Explorer final : public Simulator, public Observer {
  public:
   void checkpoint(Intent intent) override {

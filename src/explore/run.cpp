@@ -10,14 +10,14 @@
 #include "base/immortal.hpp"
 #include "base/report.hpp"
 #include "flow/data/deadlock.hpp"
-#include "flow/job/promises.hpp"
 #include "flow/data/resource_state.hpp"
+#include "flow/job/promises.hpp"
 #include "platform/leak_pardon.hpp"
-#include "scheduler/registry/registry.hpp"
-#include "scheduler/job/fault.hpp"
-#include "scheduler/worker/own_queue.hpp"
 #include "scheduler/api/lifetime.hpp"
+#include "scheduler/job/fault.hpp"
+#include "scheduler/registry/registry.hpp"
 #include "scheduler/wake/timers.hpp"
+#include "scheduler/worker/own_queue.hpp"
 #include "weft/inspect.hpp"
 
 namespace weft::detail {

@@ -7,8 +7,8 @@
 #include <string>
 #include <unordered_map>
 
-#include "scheduler/job/fiber.hpp"
 #include "scheduler/hooks/observer.hpp"
+#include "scheduler/job/fiber.hpp"
 
 namespace weft::detail {
 

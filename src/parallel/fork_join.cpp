@@ -19,7 +19,8 @@ void lend_to_helpers(void* latch, Lender& lender) {
 
 /// A whole call, for a caller that may not run it.
 struct Delegated : ForkJoin, Work {
-  Delegated(const Fiber& caller, Level level, ForkingCode what) : ForkJoin(caller, level), Work{call, this}, code(what) {}
+  Delegated(const Fiber& caller, Level level, ForkingCode what)
+      : ForkJoin(caller, level), Work{call, this}, code(what) {}
 
   static Work* call(Work& work, Fiber& helper, Priority) {
     auto& self = static_cast<Delegated&>(work);
@@ -91,7 +92,8 @@ void ForkJoin::block(Fiber& caller, const Slot* origin, const WaitReason& reason
 }
 
 void ForkJoin::wait_for_helpers(Fiber& caller, const Slot* origin, const char* name) {
-  const WaitReason reason{WaitReason::Kind::loop, static_cast<Latch*>(this), name, urgency_of(level_), lend_to_helpers};
+  const WaitReason reason{WaitReason::Kind::loop, static_cast<Latch*>(this), name, urgency_of(level_),
+                          lend_to_helpers};
   while ((state & done) == 0) {
     Found nested;
     if (caller.thread->entered) {
@@ -130,7 +132,8 @@ void call_from_outside(Fiber& self, Level level, const char* name, ForkingCode c
     return code(self, false);
   }
 
-  if (outline.workers == 0) EnterGuard(self, EnterGuard::Need::own_slot).slot_or_abort("wait, with no workers to do the work");
+  if (outline.workers == 0)
+    EnterGuard(self, EnterGuard::Need::own_slot).slot_or_abort("wait, with no workers to do the work");
   Delegated call(self, raised(level, urgency_of(self.level)), code);
   call.offer(EnterGuard(self).slot(), call);
   const EnterGuard guard(self, EnterGuard::Need::own_slot);

@@ -1,8 +1,8 @@
 // What a loop and a join have in common.
 //
 // Both look like plain calls, and so behave like them. The caller offers forks, and takes back those that
-// nobody has stolen. Then it stays on its thread until its helpers are done, and meanwhile runs only work that
-// is nested in the call (leapfrogging). It parks only once a body has waited.
+// nobody has stolen. Then it stays on its thread until its helpers are done, and meanwhile runs only work
+// that is nested in the call (leapfrogging). It parks only once a body has waited.
 #pragma once
 
 #include <cstdint>
@@ -43,7 +43,9 @@ class ForkJoin : public Latch {
   }
 
   /// The thread's newest fork, if that is this call's.
-  WEFT_ALWAYS_INLINE Work* take_back(Slot& own) { return pop_member(own, own.queue(level_).forks, level_, this); }
+  WEFT_ALWAYS_INLINE Work* take_back(Slot& own) {
+    return pop_member(own, own.queue(level_).forks, level_, this);
+  }
 
   /// For the caller: returns once the latch is `done`. `origin` is the slot on which it made its first offer.
   void wait_for_helpers(Fiber& caller, const Slot* origin, const char* name);

@@ -60,7 +60,8 @@ WEFT_NOINLINE void fork_and_join(Arm& first, Arm& second) {
   if (is_inside(self, level)) [[likely]] {
     return run_arms(self, level, outline.workers != 0, first, second);
   }
-  call_from_outside(self, level, nullptr, [&](Fiber& fiber, bool may_offer) { run_arms(fiber, level, may_offer, first, second); });
+  call_from_outside(self, level, nullptr,
+                    [&](Fiber& fiber, bool may_offer) { run_arms(fiber, level, may_offer, first, second); });
 }
 
 }  // namespace weft::detail

@@ -10,7 +10,8 @@
 namespace weft {
 namespace detail {
 
-WEFT_NOINLINE void run_loop(LoopBody& body, std::size_t count, std::size_t chunks, const LoopOptions& options) {
+WEFT_NOINLINE void run_loop(LoopBody& body, std::size_t count, std::size_t chunks,
+                            const LoopOptions& options) {
   if (count == 0) return;
   Fiber& self = this_fiber_on_entry();
   const Forked forked(self);
@@ -21,12 +22,14 @@ WEFT_NOINLINE void run_loop(LoopBody& body, std::size_t count, std::size_t chunk
   const Pieces pieces(body, count, chunks, options);
   const auto run = [&](Fiber& fiber, bool may_offer) {
     if (body.takes_slot && fiber.slot == outline.slots)
-      EnterGuard(fiber, EnterGuard::Need::own_slot).slot_or_abort("tell a loop's body its slot, after shutdown");
+      EnterGuard(fiber, EnterGuard::Need::own_slot)
+          .slot_or_abort("tell a loop's body its slot, after shutdown");
     tell_observer([&](Observer& observer) { observer.submitted(fiber, &body); });
     if (may_offer && pieces.all().size() > 1) return run_shared(fiber, pieces, level);
     pieces.run(fiber, pieces.all());
   };
-  is_inside(self, level) ? run(self, outline.workers != 0) : call_from_outside(self, level, options.name, run);
+  is_inside(self, level) ? run(self, outline.workers != 0)
+                         : call_from_outside(self, level, options.name, run);
   self.current->priority = own_priority;
 }
 
@@ -40,7 +43,8 @@ void abort_short_output(std::size_t input_size, std::size_t output_size) {
 
 std::size_t chunk_count(std::size_t count, std::size_t grain) {
   constexpr std::size_t chunks_per_thread = 4;
-  return std::min(detail::reproducible_chunks(count, grain), chunks_per_thread * (detail::outline.workers + 1));
+  return std::min(detail::reproducible_chunks(count, grain),
+                  chunks_per_thread * (detail::outline.workers + 1));
 }
 
 }  // namespace weft

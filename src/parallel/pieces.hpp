@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "scheduler/job/fiber.hpp"
 #include "scheduler/hooks/observer.hpp"
+#include "scheduler/job/fiber.hpp"
 #include "weft/detail/loop_body.hpp"
 
 namespace weft::detail {

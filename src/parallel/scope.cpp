@@ -53,7 +53,8 @@ WEFT_NOINLINE void note_trouble(ScopeState& scope, Job& job) {
 
 // For the waiter, between the jobs that it runs in place.
 WEFT_ALWAYS_INLINE bool is_finished_after_a_job(ScopeState& scope, Fiber& self) {
-  if (&self == scope.owner && self.credit.group == &scope) scope.own += -std::exchange(self.credit, {}).amount;
+  if (&self == scope.owner && self.credit.group == &scope)
+    scope.own += -std::exchange(self.credit, {}).amount;
   self.settle_credit();
   return !scope.has_unfinished_jobs();
 }
@@ -70,7 +71,8 @@ void run_jobs_pinned(ScopeState& scope, Fiber& self) {
   const EnterGuard guard(self, EnterGuard::Need::own_slot);
   if (!guard) return;
   const BorrowedFloatModes modes(guard.slot().registry.float_modes);
-  for (Found found; (found = find_member(self, &scope, levels_allowed_on(*self.thread), true)).work != nullptr;) {
+  for (Found found;
+       (found = find_member(self, &scope, levels_allowed_on(*self.thread), true)).work != nullptr;) {
     run_in_place(self, found, &scope);
     if (is_finished_after_a_job(scope, self)) break;
   }
@@ -137,7 +139,8 @@ Work* run_scope_job(Work& record, Fiber& self, Priority priority, ConsumeJob con
   open_credit(self, scope);
   {
     const EnteredJob entered(self, &job, scope.priority.value_or(priority));
-    const ReportedUnit reported(self, [&] { return Unit{Unit::Kind::job, &record, job.name, self.current->priority}; });
+    const ReportedUnit reported(
+        self, [&] { return Unit{Unit::Kind::job, &record, job.name, self.current->priority}; });
     consume(record, call);
   }
   self.thread->slot->stats.jobs_run += call ? 1 : 0;
@@ -179,7 +182,8 @@ WEFT_NOINLINE Outcome ScopeState::finish() {
       Lender lender(self, urgency_of(*self.current.get()));
       lend_to_scope(this, lender);
     }
-    take_back(self, this, level_for(this, priority.value_or(self.current->priority)), [&] { return is_finished_after_a_job(*this, self); });
+    take_back(self, this, level_for(this, priority.value_or(self.current->priority)),
+              [&] { return is_finished_after_a_job(*this, self); });
     if (has_unfinished_jobs()) wait_for_the_rest(*this, self);
   }
   lent = Priority::background;

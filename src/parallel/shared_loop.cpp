@@ -1,7 +1,8 @@
 // A loop starts as one part, which is the caller's. A thread takes pieces from the front of its part, for an
-// atomic update but no cache miss. Each part also has one invitation, which is a fork. Whoever takes that cuts
-// the back half off the part, makes it a part of its own, and offers both invitations. So helpers double with
-// each step, a loop that nobody helps with costs one offer, and costly items get spread wherever they lie.
+// atomic update but no cache miss. Each part also has one invitation, which is a fork. Whoever takes that
+// cuts the back half off the part, makes it a part of its own, and offers both invitations. So helpers double
+// with each step, a loop that nobody helps with costs one offer, and costly items get spread wherever they
+// lie.
 //
 // Whoever holds an invitation answers for its part being emptied. The parts form a tree, and the last thread
 // to leave one counts it off at its parent; so no word is written by every thread, and no helper waits.
@@ -26,7 +27,10 @@ constexpr Nanoseconds worth_a_wake_up = 10'000;
 /// Its Work is its invitation.
 struct Part : Work {
   Part(Run accept, JobGroup& loop, Part* cut_from, Units all, std::uint32_t first_piece)
-      : Work{accept, &loop}, parent(cut_from), units(std::bit_cast<std::uint64_t>(all)), piece_size(first_piece) {}
+      : Work{accept, &loop},
+        parent(cut_from),
+        units(std::bit_cast<std::uint64_t>(all)),
+        piece_size(first_piece) {}
 
   /// Removes and returns what `cut` cuts from the units, which it leaves in `rest`. Relaxed: this only
   /// divides them. The queue has published the loop, and `pending` publishes the results.
@@ -144,15 +148,17 @@ class SharedLoop : ForkJoin {
     if (is_simulated()) return rest.size() / 64 + 1;
     const Nanoseconds unit_time = std::max(time, 1.0F) / static_cast<float>(last.size());
     const Nanoseconds time_left = unit_time * static_cast<float>(rest.size());
-    const float wanted = std::min({std::clamp(time_left / 4, shortest_piece, longest_piece) / unit_time,
-                                   fastest_growth * static_cast<float>(last.size()), static_cast<float>(largest_piece_)});
+    const float wanted =
+        std::min({std::clamp(time_left / 4, shortest_piece, longest_piece) / unit_time,
+                  fastest_growth * static_cast<float>(last.size()), static_cast<float>(largest_piece_)});
     const std::uint32_t size = std::max(static_cast<std::uint32_t>(wanted), 1U);
     part.piece_size = size;
 
     if (&part == &root_ && threads_wanted_ == 0 && time > shortest_piece / 2) {
       Slot& own = *self.thread->slot;
       const float threads = unit_time * static_cast<float>(pieces_.all().size()) / worth_a_wake_up;
-      threads_wanted_ = static_cast<unsigned>(std::clamp(threads, 1.0F, static_cast<float>(own.registry.settings.concurrency)));
+      threads_wanted_ = static_cast<unsigned>(
+          std::clamp(threads, 1.0F, static_cast<float>(own.registry.settings.concurrency)));
       wake_until(own, threads_wanted_ - 1);
     }
     return size;
@@ -186,6 +192,8 @@ class SharedLoop : ForkJoin {
 
 }  // namespace
 
-void run_shared(Fiber& caller, const Pieces& pieces, Level level) { SharedLoop(caller, pieces, level).lead(caller); }
+void run_shared(Fiber& caller, const Pieces& pieces, Level level) {
+  SharedLoop(caller, pieces, level).lead(caller);
+}
 
 }  // namespace weft::detail

@@ -1,8 +1,8 @@
 #include "weft/event.hpp"
 
-#include "scheduler/wait_queue/flag.hpp"
 #include "scheduler/hooks/hooks.hpp"
 #include "scheduler/wait/wait.hpp"
+#include "scheduler/wait_queue/flag.hpp"
 
 namespace weft {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/report.hpp"
-#include "scheduler/job/fiber.hpp"
 #include "scheduler/hooks/wait_reason.hpp"
+#include "scheduler/job/fiber.hpp"
 
 namespace weft::detail {
 

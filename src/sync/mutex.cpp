@@ -15,7 +15,9 @@ namespace {
 
 using ownership::Holder;
 
-Holder as_holder(const Fiber& self) { return ownership::holder_for(self.current.get(), self.current->priority); }
+Holder as_holder(const Fiber& self) {
+  return ownership::holder_for(self.current.get(), self.current->priority);
+}
 
 // Once jobs queue for a busy mutex they go on queueing, and each lock costs a switch. So a job that would be
 // the first in the queue spins for a moment before it joins. It never gets ahead of one that has joined.
@@ -42,7 +44,8 @@ void lend_to_holders(void* queue, Lender& lender) {
   for (Waiter* waiter = lock.front(); waiter != nullptr; waiter = lock.after(*waiter)) lend_to(waiter->tag);
 }
 
-WEFT_NOINLINE bool wait_for_mutex(Fiber& self, WaitQueue& queue, const char* name, Deadline deadline, unsigned barges) {
+WEFT_NOINLINE bool wait_for_mutex(Fiber& self, WaitQueue& queue, const char* name, Deadline deadline,
+                                  unsigned barges) {
   const WaitReason reason{WaitReason::Kind::mutex, &queue, name, {}, lend_to_holders};
   const JobContext* const me = self.current.get();
   const auto holds_it = [&] { return ownership::context_of(queue.value()) == me; };
@@ -52,7 +55,8 @@ WEFT_NOINLINE bool wait_for_mutex(Fiber& self, WaitQueue& queue, const char* nam
   for (;; --barges) {
     const bool in_time = wait_until(self, reason, queue, deadline, [&](Waiter& waiter) {
       Fiber& fiber = self;  // The wait may be over as soon as it is queued.
-      const Holder tag = ownership::holder_for(me, urgency_of(fiber.ready_level)) | (barges != 0 ? ownership::barges : 0);
+      const Holder tag =
+          ownership::holder_for(me, urgency_of(fiber.ready_level)) | (barges != 0 ? ownership::barges : 0);
       const ownership::Enlisted enlisted = ownership::enlist(queue, waiter, tag);
       if (enlisted == ownership::Enlisted::queued_behind_less_urgent) lend_through_wait(this_fiber(), fiber);
       return enlisted != ownership::Enlisted::holds_it;
@@ -77,7 +81,8 @@ WEFT_NOINLINE bool Mutex::lock_until(detail::Deadline deadline) {
   Fiber& self = this_fiber_on_entry();
   checkpoint({"locks mutex", name_});
   const unsigned barges = retreat::times_to_barge(self, queue_, deadline);
-  return note_taken(self, ownership::snatch(queue_, as_holder(self)) || wait_for_mutex(self, queue_, name_, deadline, barges));
+  return note_taken(self, ownership::snatch(queue_, as_holder(self)) ||
+                              wait_for_mutex(self, queue_, name_, deadline, barges));
 }
 
 bool Mutex::try_lock() {
@@ -92,7 +97,8 @@ WEFT_NOINLINE void Mutex::unlock() {
   Fiber& self = this_fiber_on_entry();
   const Checkpoints checkpoints({"unlocks mutex", name_});
   retreat::note_unlock(self);
-  if (!ownership::give_up(queue_, self.current.get())) abort_not_held(self, {WaitReason::Kind::mutex, &queue_, name_});
+  if (!ownership::give_up(queue_, self.current.get()))
+    abort_not_held(self, {WaitReason::Kind::mutex, &queue_, name_});
   self.current->note_unlock();
 }
 

@@ -15,8 +15,8 @@ struct JobContext;
 
 namespace weft::detail::ownership {
 
-/// The address of the holder's JobContext. Its low bits hold the most that a Mutex knows it to have been lent,
-/// so that a waiter can tell without looking at the holder whether to lend. A waiter's tag is the same.
+/// The address of the holder's JobContext. Its low bits hold the most that a Mutex knows it to have been
+/// lent, so that a waiter can tell without looking at the holder whether to lend. A waiter's tag is the same.
 using Holder = std::int64_t;
 
 inline constexpr Holder nobody = 0;
@@ -56,7 +56,8 @@ inline Enlisted enlist(WaitQueue& queue, Waiter& waiter, Holder taker) {
     lock.value = taker & ~barges;
     return Enlisted::holds_it;
   }
-  const Priority ahead = std::max(priority_of(lock.value), priority_of(lock.back() != nullptr ? lock.back()->tag : 0));
+  const Priority ahead =
+      std::max(priority_of(lock.value), priority_of(lock.back() != nullptr ? lock.back()->tag : 0));
   waiter.tag = taker;
   lock.push_back(waiter);
   return ahead > priority_of(taker) ? Enlisted::queued_behind_less_urgent : Enlisted::queued;

@@ -3,9 +3,9 @@
 #include <string>
 
 #include "base/report.hpp"
-#include "scheduler/wait_queue/permits.hpp"
 #include "scheduler/hooks/hooks.hpp"
 #include "scheduler/wait/wait.hpp"
+#include "scheduler/wait_queue/permits.hpp"
 
 namespace weft {
 namespace {

@@ -16,8 +16,8 @@ constexpr std::int64_t barger = 0;
 
 bool can_enter(std::int64_t value, std::int64_t who) { return who == reader ? value <= 0 : value == 0; }
 
-// A tag is also what its waiter adds to the value. The lock is free with waiters queued only while a barger is
-// on its way.
+// A tag is also what its waiter adds to the value. The lock is free with waiters queued only while a barger
+// is on its way.
 bool try_enter(WaitQueue& queue, std::int64_t who) {
   return try_change(queue, [who](std::int64_t value, bool anyone_waits) {
     return value == 0 || (!anyone_waits && can_enter(value, who)) ? std::optional(value + who) : std::nullopt;

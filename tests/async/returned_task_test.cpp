@@ -81,12 +81,7 @@ TEST_P(ReturnedTasks, RunOnTheJobsQueue) {
   EXPECT_TRUE(async({.thread = &queue}, is_on_queue).get());
 }
 
-template <class Callable>
-JobHandle stand_in(Callable callable) {
-  return detail::HandleAccess::share(*detail::start_task(std::move(callable)));
-}
-
-TEST_P(ReturnedTasks, AStandInHasItsJobsNameDataAndCancellation) {
+TEST_P(ReturnedTasks, OneFromAScopeHasItsJobsNameDataAndCancellation) {
   Tracked<int> mesh("mesh", 0);
   jobs::Counter starting(1);
   const auto body = [&]() -> Task<> {
@@ -99,26 +94,63 @@ TEST_P(ReturnedTasks, AStandInHasItsJobsNameDataAndCancellation) {
   };
   const JobHandle job = schedule({.writes = mesh}, [&] {
     Scope scope;
-    scope.spawn("stream", [&] { EXPECT_TRUE(runs(stand_in(body), Outcome::cancelled)); });
+    scope.spawn("stream", body);
     starting.wait();
     scope.cancel();
-    scope.wait();
+    EXPECT_EQ(scope.wait(), Outcome::cancelled);
   });
   EXPECT_TRUE(runs(job) && mesh.read() == 7);
 }
 
-TEST(ReturnedTasksExplored, AStandInEndsThoughItsJobIsCancelledAtAnyTime) {
+TEST_P(ReturnedTasks, ANodeEndsWhenItsTaskDoesAndMayBeBoundToAThread) {
+  ThreadQueue queue("main");
+  const jobs::Fiber own_stack = jobs::current_fiber();
+  int value = 0, seen = 0;
+  TaskGraph graph;
+  const Node first = graph.add([&]() -> Task<> {
+    co_await delay(moment);
+    ++value;
+  });
+  const Node second = graph.add([&]() -> Task<> {
+    co_await delay(moment);
+    value *= jobs::current_fiber() == own_stack ? 10 : 0;
+  });
+  second.thread(queue).after(first);
+  graph.add([&] { seen = value; }).after(second);
+  for (const int expected : {10, 110}) {
+    EXPECT_EQ(graph.run(), Outcome::done);
+    EXPECT_EQ(seen, expected);
+  }
+}
+
+TEST_P(ReturnedTasks, ANodeTakesOnItsTasksFailureAndACleanUpNodeOutlastsACancel) {
+  bool is_clean = false;
+  TaskGraph graph;
+  const Node load = graph.add([&]() -> Task<> {
+    co_await delay(moment);
+    this_job::fail("no such file");
+    graph.cancel();
+  });
+  const Node clean_up = graph.add([&]() -> Task<> {
+    co_await delay(moment);
+    is_clean = true;
+  });
+  clean_up.always().after(load);
+  EXPECT_EQ(graph.run(), Outcome::failed);
+  EXPECT_EQ(graph.error(), "no such file");
+  EXPECT_TRUE(is_clean);
+}
+
+TEST(ReturnedTasksExplored, OneFromANodeEndsThoughTheRunIsCancelledAtAnyTime) {
   expect_always(
       [] {
-        bool is_right = true;
-        const JobHandle job = schedule([&] {
-          int value = 0;
-          const Outcome outcome = stand_in([&]() -> Task<> { value = co_await number(7); }).wait();
-          is_right = outcome == Outcome::done ? value == 7 : outcome == Outcome::cancelled && value == 0;
-        });
-        job.cancel();
-        job.wait();
-        return is_right;
+        int value = 0;
+        TaskGraph graph;
+        graph.add([&]() -> Task<> { value = co_await number(7); });
+        const JobHandle run = graph.launch();
+        run.cancel();
+        const Outcome outcome = run.wait();
+        return outcome == Outcome::done ? value == 7 : outcome == Outcome::cancelled && value == 0;
       },
       300);
 }

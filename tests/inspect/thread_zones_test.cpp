@@ -40,8 +40,8 @@ WEFT_SUITE(TracyZones);
 TEST_P(TracyZones, BalanceOnEveryThreadAcrossParks) {
   constexpr int count = 20;
   fake_tracy.opened.clear();
-  detail::Listener* const before = detail::seam.listener;
-  detail::install_listener(&fake_zones);
+  detail::Observer* const before = detail::seam.listener;
+  detail::install_observer(&fake_zones);
   {
     const Zone frame("frame");
     Event gate;
@@ -55,7 +55,7 @@ TEST_P(TracyZones, BalanceOnEveryThreadAcrossParks) {
     gate.set();
   }
   stop();
-  detail::install_listener(before);
+  detail::install_observer(before);
 
   EXPECT_EQ(fake_tracy.opened["job"], 2 * count);
   EXPECT_EQ(fake_tracy.opened["zone"], 2 * count);

@@ -154,6 +154,7 @@ TEST_P(Scopes, TheFirstFailureCancelsTheRest) {
   scope.spawn([] { this_job::fail("first"); });
   EXPECT_EQ(scope.wait(), Outcome::failed);
   EXPECT_TRUE(mentions(scope.error(), {"first"}));
+  diagnostics().expect_one(Kind::lost_failure, {"second"});
 
   scope.spawn([] {});
   EXPECT_EQ(scope.wait(), Outcome::done);

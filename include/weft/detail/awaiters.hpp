@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include "weft/detail/returns_task.hpp"
 #include "weft/detail/coroutine_stack.hpp"
+#include "weft/detail/returns_task.hpp"
 #include "weft/jobs.hpp"
 #include "weft/when.hpp"
 
@@ -115,8 +115,8 @@ inline void require_results(const Fork& fork) {
 template <class... Ts>
 struct TupleFork {
   template <std::size_t... I>
-  TupleFork(CoroutineStack& parent, const std::array<TaskPromiseBase*, sizeof...(Ts)>& promises, Priority priority,
-            std::index_sequence<I...>)
+  TupleFork(CoroutineStack& parent, const std::array<TaskPromiseBase*, sizeof...(Ts)>& promises,
+            Priority priority, std::index_sequence<I...>)
       : calls(CallStart{*promises[I], &branches[I], priority}...),
         branches{CoroutineStack(std::get<I>(calls), fork, parent)...},
         fork{&parent, branches, sizeof...(Ts), sizeof...(Ts)} {}

@@ -24,7 +24,8 @@ struct Completion;
 class OwnQueue;
 struct CoroutineStack;
 
-/// The links of an item in a list that can lose any item in constant time. See src/flow/completion/linked_list.hpp.
+/// The links of an item in a list that can lose any item in constant time. See
+/// src/flow/completion/linked_list.hpp.
 template <class T>
 struct ListLinks {
   T* next = nullptr;
@@ -83,8 +84,8 @@ struct Completion : CompletionCounts, Work, JobGroup {
   // src/flow/completion/lending.hpp has the use of these priorities.
   Relaxed<Priority> priority = Priority::normal;
   Relaxed<Priority> least_urgent_part = Priority::high;
-  Relaxed<Priority> needs = Priority::high;      // The same, with all that it waits for.
-  Atomic<Priority> owed{Priority::background};   // What those who wait for it have lent.
+  Relaxed<Priority> needs = Priority::high;        // The same, with all that it waits for.
+  Atomic<Priority> owed{Priority::background};     // What those who wait for it have lent.
   Relaxed<Priority> asked = Priority::background;  // What set_priority() has.
   Kind kind = Kind::job;
 
@@ -105,7 +106,7 @@ struct Completion : CompletionCounts, Work, JobGroup {
   Relaxed<std::int64_t> rank;    // See src/flow/completion/cycles.cpp.
   std::uint64_t owner : 62 = 0;  // The `id` of the coroutine that started it, directly or through plain jobs.
   std::uint64_t is_coroutine : 1 = 0;
-  std::uint64_t stands_in : 1 = 0;  // See run_task().
+  std::uint64_t stands_in : 1 = 0;   // See run_task().
   Relaxed<Fiber*> runner = nullptr;  // On which its body was called.
   bool is_graph_run = false;
   bool always = false;

@@ -71,11 +71,12 @@ struct TypedNode : Record {
     if constexpr (is_loop) {
       run_job_body([&] { self.callable(self.grain); });
     } else {
-      run_job_body([&] { call_job(self.callable, {node.thread.get(), !node.always}); });
+      run_job_body([&] { call_job(self.callable, {&node.thread, !node.always}); });
     }
   }
   static void destroy(NodeRecord& node) { static_cast<TypedNode&>(node).~TypedNode(); }
-  static constexpr NodeType own_type{call, destroy, std::is_trivially_destructible_v<Callable>, is_loop, ReturnsTask<Callable>};
+  static constexpr NodeType own_type{call, destroy, std::is_trivially_destructible_v<Callable>, is_loop,
+                                     ReturnsTask<Callable>};
 
   Callable callable;
 };

@@ -71,8 +71,8 @@ constexpr void refuse_unrun_result() {
 }
 
 struct TaskTerms {
-  OwnQueue* queue = nullptr;   // Where it runs, unless that is null.
-  bool is_cancellable = true;  // Along with the job.
+  const Ref<OwnQueue>* queue = nullptr;  // Where it runs, if anywhere in particular.
+  bool is_cancellable = true;            // Along with the job.
 };
 
 // task.hpp defines the rest, and whoever has a function that returns a Task has included that.

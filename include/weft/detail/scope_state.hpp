@@ -31,7 +31,8 @@ struct NoName {
 template <class Name, class Callable, bool Throws>
 struct ScopeJob : Work {
   template <class Source>
-  ScopeJob(Name own_name, Source&& source) : Work{start}, name(own_name), callable(std::forward<Source>(source)) {}
+  ScopeJob(Name own_name, Source&& source)
+      : Work{start}, name(own_name), callable(std::forward<Source>(source)) {}
 
   static Work* start(Work& job, Fiber& self, Priority priority) {
     return run_scope_job(job, self, priority, consume, static_cast<ScopeJob&>(job).name);

@@ -24,13 +24,21 @@ template <class T>
 inline constexpr bool can_await_temporary = true;
 #endif
 
+struct InitialSuspend : std::suspend_always {
+#if defined(__GNUC__) && !defined(__clang__)
+  // g++ lays a frame out by the types of its locals, and forgets an `alignas` on a variable. It puts them
+  // straight after this, so those that are declared first at least start on a cache line.
+  alignas(64) std::byte padding = {};
+#endif
+};
+
 inline namespace WEFT_EXCEPTION_MODE {
 
 struct TaskPromiseCore : TaskPromiseBase {
   static void* operator new(std::size_t size) { return allocate_frame(size); }
   static void operator delete(void* frame, std::size_t size) { deallocate_frame(frame, size); }
 
-  static std::suspend_always initial_suspend() noexcept { return {}; }
+  static InitialSuspend initial_suspend() noexcept { return {}; }
   static std::suspend_never final_suspend() noexcept { return {}; }
 
   void unhandled_exception() noexcept {

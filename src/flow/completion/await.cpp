@@ -14,7 +14,8 @@ bool await(Completion& completion, Deadline deadline) {
   if (is_finished()) return true;
   Fiber& self = this_fiber();
   // Shutdown::cancel has already given up on the promises, and will not come round again.
-  if (completion.kind == Completion::Kind::promise && is_cancelling_everything() && self.current->job != nullptr)
+  if (completion.kind == Completion::Kind::promise && is_cancelling_everything() &&
+      self.current->job != nullptr)
     return true;
 
   if (deadline == never && completion.kind == Completion::Kind::job) {

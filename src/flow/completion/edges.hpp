@@ -40,7 +40,9 @@ struct RunParts : JobGroup {
 };
 
 struct GroupRun : Completion {
-  GroupRun(Destroy destroy, RunParts& its_parts) : Completion(destroy), parts(&its_parts) { is_graph_run = true; }
+  GroupRun(Destroy destroy, RunParts& its_parts) : Completion(destroy), parts(&its_parts) {
+    is_graph_run = true;
+  }
 
   RunParts* const parts;
   bool owns_parts = false;  // Guarded as `edges` is. At other times they may be gone.

@@ -1,9 +1,9 @@
 // Priority inheritance along dependencies.
 //
-// Each completion knows the least urgent work that it `needs`: its own parts, and whatever it waits for. A wait
-// walks backwards only where that is less urgent than the waiter, so most waits walk nowhere, and it leaves on
-// each completion what that is `owed`. Work that is added later raises `needs`, walks forwards to those that
-// are owed something, and lends again from there.
+// Each completion knows the least urgent work that it `needs`: its own parts, and whatever it waits for. A
+// wait walks backwards only where that is less urgent than the waiter, so most waits walk nowhere, and it
+// leaves on each completion what that is `owed`. Work that is added later raises `needs`, walks forwards to
+// those that are owed something, and lends again from there.
 #pragma once
 
 #include "scheduler/wait/lender.hpp"

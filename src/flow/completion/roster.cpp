@@ -5,10 +5,10 @@
 #include <mutex>
 
 #include "base/spin_lock.hpp"
-#include "flow/completion/linked_list.hpp"
 #include "flow/completion/edges.hpp"
-#include "scheduler/wait_queue/queue_lock.hpp"
+#include "flow/completion/linked_list.hpp"
 #include "scheduler/hooks/hooks.hpp"
+#include "scheduler/wait_queue/queue_lock.hpp"
 
 namespace weft::detail::roster {
 namespace {

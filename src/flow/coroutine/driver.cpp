@@ -7,17 +7,17 @@
 #include "base/report.hpp"
 #include "flow/completion/await.hpp"
 #include "flow/completion/lending.hpp"
+#include "flow/completion/roster.hpp"
 #include "flow/coroutine/suspension.hpp"
 #include "flow/data/ordering.hpp"
 #include "flow/job/cancel.hpp"
-#include "flow/job/releaser.hpp"
 #include "flow/job/own_work.hpp"
-#include "flow/completion/roster.hpp"
+#include "flow/job/releaser.hpp"
 #include "flow/job/submit_job.hpp"
-#include "scheduler/wait_queue/flag.hpp"
 #include "scheduler/hooks/observer.hpp"
-#include "scheduler/worker/own_queue.hpp"
+#include "scheduler/wait_queue/flag.hpp"
 #include "scheduler/wake/submit.hpp"
+#include "scheduler/worker/own_queue.hpp"
 
 namespace weft::detail {
 namespace {
@@ -294,7 +294,7 @@ void run_stand_in(TaskPromiseBase& promise, TaskTerms terms) {
   const auto makers_reference = Ref<Completion>::adopt(&record);
   job.name = self.current->job->name;
   give_priority(job, self.current->priority);
-  job.thread = Ref<OwnQueue>::share(terms.queue);
+  if (terms.queue != nullptr) job.thread = *terms.queue;
   note_owner(self, job);
   prepare(job, job.launch);
   tell_observer([&](Observer& observer) { observer.submitted(self, &record); });

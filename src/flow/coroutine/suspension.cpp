@@ -1,16 +1,17 @@
-// A suspended stack's wait is an Edge among its job's `edges`, where cancelling finds it. It counts as held if
-// it awaits a completion, as a job behind a dependency does; and otherwise as under way, as a parked job does.
+// A suspended stack's wait is an Edge among its job's `edges`, where cancelling finds it. It counts as held
+// if it awaits a completion, as a job behind a dependency does; and otherwise as under way, as a parked job
+// does.
 #include "flow/coroutine/suspension.hpp"
 
 #include "flow/completion/lending.hpp"
 #include "flow/completion/linked_list.hpp"
+#include "scheduler/api/raw_access.hpp"
 #include "scheduler/hooks/observer.hpp"
 #include "scheduler/registry/quiescence.hpp"
-#include "scheduler/wait_queue/countdown.hpp"
-#include "scheduler/worker/own_queue.hpp"
-#include "scheduler/api/raw_access.hpp"
-#include "scheduler/wake/submit.hpp"
 #include "scheduler/wait/wait.hpp"
+#include "scheduler/wait_queue/countdown.hpp"
+#include "scheduler/wake/submit.hpp"
+#include "scheduler/worker/own_queue.hpp"
 #include "weft/detail/coroutine_frame.hpp"
 
 namespace weft::detail {
@@ -36,7 +37,9 @@ bool is_at_own_counter(const CoroutineStack& awaiting) {
   }
 }
 
-bool yields_to_cancel(const Edge& edge) { return edge.interrupt != nullptr && !is_at_own_counter(*edge.stack); }
+bool yields_to_cancel(const Edge& edge) {
+  return edge.interrupt != nullptr && !is_at_own_counter(*edge.stack);
+}
 
 bool is_delay(const Edge& edge) { return edge.stack->step == CoroutineStack::Step::delay; }
 
@@ -59,14 +62,15 @@ void wake_stack(Waiter& waiter) {
 bool withdraw(Edge& edge) {
   if (!yields_to_cancel(edge)) return false;
   if (is_delay(edge)) return edge.claim(Waiter::Ending::signalled);
-  return QueueLock(edge.earlier != nullptr ? edge.earlier->state : awaited_counter(*edge.stack).queue).remove(edge);
+  return QueueLock(edge.earlier != nullptr ? edge.earlier->state : awaited_counter(*edge.stack).queue)
+      .remove(edge);
 }
 
 // `earlier` is what the stack waits for, or else null, and its step says.
 Edge& make_wait(CoroutineStack& stack, Completion* earlier, bool is_interruptible) {
   Edge& edge = stack.step == CoroutineStack::Step::delay ? make_pooled<Delayed>()
-               : stack.fork == nullptr           ? job_of(stack).make_first_edge()
-                                                  : make_pooled<Edge>();
+               : stack.fork == nullptr                   ? job_of(stack).make_first_edge()
+                                                         : make_pooled<Edge>();
   edge.stack = &stack;
   edge.earlier = earlier;
   edge.interrupt = is_interruptible ? withdraw : nullptr;
@@ -126,12 +130,12 @@ void queue_stack(Fiber& self, CoroutineStack& stack) {
 bool suspend_stack(Fiber& self, CoroutineStack& stack) {
   const bool is_interruptible = is_cancellable(*stack.innermost);
   switch (stack.step) {
-    case CoroutineStack::Step::delay: return suspend<Stage::under_way>(self, stack, nullptr, is_interruptible);
+    case CoroutineStack::Step::delay:
+      return suspend<Stage::under_way>(self, stack, nullptr, is_interruptible);
     case CoroutineStack::Step::await_counter:
       return static_cast<jobs::Counter*>(stack.subject)->value() != 0 &&
              suspend<Stage::under_way>(self, stack, nullptr, is_interruptible);
-    default:
-      return await_completion(self, stack, static_cast<Completion*>(stack.subject), is_interruptible);
+    default: return await_completion(self, stack, static_cast<Completion*>(stack.subject), is_interruptible);
   }
 }
 

@@ -8,15 +8,15 @@
 
 #include "base/immortal.hpp"
 #include "base/report.hpp"
-#include "flow/data/access_set.hpp"
-#include "flow/completion/edges.hpp"
-#include "flow/data/pool_map.hpp"
 #include "flow/completion/await.hpp"
+#include "flow/completion/edges.hpp"
 #include "flow/completion/lending.hpp"
-#include "scheduler/registry/registry.hpp"
-#include "scheduler/wait_queue/queue_lock.hpp"
+#include "flow/data/access_set.hpp"
+#include "flow/data/pool_map.hpp"
 #include "scheduler/job/thread.hpp"
+#include "scheduler/registry/registry.hpp"
 #include "scheduler/wait/wait.hpp"
+#include "scheduler/wait_queue/queue_lock.hpp"
 #include "weft/jobs.hpp"
 
 namespace weft::detail {
@@ -99,7 +99,8 @@ class BlockedJobs {
   void add(Completion& completion, Path path) {
     if (path.first == nullptr) path.first = &completion;
     if (completion.kind == Completion::Kind::job) path.last = &completion;
-    if (paths_.emplace(&completion, path).second) pending_.emplace_back(Ref<Completion>::share(&completion), path);
+    if (paths_.emplace(&completion, path).second)
+      pending_.emplace_back(Ref<Completion>::share(&completion), path);
   }
 
   void add_owner_of(const Job& job, Path path) {
@@ -110,7 +111,8 @@ class BlockedJobs {
   }
 
   void add_contexts(PoolVector<const JobContext*> contexts, Path path) {
-    if (path.first != nullptr && path.first->access_set && path.first->access_set->graph != 0) path.first = nullptr;
+    if (path.first != nullptr && path.first->access_set && path.first->access_set->graph != 0)
+      path.first = nullptr;
     while (!contexts.empty()) {
       const JobContext& context = *contexts.back();
       contexts.pop_back();
@@ -121,7 +123,8 @@ class BlockedJobs {
       for_each_lender(job.access, [&](const Declarations& list, std::uint32_t) {
         if (const Ref<Completion> lender = list.holder->unfinished_job()) add(*lender, path);
       });
-      for (const void* const awaited : {static_cast<const void*>(&job), static_cast<const void*>(job.group)}) {
+      for (const void* const awaited :
+           {static_cast<const void*>(&job), static_cast<const void*>(job.group)}) {
         if (const auto waits = hidden_.extract(awaited))
           contexts.insert(contexts.end(), waits.mapped().begin(), waits.mapped().end());
       }
@@ -132,7 +135,8 @@ class BlockedJobs {
     PoolVector<const JobContext*> contexts;
     const auto& waits = immortal<RivalWaits>().waits;
     auto listed = waits.lower_bound(RivalWaits::Entry(&completion, nullptr));
-    for (; listed != waits.end() && listed->first == &completion; ++listed) contexts.push_back(listed->second);
+    for (; listed != waits.end() && listed->first == &completion; ++listed)
+      contexts.push_back(listed->second);
     {
       const QueueLock lock(completion.state);
       for (Waiter* waiter = lock.front(); waiter != nullptr && steps_left_ != 0;

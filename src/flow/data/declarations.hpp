@@ -49,7 +49,8 @@ struct Declarations : Counted {
   const ResourceState* subtract(const Declarations& other, std::uint32_t node);
 
   PoolVector<Use> uses;
-  AccessSet* holder = nullptr;  // What has entered them with their resources: for a graph's, the run under way.
+  AccessSet* holder =
+      nullptr;  // What has entered them with their resources: for a graph's, the run under way.
 };
 
 }  // namespace weft::detail

@@ -40,8 +40,8 @@ void note_cancel(AccessSet& access_set);
 /// What the earlier writers of the job's data mean for it.
 JobResult consult_marks(Completion& job);
 
-/// Marks what the job has spoiled, and calls `publish` under the access set's lock. So a later job either waits
-/// for this one, or is scheduled after everyone can see that it has finished.
+/// Marks what the job has spoiled, and calls `publish` under the access set's lock. So a later job either
+/// waits for this one, or is scheduled after everyone can see that it has finished.
 void retire_access_set(Completion& job, const JobResult& result, bool ran, FunctionRef<void()> publish);
 
 }  // namespace weft::detail

@@ -6,11 +6,11 @@
 #include <utility>
 
 #include "base/report.hpp"
-#include "flow/data/ordering.hpp"
 #include "flow/data/deadlock.hpp"
-#include "scheduler/registry/registry.hpp"
+#include "flow/data/ordering.hpp"
 #include "scheduler/hooks/hooks.hpp"
 #include "scheduler/job/thread.hpp"
+#include "scheduler/registry/registry.hpp"
 
 namespace weft {
 namespace detail {
@@ -137,7 +137,8 @@ void forget_all_users() {
 
 }  // namespace detail
 
-Region::Region(const Resource& resource) : resource_(resource.state_.get()), number_(resource_ != nullptr ? resource_->number : 0) {}
+Region::Region(const Resource& resource)
+    : resource_(resource.state_.get()), number_(resource_ != nullptr ? resource_->number : 0) {}
 
 Resource::Resource(std::string_view name)
     : state_(detail::Ref<detail::ResourceState>::adopt(new detail::ResourceState(name))) {}

@@ -13,7 +13,9 @@ namespace weft::detail {
 
 /// Two runs of a graph differ in their epoch if the first has spoiled anything.
 struct RunId {
-  bool is_before(const AccessSet& run) const { return graph != 0 && graph == run.graph && epoch != run.epoch; }
+  bool is_before(const AccessSet& run) const {
+    return graph != 0 && graph == run.graph && epoch != run.epoch;
+  }
 
   std::uint64_t graph = 0;
   Epoch epoch = 0;

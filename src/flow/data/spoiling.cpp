@@ -187,7 +187,8 @@ void spoil(const DataUser& user, const JobResult& result, bool ran) {
 
 void erase_lapsed_marks(const AccessSet& access_set) {
   change_written(access_set.uses, [&](const Use& use, SpoiledRanges& ranges, PoolVector<Mark>& removed) {
-    ranges.erase_if(use.interval, [&](const Mark& mark) { return access_set.epoch >= mark.lapses_at(); }, removed);
+    ranges.erase_if(
+        use.interval, [&](const Mark& mark) { return access_set.epoch >= mark.lapses_at(); }, removed);
   });
 }
 

@@ -3,10 +3,10 @@
 #include <utility>
 
 #include "base/report.hpp"
-#include "flow/graph/nodes.hpp"
 #include "flow/data/resource_state.hpp"
-#include "scheduler/worker/own_queue.hpp"
+#include "flow/graph/nodes.hpp"
 #include "scheduler/job/thread.hpp"
+#include "scheduler/worker/own_queue.hpp"
 
 namespace weft {
 namespace detail {

@@ -8,8 +8,8 @@
 #include <string>
 
 #include "flow/data/conflict_tracker.hpp"
-#include "flow/graph/nodes.hpp"
 #include "flow/data/resource_state.hpp"
+#include "flow/graph/nodes.hpp"
 
 namespace weft::detail {
 namespace {

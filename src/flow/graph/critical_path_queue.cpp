@@ -50,8 +50,8 @@ void CriticalPathQueue::end_run(Structure& graph, bool went_well) {
   }
   last_timed_run_ = std::min(last_timed_run_, elapsed);
   since_ranking_ += elapsed;
-  const bool has_grown =
-      elapsed * static_cast<float>(outline.workers + 1) >= node_worth_ranking * nodes && elapsed > 2 * last_timed_run_;
+  const bool has_grown = elapsed * static_cast<float>(outline.workers + 1) >= node_worth_ranking * nodes &&
+                         elapsed > 2 * last_timed_run_;
   times_nodes_ = has_grown || (is_ranked_ && since_ranking_ >= running_between_rankings * nodes);
 }
 
@@ -69,16 +69,19 @@ void CriticalPathQueue::rank(Structure& graph) {
   for (auto position = static_cast<NodeIndex>(graph.nodes.size()); position-- > 0;) {
     NodeRecord& node = *graph.nodes[graph.node_at(position)];
     Nanoseconds rest = 0;
-    for (const NodeRecord* const next : graph.plan.successors_of(node)) rest = std::max(rest, next->longest_path);
+    for (const NodeRecord* const next : graph.plan.successors_of(node))
+      rest = std::max(rest, next->longest_path);
     node.longest_path = is_ranked_ ? node.own_time + rest : 0;
   }
-  std::ranges::sort(graph.plan.roots, {}, [](const NodeRecord* root) { return std::pair(-root->longest_path, root->index); });
+  std::ranges::sort(graph.plan.roots, {},
+                    [](const NodeRecord* root) { return std::pair(-root->longest_path, root->index); });
 
   const unsigned threads = outline.workers + 1;
   const unsigned heaps = std::min<unsigned>((threads + threads_per_heap - 1) / threads_per_heap, 8);
   // Reserved whatever the answer, so that a warm graph does not allocate when its times change.
   for (Heap& heap : std::span(heaps_).first(heaps)) heap.entries.reserve(graph.nodes.size());
-  const bool pays = mean >= std::min(node_worth_heaps_per_thread * static_cast<float>(threads), node_always_worth_heaps);
+  const bool pays =
+      mean >= std::min(node_worth_heaps_per_thread * static_cast<float>(threads), node_always_worth_heaps);
   heap_count_ = is_ranked_ && pays ? heaps : 0;
 }
 

@@ -2,9 +2,9 @@
 //
 // A graph whose nodes take microseconds is timed node by node now and then, and each node is ranked by the
 // longest path that starts with it. Its roots are queued in that order, and a thread goes on with the best
-// successor that it has made ready. Neither shares anything. Where nodes are long enough to pay for more, ready
-// nodes also go into heaps, one for every few threads, and what the deques hold only stands for "the best
-// ready node". A graph of tiny nodes is timed only as a whole, to notice if they grow.
+// successor that it has made ready. Neither shares anything. Where nodes are long enough to pay for more,
+// ready nodes also go into heaps, one for every few threads, and what the deques hold only stands for "the
+// best ready node". A graph of tiny nodes is timed only as a whole, to notice if they grow.
 #pragma once
 
 #include <array>

@@ -3,8 +3,8 @@
 #include <string_view>
 #include <utility>
 
-#include "flow/graph/graph.hpp"
 #include "flow/data/resource_state.hpp"
+#include "flow/graph/graph.hpp"
 
 namespace weft::detail {
 namespace {

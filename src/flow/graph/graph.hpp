@@ -58,9 +58,9 @@ struct Graph : RunParts, Structure {
   RunErrors errors;
   Execution execution;
 
-  std::mutex runs_mutex;         // Guards the rest, and compiling.
-  GraphRun* last_run = nullptr;  // Of those that have not concluded.
-  Ref<AccessSet> last_access_set;         // Unlike a run, it keeps no exception or name alive.
+  std::mutex runs_mutex;           // Guards the rest, and compiling.
+  GraphRun* last_run = nullptr;    // Of those that have not concluded.
+  Ref<AccessSet> last_access_set;  // Unlike a run, it keeps no exception or name alive.
   bool last_access_set_is_footprint = false;
   Atomic<unsigned> unfinished_runs{0};
   KeptFault last_fault;

@@ -6,18 +6,18 @@
 #include <utility>
 
 #include "base/report.hpp"
-#include "flow/data/ordering.hpp"
-#include "flow/data/deadlock.hpp"
 #include "flow/completion/lending.hpp"
+#include "flow/data/deadlock.hpp"
+#include "flow/data/ordering.hpp"
 #include "flow/graph/nodes.hpp"
 #include "flow/job/cancel.hpp"
 #include "flow/job/releaser.hpp"
 #include "flow/job/submit_job.hpp"
-#include "scheduler/registry/quiescence.hpp"
-#include "scheduler/wait_queue/flag.hpp"
 #include "scheduler/hooks/observer.hpp"
+#include "scheduler/registry/quiescence.hpp"
 #include "scheduler/wait/take_back.hpp"
 #include "scheduler/wait/wait.hpp"
+#include "scheduler/wait_queue/flag.hpp"
 
 namespace weft {
 namespace detail {
@@ -36,8 +36,7 @@ void report_structure(Observer& observer, Fiber& self, const GraphRun& run) {
 
 NodeRecord* begin_run(Fiber& self, GraphRun& run, Priority priority) {
   Graph& graph = run.graph;
-  const ReportedUnit reported(self,
-                              [&] { return Unit{Unit::Kind::job, &run, run.name, run.priority}; });
+  const ReportedUnit reported(self, [&] { return Unit{Unit::Kind::job, &run, run.name, run.priority}; });
   tell_observer([&](Observer& observer) { report_structure(observer, self, run); });
   Execution& execution = graph.execution;
   graph.run = &run;
@@ -110,7 +109,8 @@ struct RunLinker {
     if (graph.last_run != nullptr || marked_resources != 0) ++current_epoch;
     const bool is_footprint =
         options.reads.empty() && options.writes.empty() && lender.declarations == nullptr;
-    if (is_footprint && graph.last_access_set_is_footprint && try_take_over_access_set(run, graph.last_access_set)) {
+    if (is_footprint && graph.last_access_set_is_footprint &&
+        try_take_over_access_set(run, graph.last_access_set)) {
       run.access_set->lender = lender;
       return;
     }
@@ -121,7 +121,8 @@ struct RunLinker {
         rivals.push_back({Ref<Completion>::share(&earlier), resource != nullptr ? resource : borrowed});
     };
     const bool has_entered = try_enter_access_set(run, order_after, [&] {
-      if (graph.last_access_set) JobFollower{run.access_set.get(), nullptr, order_after}.follow(graph.last_access_set);
+      if (graph.last_access_set)
+        JobFollower{run.access_set.get(), nullptr, order_after}.follow(graph.last_access_set);
       if (caller != nullptr) deadlock = find_deadlock(*caller, rivals);
       return !deadlock;
     });
@@ -200,7 +201,8 @@ Completion& withdraw(Fiber& self, const RunLinker& links) {
     const std::lock_guard lock(graph.runs_mutex);
     std::swap(graph.last_fault, replaced);
     unlist(links.run);
-    if (graph.last_access_set.get() == links.run.access_set.get()) graph.last_access_set = links.previous_access_set;
+    if (graph.last_access_set.get() == links.run.access_set.get())
+      graph.last_access_set = links.previous_access_set;
     graph.last_access_set_is_footprint = false;
     if (graph.last_run == nullptr) skip_nodes(graph, Outcome::failed);
   }

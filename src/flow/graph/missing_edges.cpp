@@ -6,8 +6,8 @@
 #include <tuple>
 #include <utility>
 
-#include "flow/graph/graph.hpp"
 #include "flow/data/resource_state.hpp"
+#include "flow/graph/graph.hpp"
 
 namespace weft::detail {
 namespace {

@@ -11,7 +11,8 @@ namespace weft::detail {
 namespace {
 
 Priority priority_of(const Graph& graph, const NodeRecord& node) {
-  return node.priority == NodeRecord::no_priority ? graph.execution.priority : static_cast<Priority>(node.priority);
+  return node.priority == NodeRecord::no_priority ? graph.execution.priority
+                                                  : static_cast<Priority>(node.priority);
 }
 
 // A node that returns a Task waits for it, and so leaves the thread to that.
@@ -45,7 +46,8 @@ WEFT_NOINLINE void record_result(Graph& graph, NodeRecord& node, const JobResult
 WEFT_NOINLINE bool skip_if_called_off(Graph& graph, NodeRecord& node) {
   JobResult result;
   if (!node.always && graph.errors.has_begun()) result = graph.errors.result_for(graph, node);
-  const bool called_off = node.always ? is_cancelling_everything() : is_cancel_requested(graph.run->cancel_request);
+  const bool called_off =
+      node.always ? is_cancelling_everything() : is_cancel_requested(graph.run->cancel_request);
   if (called_off || (node.thread && node.thread->is_closed())) take_on(result, {Outcome::cancelled});
   if (result.outcome != Outcome::done) record_result(graph, node, result, false);
   return result.outcome != Outcome::done;
@@ -63,7 +65,8 @@ WEFT_ALWAYS_INLINE void call_node(Fiber& self, Graph& graph, NodeRecord& node) {
   Job job{node.name, &graph, &run.cancel_request, graph.execution.access, run.owner};
   if (graph.declarations) job.access.node = node.index;
   const EnteredJob entered(self, &job, priority_of(graph, node));
-  const ReportedUnit reported(self, [&] { return Unit{Unit::Kind::graph_node, &node, node.name, self.current->priority}; });
+  const ReportedUnit reported(
+      self, [&] { return Unit{Unit::Kind::graph_node, &node, node.name, self.current->priority}; });
   if (graph.errors.has_begun() || is_cancel_requested(run.cancel_request) || node.thread) [[unlikely]] {
     if (skip_if_called_off(graph, node)) return;
   }

@@ -56,7 +56,8 @@ Work* finish_run(Fiber& self, Graph& graph, Priority priority) {
 
 void wait_for_runs(Graph& graph) {
   std::unique_lock lock(graph.runs_mutex);
-  const Ref<Completion> last = graph.last_access_set ? graph.last_access_set->unfinished_job() : Ref<Completion>();
+  const Ref<Completion> last =
+      graph.last_access_set ? graph.last_access_set->unfinished_job() : Ref<Completion>();
   lock.unlock();
   if (last) await(*last, never);
 }

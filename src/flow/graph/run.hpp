@@ -6,7 +6,8 @@
 namespace weft::detail {
 
 struct GraphRun : GroupRun {
-  explicit GraphRun(Graph& of_graph) : GroupRun(destroy_pooled_as<GraphRun, Counted>, of_graph), graph(of_graph) {}
+  explicit GraphRun(Graph& of_graph)
+      : GroupRun(destroy_pooled_as<GraphRun, Counted>, of_graph), graph(of_graph) {}
 
   Graph& graph;
   GraphRun* previous = nullptr;  // Among those that have not concluded.

@@ -50,7 +50,7 @@ struct Plan {
   PoolVector<NodeRecord*> roots;
   std::uint32_t sink_count = 0;
   Priority least_urgent = Priority::high;  // Of the nodes that have a priority of their own.
-  Declarations footprint;  // All the nodes' uses, as one job would declare them.
+  Declarations footprint;                  // All the nodes' uses, as one job would declare them.
   Arena joins;
   std::size_t join_count = 0;  // They are the last of the graph's nodes.
 };

@@ -5,8 +5,8 @@
 #include "flow/job/first_of.hpp"
 #include "flow/job/releaser.hpp"
 #include "scheduler/hooks/observer.hpp"
-#include "scheduler/wait_queue/queue_lock.hpp"
 #include "scheduler/job/thread.hpp"
+#include "scheduler/wait_queue/queue_lock.hpp"
 #include "weft/detail/future_state.hpp"
 #include "weft/detail/pool_vector.hpp"
 

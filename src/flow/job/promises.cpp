@@ -6,20 +6,22 @@
 #include <vector>
 
 #include "base/report.hpp"
+#include "flow/completion/roster.hpp"
 #include "flow/job/cancel.hpp"
 #include "flow/job/releaser.hpp"
-#include "flow/completion/roster.hpp"
-#include "scheduler/wait_queue/queue_lock.hpp"
 #include "scheduler/hooks/hooks.hpp"
 #include "scheduler/job/thread.hpp"
 #include "scheduler/wait/wait.hpp"
+#include "scheduler/wait_queue/queue_lock.hpp"
 #include "weft/detail/future_state.hpp"
 
 namespace weft::detail {
 namespace {
 
 // A plain thread's wait is no business of shutdown's: another thread may yet set the promise.
-bool is_wait_of_a_job(const Waiter& waiter) { return static_cast<const Wait&>(waiter).context.job != nullptr; }
+bool is_wait_of_a_job(const Waiter& waiter) {
+  return static_cast<const Wait&>(waiter).context.job != nullptr;
+}
 
 // Whoever is to set a coroutine's own promise may be using its locals. A coroutine that has been cancelled
 // and still awaits a promise is shielded.

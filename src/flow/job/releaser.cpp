@@ -54,7 +54,8 @@ void Releaser::publish(Completion& completion, const JobResult& result, bool ran
   if (fault != nullptr) completion.fault = FaultRef(result.fault).disown();
   Chain<Waiter> waiters;
   if (completion.access_set) {
-    retire_access_set(completion, result, ran, [&] { waiters = set_outcome(completion, result.outcome, ran); });
+    retire_access_set(completion, result, ran,
+                      [&] { waiters = set_outcome(completion, result.outcome, ran); });
   } else {
     waiters = set_outcome(completion, result.outcome, ran);
   }
@@ -123,9 +124,8 @@ Completion* call_body(Fiber& self, Completion& completion, JobResult& result) {
   Job job = job_for(completion, {completion.access_set.get()});
   completion.runner = &self;
   const EnteredJob entered(self, &job, completion.priority);
-  const ReportedUnit reported(self, [&] {
-    return Unit{Unit::Kind::job, &completion, completion.name, completion.priority};
-  });
+  const ReportedUnit reported(
+      self, [&] { return Unit{Unit::Kind::job, &completion, completion.name, completion.priority}; });
   if (completion.body == nullptr) return nullptr;
   const bool call = result.outcome == Outcome::done;
   Completion* const awaited = completion.body(completion, call);

@@ -11,7 +11,8 @@ namespace weft::detail {
 /// Finishes completions and releases their dependents, in constant stack however long the chain.
 class Releaser {
  public:
-  /// If the caller is the `run` of work in some priority, one job of that priority is kept back for it to return.
+  /// If the caller is the `run` of work in some priority, one job of that priority is kept back for it to
+  /// return.
   explicit Releaser(Fiber& self, std::optional<Priority> priority = {}) : self_(self), priority_(priority) {}
 
   /// Drops the completion's own reference.

@@ -1,10 +1,10 @@
 #include "flow/job/run_job.hpp"
 
+#include "flow/completion/cycles.hpp"
 #include "flow/completion/lending.hpp"
 #include "flow/job/cancel.hpp"
-#include "flow/job/releaser.hpp"
-#include "flow/completion/cycles.hpp"
 #include "flow/job/own_work.hpp"
+#include "flow/job/releaser.hpp"
 #include "scheduler/registry/quiescence.hpp"
 
 namespace weft::detail {

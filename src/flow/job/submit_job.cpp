@@ -7,9 +7,9 @@
 #include "flow/job/releaser.hpp"
 #include "flow/job/run_job.hpp"
 #include "scheduler/hooks/observer.hpp"
-#include "scheduler/worker/own_queue.hpp"
 #include "scheduler/registry/quiescence.hpp"
 #include "scheduler/wake/submit.hpp"
+#include "scheduler/worker/own_queue.hpp"
 
 namespace weft::detail {
 namespace {

@@ -11,7 +11,8 @@ namespace weft::detail {
 [[nodiscard]] bool admit_job(Fiber& self, Completion& job, const JobOptions& options,
                              Completion* source = nullptr);
 
-/// Adds the dependencies that come from the options and from `job.access_set`, which may already list some uses.
+/// Adds the dependencies that come from the options and from `job.access_set`, which may already list some
+/// uses.
 void link_job(Linker& linker, Completion& job, const JobOptions& options);
 
 /// All of it.

@@ -1,7 +1,7 @@
 #include "weft/thread_queue.hpp"
 
-#include "scheduler/worker/own_queue.hpp"
 #include "scheduler/hooks/hooks.hpp"
+#include "scheduler/worker/own_queue.hpp"
 
 namespace weft {
 

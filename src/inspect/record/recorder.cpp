@@ -114,7 +114,7 @@ class alignas(platform::false_sharing_range) ThreadRecorder {
   const detail::Thread* thread_;
   Streak streak_ = Streak::none;
   unsigned submitters_slot_ = 0;
-  Ticks time_ = 0;                      // For record_detail().
+  Ticks time_ = 0;  // For record_detail().
   EventLog log_;
   detail::Unit piece_;
   std::string piece_name_;  // A piece that parks between two recordings leaves its streak behind.

@@ -7,8 +7,8 @@
 
 #include "base/immortal.hpp"
 #include "inspect/record/recorder.hpp"
-#include "inspect/replay/replay.hpp"
 #include "inspect/record/tracy.hpp"
+#include "inspect/replay/replay.hpp"
 #include "scheduler/registry/registry.hpp"
 
 namespace weft::detail::profiling {

@@ -8,14 +8,14 @@
 #include <span>
 
 #include "base/report.hpp"
-#include "inspect/text/line_tally.hpp"
 #include "inspect/stall/promise_report.hpp"
-#include "inspect/text/text.hpp"
 #include "inspect/stall/wait_graph.hpp"
+#include "inspect/text/line_tally.hpp"
+#include "inspect/text/text.hpp"
 #include "scheduler/api/live_stats.hpp"
 #include "scheduler/hooks/hooks.hpp"
-#include "scheduler/worker/own_queue.hpp"
 #include "scheduler/registry/quiescence.hpp"
+#include "scheduler/worker/own_queue.hpp"
 
 namespace weft {
 namespace detail {
@@ -143,8 +143,8 @@ std::string describe_scheduler(const Snapshot& state) {
 }
 
 std::string write_up(const Snapshot& state) {
-  return join_text({describe_waits(state.waits), describe_running(state.waits.running), describe_unset_promises(), describe_thread_queues(),
-                    describe_scheduler(state)});
+  return join_text({describe_waits(state.waits), describe_running(state.waits.running),
+                    describe_unset_promises(), describe_thread_queues(), describe_scheduler(state)});
 }
 
 }  // namespace

@@ -10,9 +10,9 @@
 #include "inspect/text/line_tally.hpp"
 #include "inspect/text/text.hpp"
 #include "scheduler/registry/registry.hpp"
+#include "scheduler/wait/wait.hpp"
 #include "scheduler/wait_queue/countdown.hpp"
 #include "scheduler/worker/own_queue.hpp"
-#include "scheduler/wait/wait.hpp"
 #include "sync/ownership.hpp"
 #include "weft/jobs.hpp"
 
@@ -21,9 +21,7 @@ namespace {
 
 using Reason = WaitReason::Kind;
 
-WaitQueue& awaited_queue(const Wait& wait) {
-  return *static_cast<WaitQueue*>(wait.reason.object);
-}
+WaitQueue& awaited_queue(const Wait& wait) { return *static_cast<WaitQueue*>(wait.reason.object); }
 
 bool is_timed(const Wait& wait) { return wait.timer.waiter != nullptr; }
 
@@ -148,7 +146,8 @@ class WaitReader {
     if (holder < 0) return ", held by " + profiling::count_text(-holder, "reader");
 
     const auto found = contexts_.find(ownership::context_of(holder));
-    if (found == contexts_.end()) return ", held by a job that is running, or that ended without unlocking it";
+    if (found == contexts_.end())
+      return ", held by a job that is running, or that ended without unlocking it";
     const ContextOwner& owner = found->second;
     if (!owner.stuck) return ", held by a thread that is not waiting in weft";
     graph_.stuck[*owner.stuck].is_key = true;

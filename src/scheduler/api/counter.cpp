@@ -93,8 +93,9 @@ void Counter::wait(std::int64_t target) {
   detail::Fiber& self = detail::this_fiber();
   if (target == 0) return help_to_zero(self, state_);
   // This wait may end without any one job, so none may be put on top of it.
-  detail::wait(self, reason_for(state_),
-               [&](detail::Waiter& waiter) { return detail::countdown::enlist(state_.queue, waiter, target); });
+  detail::wait(self, reason_for(state_), [&](detail::Waiter& waiter) {
+    return detail::countdown::enlist(state_.queue, waiter, target);
+  });
 }
 
 Counter* allocate_counter(std::int64_t value) {

@@ -17,19 +17,22 @@
 namespace weft::detail {
 namespace {
 
-constinit Atomic<bool> has_scheduler{false};  // From the start of the constructor to the end of the destructor.
+constinit Atomic<bool> has_scheduler{
+    false};  // From the start of the constructor to the end of the destructor.
 constinit Registry* the_registry = nullptr;
 
 void advance_to(Registry& registry, Phase phase) {
   if (registry.phase < phase) registry.phase = phase;
-  platform::heavy_fence();  // Pairs with the light one in is_accepted(): it sees the phase, or we see its work.
+  platform::heavy_fence();  // Pairs with the light one in is_accepted(): it sees the phase, or we see its
+                            // work.
 }
 
 void require_outside_jobs(const Fiber& self, const char* call) {
   if (!is_counted(self) && self.forks == 0) return;
-  abort_with(Misuse::wait_misuse,
-             {self.current->job != nullptr ? describe(self.current->job) : "A piece of a loop or join", " calls ", call,
-              ", and so would wait for itself. Wait for a Scope, a handle or a counter there."});
+  abort_with(
+      Misuse::wait_misuse,
+      {self.current->job != nullptr ? describe(self.current->job) : "A piece of a loop or join", " calls ",
+       call, ", and so would wait for itself. Wait for a Scope, a handle or a counter there."});
 }
 
 // Calls `at_rest` whenever all that is left is held.
@@ -77,7 +80,8 @@ void start_scheduler(Config config, UpperLayers upper_layers) {
     abort_with(Misuse::bad_config, {"A second weft::Scheduler was constructed. A process has one at a time, ",
                                     "shared libraries included: use the first, or destroy it."});
   }
-  [[maybe_unused]] static const bool is_registered = (platform::call_in_forked_child(enter_forked_child), true);
+  [[maybe_unused]] static const bool is_registered =
+      (platform::call_in_forked_child(enter_forked_child), true);
   platform::prepare_fences();
   calibrate_stopwatch();
   Registry& registry = *(the_registry = new Registry(std::move(config), upper_layers, run_work_loop));
@@ -135,7 +139,9 @@ void destroy_scheduler() {
   has_scheduler = false;
 }
 
-bool must_abandon_scheduler() { return is_work_abandoned() || (!platform::notices_exit && is_counted(this_fiber())); }
+bool must_abandon_scheduler() {
+  return is_work_abandoned() || (!platform::notices_exit && is_counted(this_fiber()));
+}
 
 }  // namespace weft::detail
 

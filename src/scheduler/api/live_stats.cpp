@@ -23,8 +23,8 @@ LiveStats gather_stats(const Registry& registry) {
     stats.sleeping_workers += registry.idle.is_asleep(slot.index()) ? 1U : 0U;
   stats.fibers = registry.fibers.size();
   stats.free_fibers = static_cast<unsigned>(registry.fibers.free_count());
-  stats.parked_fibers =
-      sum_over_slots<unsigned>(registry, [](const Slot& slot) { return slot.stats.parks - slot.stats.resumes; });
+  stats.parked_fibers = sum_over_slots<unsigned>(
+      registry, [](const Slot& slot) { return slot.stats.parks - slot.stats.resumes; });
   stats.counters_in_use =
       sum_over_slots<unsigned>(registry, [](const Slot& slot) { return +slot.stats.counters; });
   for (const Slot& slot : registry.slots()) {

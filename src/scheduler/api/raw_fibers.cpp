@@ -13,7 +13,7 @@ bool call_publish(detail::Fiber& parked, detail::Waiter& waiter, bool (*publish)
   const bool in_job = parked.pooled || parked.current->job != nullptr;
   detail::Job stand_in{.name = "publish"};
   const detail::EnteredJob frame(detail::this_fiber(), in_job ? &stand_in : nullptr,
-                                   parked.current->priority);
+                                 parked.current->priority);
   parked.raw_park = &waiter;
   const bool parks = publish(context, detail::RawAccess::wrap(parked));
   detail::take_fault(stand_in.fault);

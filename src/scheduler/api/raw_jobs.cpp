@@ -52,8 +52,8 @@ void count_in(CounterState& counter, std::size_t jobs, Priority priority, const 
   countdown::add(counter.queue, static_cast<std::int64_t>(jobs));
 }
 
-bool submit_raw(Fiber& self, Slot& own, std::span<const jobs::Job> jobs, Priority priority, CounterState* counter,
-                Phase refused_from) {
+bool submit_raw(Fiber& self, Slot& own, std::span<const jobs::Job> jobs, Priority priority,
+                CounterState* counter, Phase refused_from) {
   const Unfinished<Stage::under_way> submitting(self);
   if (!submitting.is_accepted(refused_from)) return false;
   if (counter != nullptr && !jobs.empty()) count_in(*counter, jobs.size(), priority, self.current->job);
@@ -71,7 +71,8 @@ void fire_zero_callback(Waiter& waiter) {
   const Priority priority = callback.priority;
   destroy_pooled(callback);
   Fiber& self = this_fiber();
-  if (const EnterGuard guard(self); guard && submit_raw(self, guard.slot(), {&job, 1}, priority, nullptr, Phase::drained))
+  if (const EnterGuard guard(self);
+      guard && submit_raw(self, guard.slot(), {&job, 1}, priority, nullptr, Phase::drained))
     return;
   job.function(job.argument);
 }

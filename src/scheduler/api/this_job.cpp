@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "scheduler/wait_queue/flag.hpp"
-#include "scheduler/wait/wait.hpp"
 #include "scheduler/hooks/hooks.hpp"
+#include "scheduler/wait/wait.hpp"
+#include "scheduler/wait_queue/flag.hpp"
 
 namespace weft {
 namespace detail {

@@ -1,7 +1,7 @@
 // What users can ask about threads and their slots.
 #include "base/report.hpp"
-#include "scheduler/registry/registry.hpp"
 #include "scheduler/registry/enter_guard.hpp"
+#include "scheduler/registry/registry.hpp"
 #include "weft/per_thread.hpp"
 #include "weft/scheduler.hpp"
 

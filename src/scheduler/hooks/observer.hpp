@@ -20,7 +20,7 @@ struct Unit {
   const void* id = nullptr;
   const char* name = nullptr;  // A graph node's lasts only as long as its graph.
   Priority priority = Priority::normal;
-  std::size_t items = 0;        // Of a loop's piece.
+  std::size_t items = 0;  // Of a loop's piece.
   std::size_t grain = 1;
 };
 

@@ -1,7 +1,7 @@
 // The few words by which diagnostics name a job or a wait.
 #include "base/report.hpp"
-#include "scheduler/job/job.hpp"
 #include "scheduler/hooks/wait_reason.hpp"
+#include "scheduler/job/job.hpp"
 
 namespace weft::detail {
 

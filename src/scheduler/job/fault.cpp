@@ -8,7 +8,6 @@
 #include "base/immortal.hpp"
 #include "base/report.hpp"
 #include "base/spin_lock.hpp"
-#include "scheduler/job/job.hpp"
 
 namespace weft::detail {
 namespace {

@@ -9,10 +9,15 @@
 #include "weft/detail/atomic.hpp"
 #include "weft/detail/fault.hpp"
 #include "weft/detail/relaxed.hpp"
+#include "weft/outcome.hpp"
 
 namespace weft::detail {
 
-struct JobResult;
+/// How a job ended.
+struct JobResult {
+  Outcome outcome = Outcome::done;
+  FaultRef fault = {};
+};
 
 FaultRef make_fault(std::string source, std::string_view text, std::exception_ptr exception = {});
 

@@ -33,19 +33,14 @@ inline bool is_cancel_requested(const WaitQueue& request) {
   return request.value() != 0 || is_cancelling_everything();
 }
 
-/// How a job ended.
-struct JobResult {
-  Outcome outcome = Outcome::done;
-  FaultRef fault = {};
-};
-
 /// A job that has started. Its loops' pieces and its joins' arms share it, from any thread.
 struct Job {
   const char* name = nullptr;
   JobGroup* group = nullptr;    // What cannot end without it, and so what it must not wait for.
   WaitQueue* cancel = nullptr;  // Null for a raw job.
   Access access = {};
-  std::uint64_t coroutine = 0;  // The id of the one that it is, or that started it. It may be using its locals.
+  std::uint64_t coroutine =
+      0;  // The id of the one that it is, or that started it. It may be using its locals.
   Atomic<Counted*> fault{nullptr};
   Relaxed<bool> saw_cancel = false;
 
@@ -67,8 +62,8 @@ struct JobContext {
   Relaxed<Priority> priority = Priority::normal;  // What it passes on to the work that it starts.
   Relaxed<Priority> lent = Priority::background;  // By those who wait for its mutexes.
   std::uint16_t mutexes_held = 0;
-  std::uint16_t taken_back = 0;  // Jobs that its waits have run in place, and
-  std::uint32_t backlog = ~0U;   // how many were queued when it last asked. See take_back.hpp.
+  std::uint16_t taken_back = 0;             // Jobs that its waits have run in place, and
+  std::uint32_t backlog = ~0U;              // how many were queued when it last asked. See take_back.hpp.
   Relaxed<const JobGroup*> call = nullptr;  // The loop or join that it is a piece of.
 
   /// A loan for a mutex lasts until it holds none.
@@ -78,7 +73,9 @@ struct JobContext {
 
   /// Its priority, with all that it has been lent.
   Priority urgency() const {
-    const auto loan_of = [](const JobGroup* group) { return group != nullptr ? Priority(group->lent) : Priority::background; };
+    const auto loan_of = [](const JobGroup* group) {
+      return group != nullptr ? Priority(group->lent) : Priority::background;
+    };
     return std::min(std::min<Priority>(priority, lent), loan_of(job != nullptr ? job->group : nullptr));
   }
 };

@@ -31,8 +31,9 @@ WEFT_NOINLINE std::size_t describe_overflow(const void* fault_address, std::span
   if (thread == nullptr) return 0;
   const Fiber& fiber = *thread->fiber;
   const Job* const job = fiber.current->job;
-  const bool overflowed = fiber.context.guard_contains(fault_address) ||
-                          (!fiber.pooled && job != nullptr && is_near_end_of(thread->own_stack, fault_address));
+  const bool overflowed =
+      fiber.context.guard_contains(fault_address) ||
+      (!fiber.pooled && job != nullptr && is_near_end_of(thread->own_stack, fault_address));
   if (!overflowed) return 0;
 
   const std::string_view name = job != nullptr && job->name != nullptr ? job->name : "(unnamed)";

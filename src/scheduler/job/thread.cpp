@@ -72,7 +72,8 @@ WEFT_NOINLINE void unregister_this_thread() {
   Thread* const thread = current_thread;
   // A job that calls exit() gets here in mid-flight.
   if (thread == nullptr || thread->entered || thread->stack != nullptr || process_flags.forked) return;
-  for (const auto undo : {std::exchange(thread->give_back_slot, nullptr), std::exchange(thread->disown_queues, nullptr)}) {
+  for (const auto undo :
+       {std::exchange(thread->give_back_slot, nullptr), std::exchange(thread->disown_queues, nullptr)}) {
     if (undo != nullptr) undo(*thread);
   }
   thread->overflow_stack.reset();

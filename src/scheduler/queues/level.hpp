@@ -46,7 +46,8 @@ constexpr Levels bit_of(Level level) { return 1U << static_cast<unsigned>(level)
 constexpr Levels before(Level level) { return bit_of(level) - 1; }
 constexpr Levels down_to(Priority priority) { return 2 * bit_of(level_of(priority)) - 1; }
 
-inline constexpr Levels plain_thread_levels = bit_of(Level::high) | bit_of(Level::normal) | bit_of(Level::low);
+inline constexpr Levels plain_thread_levels =
+    bit_of(Level::high) | bit_of(Level::normal) | bit_of(Level::low);
 
 /// Removes the most urgent level from a set that is not empty.
 constexpr Level take_most_urgent(Levels& levels) {

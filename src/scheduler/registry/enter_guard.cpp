@@ -5,8 +5,8 @@
 #include "base/immortal.hpp"
 #include "base/report.hpp"
 #include "base/spin_lock.hpp"
-#include "scheduler/registry/registry.hpp"
 #include "scheduler/hooks/hooks.hpp"
+#include "scheduler/registry/registry.hpp"
 
 namespace weft::detail {
 namespace {
@@ -61,9 +61,10 @@ EnterGuard::State EnterGuard::attach(Thread& thread, Need need) {
 void EnterGuard::leave_guest_slot() { immortal<SlotTable>().mutex.unlock(); }
 
 void abort_in_forked_child(std::string_view action) {
-  abort_with(Misuse::no_scheduler,
-             {"Cannot ", action, ": this process was forked while a weft::Scheduler was alive, and has none of its ",
-              "threads. It can run loops and joins, and exit. For more, fork before making the Scheduler."});
+  abort_with(
+      Misuse::no_scheduler,
+      {"Cannot ", action, ": this process was forked while a weft::Scheduler was alive, and has none of its ",
+       "threads. It can run loops and joins, and exit. For more, fork before making the Scheduler."});
 }
 
 void EnterGuard::abort_for_lack_of_slot(State state, const char* action) {

@@ -1,8 +1,8 @@
 // How a thread gets at the scheduler, which another thread may be destroying.
 //
 // An I/O thread that sets a promise is still inside weft when the job that it released has finished and the
-// main thread has gone on to ~Scheduler. So every use of the scheduler is under an EnterGuard, and the destructor
-// waits for those. A guard is two plain stores; the destructor pays for the fence.
+// main thread has gone on to ~Scheduler. So every use of the scheduler is under an EnterGuard, and the
+// destructor waits for those. A guard is two plain stores; the destructor pays for the fence.
 #pragma once
 
 #include <atomic>

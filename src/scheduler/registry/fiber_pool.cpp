@@ -40,7 +40,8 @@ void FiberPool::put_shared(Fiber& fiber, Age age) {
   counts_[age] += 1;
 }
 
-// It grows one ahead of need. So when the OS refuses a stack, there is a last one to do what is done at the limit.
+// It grows one ahead of need. So when the OS refuses a stack, there is a last one to do what is done at the
+// limit.
 Fiber* FiberPool::take_shared() {
   Fiber* fiber = nullptr;
   for (const Age age : {recent, stale, discarded}) fiber = fiber != nullptr ? fiber : take_shared(age);

@@ -1,5 +1,5 @@
-// Telling when all work has ended. The slots' counters are summed only while somebody waits for that, and only
-// by a thread that runs out of work when the workers already have.
+// Telling when all work has ended. The slots' counters are summed only while somebody waits for that, and
+// only by a thread that runs out of work when the workers already have.
 #pragma once
 
 #include <cstdint>
@@ -33,7 +33,9 @@ inline bool is_counted(const Fiber& fiber) { return fiber.pooled || fiber.curren
 template <Stage Which>
 class Unfinished {
  public:
-  WEFT_ALWAYS_INLINE explicit Unfinished(Fiber& self) : self_(&self) { EnterGuard(self).slot().counters.enter(Which); }
+  WEFT_ALWAYS_INLINE explicit Unfinished(Fiber& self) : self_(&self) {
+    EnterGuard(self).slot().counters.enter(Which);
+  }
   Unfinished(const Unfinished&) = delete;
   Unfinished& operator=(const Unfinished&) = delete;
   WEFT_ALWAYS_INLINE ~Unfinished() {

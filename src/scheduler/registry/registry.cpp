@@ -15,7 +15,9 @@ struct Visits {
   Registry* registry = nullptr;
 };
 
-unsigned slot_total(const Settings& settings) { return 1 + settings.worker_count + settings.external_threads; }
+unsigned slot_total(const Settings& settings) {
+  return 1 + settings.worker_count + settings.external_threads;
+}
 
 template <class T, class Make>
 std::span<T> make_array(Heap& heap, unsigned size, const Make& make) {

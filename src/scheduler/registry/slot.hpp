@@ -54,11 +54,11 @@ struct alignas(platform::false_sharing_range) Slot {
 
   StealBackoff backoff;
   SpinBudget spin_budget;
-  unsigned victim;                               // The position at which it last saw work.
-  unsigned yields = 0;                           // Each favours another level.
-  std::array<unsigned, level_count> streaks{};   // How often it has taken the newest work since the oldest.
+  unsigned victim;                              // The position at which it last saw work.
+  unsigned yields = 0;                          // Each favours another level.
+  std::array<unsigned, level_count> streaks{};  // How often it has taken the newest work since the oldest.
   std::array<unsigned, level_count> next_in_turn{};  // The deque from which it last took the oldest.
-  std::array<unsigned, level_count> misses{};    // Searches of a level that found it empty.
+  std::array<unsigned, level_count> misses{};        // Searches of a level that found it empty.
   Heap::Cache cache;
 
  private:

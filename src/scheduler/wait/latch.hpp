@@ -40,7 +40,8 @@ struct Latch : JobGroup {
 /// it waits for.
 inline void release_callers(const Fiber& helper) {
   for (Latch* latch = helper.helping; latch != nullptr; latch = latch->outer) {
-    if ((latch->state & Latch::body_waited) == 0) latch->signal(helper.thread->slot->registry, Latch::body_waited);
+    if ((latch->state & Latch::body_waited) == 0)
+      latch->signal(helper.thread->slot->registry, Latch::body_waited);
   }
 }
 

@@ -36,7 +36,8 @@ bool Lender::mark(JobGroup& group) {
 void Lender::promote_queued(const JobGroup* group, Priority least_urgent) {
   const auto is_member = [&](const Work&, const JobGroup* its_group) { return its_group == group; };
   for_each_level(guard_.slot().registry, priority_, least_urgent, [&](Level level) {
-    regroup(guard_.slot(), level, [&](JobDeque& jobs, Chain<Work>& taken) { jobs.extract(is_member, taken); });
+    regroup(guard_.slot(), level,
+            [&](JobDeque& jobs, Chain<Work>& taken) { jobs.extract(is_member, taken); });
   });
 }
 
@@ -55,7 +56,8 @@ void Lender::demote(JobGroup& group, Work& job, Priority own) {
   }
   Chain<Work> found;
   for (Levels levels = slot.registry.active_levels() & before(level_for(&group, own)); levels != 0;)
-    regroup(slot, take_most_urgent(levels), [&](JobDeque& jobs, Chain<Work>&) { jobs.extract_one(job, found); });
+    regroup(slot, take_most_urgent(levels),
+            [&](JobDeque& jobs, Chain<Work>&) { jobs.extract_one(job, found); });
   if (found.first != nullptr) requeue(slot, job, own);
 }
 
@@ -83,10 +85,12 @@ void Lender::scan() {
   std::ranges::sort(holders_);
   for_each_fiber(guard_.slot().registry, [&](Fiber& fiber) {
     for (JobContext* context = fiber.current.read(); context != nullptr; context = context->outer) {
-      if (std::ranges::binary_search(holders_, context)) context->lent = std::min<Priority>(context->lent, priority_);
+      if (std::ranges::binary_search(holders_, context))
+        context->lent = std::min<Priority>(context->lent, priority_);
     }
     const Wait* const wait = fiber.waiting.read();
-    if (wait != nullptr && urgency_of(fiber.ready_level) > priority_ && urgency_of(wait->context) <= priority_)
+    if (wait != nullptr && urgency_of(fiber.ready_level) > priority_ &&
+        urgency_of(wait->context) <= priority_)
       fibers_.push_back(&fiber);
   });
   holders_.clear();
@@ -102,6 +106,8 @@ void Lender::follow(Fiber& fiber) {
   if (wait->reason.lend != nullptr) wait->reason.lend(wait->reason.object, *this);
 }
 
-void lend_through_wait(Fiber& self, Fiber& waiter) { Lender(self, urgency_of(waiter.ready_level)).reach(waiter); }
+void lend_through_wait(Fiber& self, Fiber& waiter) {
+  Lender(self, urgency_of(waiter.ready_level)).reach(waiter);
+}
 
 }  // namespace weft::detail

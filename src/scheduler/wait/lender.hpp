@@ -18,7 +18,8 @@ namespace weft::detail {
 /// held.
 class Lender {
  public:
-  Lender(Fiber& self, Priority priority) : guard_(self), priority_(guard_ ? priority : Priority::background) {}
+  Lender(Fiber& self, Priority priority)
+      : guard_(self), priority_(guard_ ? priority : Priority::background) {}
   Lender(const Lender&) = delete;
   Lender& operator=(const Lender&) = delete;
   ~Lender();

@@ -35,7 +35,8 @@ Found find_member(Fiber& self, const JobGroup* group, Levels levels, bool search
 Found find_member_to_take_back(Fiber& self, const JobGroup* group) {
   const FiberPool& fibers = self.thread->slot->registry.fibers;
   Levels levels = all_levels;
-  if (keeps_background_apart()) levels &= is_for_workers(self.level) ? ~plain_thread_levels : plain_thread_levels;
+  if (keeps_background_apart())
+    levels &= is_for_workers(self.level) ? ~plain_thread_levels : plain_thread_levels;
   return find_member(self, group, levels, fibers.is_at_limit() && fibers.free_count() == 0);
 }
 

@@ -43,7 +43,8 @@ void run_in_place(Fiber& self, Found found, const JobGroup* group);
 
 /// The thread's newest item in a deque, if that belongs to `group`.
 template <std::int64_t Capacity>
-WEFT_ALWAYS_INLINE Work* pop_member(Slot& own, StealDeque<Capacity>& deque, Level level, const JobGroup* group) {
+WEFT_ALWAYS_INLINE Work* pop_member(Slot& own, StealDeque<Capacity>& deque, Level level,
+                                    const JobGroup* group) {
   Work* const work = deque.pop(group);
   if (work == nullptr || work->group == group) [[likely]] {
     return work;
@@ -75,7 +76,9 @@ WEFT_ALWAYS_INLINE void take_back(Fiber& self, const JobGroup* group, Level like
                            (++self.current->taken_back >= jobs_in_a_turn && has_had_its_turn(self, likely));
     if (gives_way && !own.registry.fibers.is_at_limit()) return;
 
-    Found found{may_share_fiber(self, likely) ? pop_member(own, own.queue(likely).jobs, likely, group) : nullptr, likely};
+    Found found{
+        may_share_fiber(self, likely) ? pop_member(own, own.queue(likely).jobs, likely, group) : nullptr,
+        likely};
     if (found.work == nullptr) found = find_member_to_take_back(self, group);
     if (found.work == nullptr) return;
     run_in_place(self, found, group);

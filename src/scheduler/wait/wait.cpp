@@ -79,7 +79,8 @@ void block(Wait& wait, Deadline deadline, bool pumps) {
 // The thread takes nothing less urgent than the wait needs, which could keep it long after that is over.
 bool help(Wait& wait, bool pumps, WorkerWatch& watch) {
   const EnterGuard guard(wait.fiber, EnterGuard::Need::own_slot);
-  if (guard.found_all_slots_taken() && has_no_workers()) guard.slot_or_abort("wait, with no workers to do the work");
+  if (guard.found_all_slots_taken() && has_no_workers())
+    guard.slot_or_abort("wait, with no workers to do the work");
   if (!guard || !wait.thread->attached) return false;
 
   Levels levels = levels_allowed_on(*wait.thread);
@@ -95,7 +96,8 @@ void wait_with_thread(Wait& wait, Deadline deadline) {
   const bool is_free = self.pins == 0;
   const bool untimed = deadline == never;
   const bool helps = is_free && ((untimed && wait.reason.lets_thread_help()) || has_no_workers());
-  const bool pumps = is_free && untimed && wait.reason.lets_thread_pump() && self.forks == 0 && !thread.pumping;
+  const bool pumps =
+      is_free && untimed && wait.reason.lets_thread_pump() && self.forks == 0 && !thread.pumping;
 
   wait.thread = &thread;
   wait.wake = wake_thread;
@@ -119,13 +121,15 @@ void wait_without_permit(Wait& blocked, Deadline deadline) {
   if (self.ready_level != Level::background) return;  // It has been lent a priority.
 
   WaitQueue& permits = self.thread->slot->registry.background_permits;
-  wait(self, {Reason::background_permit, &permits}, [&](Waiter& waiter) { return permits::enlist(permits, waiter); });
+  wait(self, {Reason::background_permit, &permits},
+       [&](Waiter& waiter) { return permits::enlist(permits, waiter); });
   self.thread->holds_permit = true;
 }
 
 WEFT_NOINLINE void warn_of_park(const Fiber& self, const WaitReason& reason) {
   warn(Misuse::park_under_guard,
-       {describe(self.current->job), " parks inside ", named("NoParkGuard", self.no_park), ", for ", describe(reason),
+       {describe(self.current->job), " parks inside ", named("NoParkGuard", self.no_park), ", for ",
+        describe(reason),
         ", and may go on on another thread. Move the wait out of the guard, or use StayOnThread."});
 }
 
@@ -152,7 +156,8 @@ class ListedWait {
     if (fiber_.no_park != nullptr && fiber_.pins == 0) [[unlikely]] {
       warn_of_park(fiber_, wait.reason);
     }
-    if (wait.reason.kind != Reason::loop && wait.reason.kind != Reason::background_permit) release_callers(fiber_);
+    if (wait.reason.kind != Reason::loop && wait.reason.kind != Reason::background_permit)
+      release_callers(fiber_);
     fiber_.waiting_since = +stall_looks;
     Priority urgency = urgency_of(wait.context);
     // Twice only if a loan has come meanwhile, from a lender that may not have seen the wait.
@@ -199,7 +204,8 @@ bool lend_thread_for_one_job(Fiber& self, bool in_turn) {
   Thread& thread = *self.thread;
   const Atomic<bool> wanted_back{true};
   SchedulerStack stack(thread, {.over = &wanted_back, .levels = levels_allowed_on(thread), .once = true});
-  Fiber* const stand_in = find_stand_in(thread, static_cast<Level>(in_turn ? guard.slot().yields++ % level_count : 0));
+  Fiber* const stand_in =
+      find_stand_in(thread, static_cast<Level>(in_turn ? guard.slot().yields++ % level_count : 0));
   if (stand_in == nullptr) return false;
 
   const ReportedWait reported(self, {Reason::yield});
@@ -241,8 +247,12 @@ void yield(Fiber& self) {
   if (!self.can_park()) return;
 
   const bool goes_back = !thread.stack->takes_more_work() || owes_its_permit(thread);
-  Fiber* const next =
-      goes_back ? &thread.stack->fiber : find_stand_in(thread, static_cast<Level>(thread.slot->yields++ % level_count));
+  // The job may be polling for work that is less urgent than the thread's own wait.
+  const Levels levels = std::exchange(thread.stack->terms.levels, levels_allowed_on(thread));
+  Fiber* const next = goes_back
+                          ? &thread.stack->fiber
+                          : find_stand_in(thread, static_cast<Level>(thread.slot->yields++ % level_count));
+  thread.stack->terms.levels = levels;
   if (goes_back) give_up_permit(thread);
   if (next == nullptr) {
     if (thread.slot->registry.settings.threads_without_a_core() != 0) platform::yield_thread();

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/function_ref.hpp"
-#include "scheduler/job/thread.hpp"
 #include "scheduler/hooks/wait_reason.hpp"
+#include "scheduler/job/thread.hpp"
 #include "scheduler/wake/timers.hpp"
 
 namespace weft::detail {

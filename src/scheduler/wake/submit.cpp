@@ -26,7 +26,8 @@ WEFT_NOINLINE void catch_up_with_loans(Slot& own, Level level) {
   const auto is_behind = [level](const Work&, const JobGroup* group) {
     return group != nullptr && raised(level, group->lent) != level;
   };
-  regroup(own, level, [&](JobDeque& deque, Chain<Work>& taken) { deque.extract_from_ring(is_behind, taken); });
+  regroup(own, level,
+          [&](JobDeque& deque, Chain<Work>& taken) { deque.extract_from_ring(is_behind, taken); });
 }
 
 void make_ready(Slot& own, Fiber& fiber) {

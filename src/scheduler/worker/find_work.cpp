@@ -22,7 +22,8 @@ struct Wanted {
 // jobs do not need it while every permit is taken: whoever has one has a fiber too.
 Levels least_urgent_jobs(const Thread& thread) {
   const Registry& registry = thread.slot->registry;
-  const bool has_permits = !keeps_background_apart() || thread.holds_permit || registry.background_permits.value() > 0;
+  const bool has_permits =
+      !keeps_background_apart() || thread.holds_permit || registry.background_permits.value() > 0;
   for (Levels bit = bit_of(has_permits ? Level::background : Level::low); bit != 0; bit >>= 1U) {
     if (registry.count_work(bit, ~0U) > registry.count_work(bit, ~0U, false)) return bit;
   }
@@ -32,7 +33,8 @@ Levels least_urgent_jobs(const Thread& thread) {
 WEFT_ALWAYS_INLINE Wanted wanted_by(const Thread& thread, std::size_t fibers_needed) {
   const Registry& registry = thread.slot->registry;
   Levels levels = registry.active_levels() & thread.stack->terms.levels;
-  if ((levels & bit_of(Level::background)) != 0 && !could_get_permit(thread)) levels &= before(Level::background);
+  if ((levels & bit_of(Level::background)) != 0 && !could_get_permit(thread))
+    levels &= before(Level::background);
   if (!registry.fibers.is_at_limit()) [[likely]] {
     return {levels, levels};
   }
@@ -67,7 +69,9 @@ Work* take_in_turn(Slot& own, Level level, bool starts_jobs) {
     LocalQueue& queue = victim.queue(level);
     const unsigned which = next % deques_per_slot;
     if (which != 0 && !starts_jobs) continue;
-    Work* const work = which == 0 ? take_oldest(queue.ready) : which == 1 ? take_oldest(queue.forks) : take_oldest(queue.jobs);
+    Work* const work = which == 0   ? take_oldest(queue.ready)
+                       : which == 1 ? take_oldest(queue.forks)
+                                    : take_oldest(queue.jobs);
     if (work == nullptr) continue;
     if (&victim != &own) note_steal(own, victim);
     return work;
@@ -121,8 +125,8 @@ Work* steal_from(Thread& thread, Slot& victim, Level level, bool starts_jobs, bo
   return work;
 }
 
-// Calls `visit` with the last victim and then with others, until it returns true: all of them, or a few from a
-// random place on. A search of every queue by every idle thread would slow those that are busy.
+// Calls `visit` with the last victim and then with others, until it returns true: all of them, or a few from
+// a random place on. A search of every queue by every idle thread would slow those that are busy.
 template <class Visit>
 bool visit_victims(Slot& own, bool is_thorough, const Visit& visit) {
   constexpr std::size_t few = 4;
@@ -137,7 +141,8 @@ bool visit_victims(Slot& own, bool is_thorough, const Visit& visit) {
 }
 
 Work* steal(Thread& thread, Level level, bool starts_jobs, bool is_thorough) {
-  if (!is_thorough && !thread.searching && !is_simulated() && thread.slot->backoff.delay() > 0) return nullptr;
+  if (!is_thorough && !thread.searching && !is_simulated() && thread.slot->backoff.delay() > 0)
+    return nullptr;
   Work* work = nullptr;
   visit_victims(*thread.slot, is_thorough, [&](Slot& victim) {
     return (work = steal_from(thread, victim, level, starts_jobs, is_thorough)) != nullptr;
@@ -158,7 +163,8 @@ void note_empty(Slot& own, Levels levels) {
 template <class Take>
 WEFT_ALWAYS_INLINE Work* take_at(Thread& thread, Level level, Wanted wanted, const Take& take) {
   const bool needs_permit = level == Level::background && !thread.holds_permit;
-  if (needs_permit && !(thread.slot->registry.has_work(bit_of(level), wanted.starts(level)) && take_permit(thread)))
+  if (needs_permit &&
+      !(thread.slot->registry.has_work(bit_of(level), wanted.starts(level)) && take_permit(thread)))
     return nullptr;
   Work* const work = take();
   if (needs_permit && work == nullptr) give_up_permit(thread);
@@ -184,7 +190,8 @@ bool look_for_work(Thread& thread, bool is_thorough) {
       const std::int64_t size = queue.size(wanted.starts(level));
       if (size == 0) return false;
       if (&slot == &own) return true;
-      if (!is_thorough && !is_simulated() && size == 1 && queue.ready.size() == 1 && owner_takes_it_soon(thread, queue))
+      if (!is_thorough && !is_simulated() && size == 1 && queue.ready.size() == 1 &&
+          owner_takes_it_soon(thread, queue))
         return false;
       own.victim = slot.position;
       return true;
@@ -261,7 +268,8 @@ WEFT_NOINLINE bool has_more_urgent_work(Slot& own, Level level) {
 bool has_plenty_of_fibers(const Registry& registry) {
   constexpr std::size_t plenty = 4;
   constexpr unsigned simulated_fibers = 256;  // A simulation makes its fibers only as it needs them.
-  return registry.fibers.shared_count() >= plenty || (is_simulated() && registry.fibers.size() < simulated_fibers);
+  return registry.fibers.shared_count() >= plenty ||
+         (is_simulated() && registry.fibers.size() < simulated_fibers);
 }
 
 }  // namespace weft::detail

@@ -46,7 +46,8 @@ WEFT_ALWAYS_INLINE bool should_step_aside(const Fiber& fiber, Level level) {
     keep_time(thread);
   }
   if (!thread.stack->terms.once && thread.stack->is_calling()) return true;
-  return (thread.slot->registry.active_levels() & before(level)) != 0 && has_more_urgent_work(*thread.slot, level);
+  return (thread.slot->registry.active_levels() & before(level)) != 0 &&
+         has_more_urgent_work(*thread.slot, level);
 }
 
 bool has_plenty_of_fibers(const Registry& registry);

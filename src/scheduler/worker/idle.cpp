@@ -41,7 +41,8 @@ bool search(Thread& thread) {
       registry.idle.sleepers() + registry.idle.count_searchers(without_a_core + 1) <= without_a_core)
     return false;
 
-  if (!spin_until(limit, [&] { return limit > 0 && (pause_between_looks(registry, is_called), look()); })) return false;
+  if (!spin_until(limit, [&] { return limit > 0 && (pause_between_looks(registry, is_called), look()); }))
+    return false;
   own.spin_budget.note_success();
   return true;
 }
@@ -57,7 +58,8 @@ void sleep_until_roused(Thread& thread, Deadline latest) {
   Doze doze(thread, !thread.is_worker || !read_totals(own.registry).is_quiet());
   const Stopwatch stopwatch;
   tell_observer([&](Observer& observer) { observer.fell_asleep(own.index()); });
-  while (is_asleep(thread) && !is_wanted_back(thread) && doze.until(std::min(watch.deadline(), latest))) continue;
+  while (is_asleep(thread) && !is_wanted_back(thread) && doze.until(std::min(watch.deadline(), latest)))
+    continue;
   tell_observer([&](Observer& observer) { observer.woke_up(own.index()); });
   own.spin_budget.note_sleep(stopwatch.elapsed());
 }
@@ -76,7 +78,8 @@ bool sleep(Thread& thread, Deadline latest) {
   const bool has_work = sees_work(thread);
   if (!has_work) sleep_until_roused(thread, latest);
 
-  const bool woke_by_itself = thread.is_worker ? idle.rouse_self(own.index()) : own.sleeps_for.exchange(0) != 0;
+  const bool woke_by_itself =
+      thread.is_worker ? idle.rouse_self(own.index()) : own.sleeps_for.exchange(0) != 0;
   if (woke_by_itself && !thread.is_worker) idle.uncount_sleepers(1);
   // A plain thread may have been the one to watch the timers, and nobody else would notice it go.
   thread.was_roused = thread.was_roused || !woke_by_itself || !thread.is_worker;
@@ -106,7 +109,7 @@ Nanoseconds spin_limit(const Registry& registry, Nanoseconds usual) {
 void pause_between_looks(const Registry& registry, FunctionRef<bool()> is_called) {
   constexpr Nanoseconds pause_for_each_thread = 8;
   if (registry.settings.threads_without_a_core() != 0) return platform::yield_thread();
-  spin_until(pause_for_each_thread * static_cast<float>(registry.settings.worker_count - 1), is_called);
+  spin_until(pause_for_each_thread * (static_cast<float>(registry.settings.worker_count) - 1), is_called);
 }
 
 void serve(Thread& thread, const SchedulerStack::Terms& terms, WorkerWatch& watch) {
@@ -115,7 +118,8 @@ void serve(Thread& thread, const SchedulerStack::Terms& terms, WorkerWatch& watc
   while (!is_wanted_back(thread)) {
     bool has_work = search(thread);
     if (!has_work) {
-      const Deadline next_trim = thread.is_worker || outline.workers == 0 ? time_to_trim(*thread.slot) : never;
+      const Deadline next_trim =
+          thread.is_worker || outline.workers == 0 ? time_to_trim(*thread.slot) : never;
       if (next_trim != never && now() >= next_trim) {
         stop_searching(thread);
         trim_if_due(*thread.slot);

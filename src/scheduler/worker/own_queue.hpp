@@ -3,8 +3,8 @@
 
 #include <cstddef>
 
-#include "base/function_ref.hpp"
 #include "base/chain.hpp"
+#include "base/function_ref.hpp"
 #include "base/spin_lock.hpp"
 #include "scheduler/job/thread.hpp"
 #include "weft/detail/ref.hpp"

@@ -64,14 +64,16 @@ bool is_any_thread_running() {
 // Changes whenever anything has happened.
 std::uint64_t fingerprint_of(const Registry& registry) {
   std::uint64_t sum = read_totals(registry).progress + long_sleeps_ended;
-  for (const Slot& slot : registry.slots()) sum += slot.stats.parks + slot.stats.resumes + slot.stats.jobs_run;
+  for (const Slot& slot : registry.slots())
+    sum += slot.stats.parks + slot.stats.resumes + slot.stats.jobs_run;
   return sum;
 }
 
 Milliseconds measure_standstill(const Registry& registry, WatchState::Standstill& standstill) {
   bool is_still = false;
   if (!is_any_thread_running() && timers::summary.pending == 0)
-    for_each_fiber(registry, [&](const Fiber& fiber) { is_still = is_still || fiber.waiting.read() != nullptr; });
+    for_each_fiber(registry,
+                   [&](const Fiber& fiber) { is_still = is_still || fiber.waiting.read() != nullptr; });
   const std::uint64_t fingerprint = fingerprint_of(registry);
   if (is_still && fingerprint == standstill.fingerprint && standstill.since != never)
     return std::chrono::floor<Milliseconds>(now() - standstill.since);
@@ -102,18 +104,21 @@ Findings judge(const Registry& registry, WatchState& state) {
 
   // Turning the report off must not keep a program from ending.
   const Milliseconds patience = timeout != 0ms ? timeout : Config().stall_timeout;
-  if (registry.phase != Phase::open && still_for >= patience && !std::exchange(state.standstill.gave_up, true)) {
+  if (registry.phase != Phase::open && still_for >= patience &&
+      !std::exchange(state.standstill.gave_up, true)) {
     state.standstill.stall_reported = true;
-    return {Diagnostic{Misuse::stall, false,
-                       "Shutdown has stood still for " + std::to_string(patience.count()) +
-                           " ms (Config::stall_timeout). It now cancels whatever hangs on an unset promise.\n"},
-            true};
+    return {
+        Diagnostic{Misuse::stall, false,
+                   "Shutdown has stood still for " + std::to_string(patience.count()) +
+                       " ms (Config::stall_timeout). It now cancels whatever hangs on an unset promise.\n"},
+        true};
   }
   if ((stalled || still_for >= time_to_exhaustion) && fibers.is_at_limit() && fibers.free_count() == 0 &&
       registry.has_work(all_levels)) {
     if (std::exchange(state.standstill.exhaustion_reported, true)) return {};
     return {Diagnostic{Misuse::fibers_exhausted, false,
-                       "All " + std::to_string(fibers.size()) + " fibers are parked, so the queued jobs cannot " +
+                       "All " + std::to_string(fibers.size()) +
+                           " fibers are parked, so the queued jobs cannot " +
                            "start. Raise Config::max_fibers, or have fewer jobs wait at once.\n"}};
   }
   if (still_for < 0ms) return {{}, false, have_old_waits_changed(registry, state)};
@@ -127,7 +132,8 @@ Findings judge(const Registry& registry, WatchState& state) {
 bool look_if_due(Thread& thread) {
   Deadline::rep due = time_of_next_look().time_since_epoch().count();
   if (due == never.time_since_epoch().count() || now().time_since_epoch().count() < due ||
-      !next_look.compare_exchange_strong(due, (now() + Milliseconds(look_interval)).time_since_epoch().count()))
+      !next_look.compare_exchange_strong(due,
+                                         (now() + Milliseconds(look_interval)).time_since_epoch().count()))
     return false;
 
   auto& state = immortal<WatchState>();

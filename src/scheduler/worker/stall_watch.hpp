@@ -1,6 +1,6 @@
-// Noticing a standstill or a deadlock. No thread is set aside for it: whichever is between two jobs, or asleep
-// while work is unfinished, looks when it is time. None looks for work then, so these time-outs cannot hide a
-// lost wake-up.
+// Noticing a standstill or a deadlock. No thread is set aside for it: whichever is between two jobs, or
+// asleep while work is unfinished, looks when it is time. None looks for work then, so these time-outs cannot
+// hide a lost wake-up.
 #pragma once
 
 #include <cstdint>

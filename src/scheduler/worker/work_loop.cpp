@@ -30,8 +30,9 @@ WEFT_ALWAYS_INLINE Found next_work(Fiber& self, Work* successor, Level level) {
   Thread& thread = *self.thread;
   Slot& own = *thread.slot;
   if (successor != nullptr) {
-    const bool goes_on = level_for(successor->group, priority_of(level)) == level && !should_step_aside(self, level) &&
-                         !thread.stack->is_calling() && !owes_its_permit(thread) && !is_perturbed(own, 2);
+    const bool goes_on = level_for(successor->group, priority_of(level)) == level &&
+                         !should_step_aside(self, level) && !thread.stack->is_calling() &&
+                         !owes_its_permit(thread) && !is_perturbed(own, 2);
     const bool is_anothers_turn = goes_on && !may_extend_streak(own, level) && !thread.stack->terms.once;
     Work* const overdue = is_anothers_turn ? take_overdue(thread, level) : nullptr;
     if (goes_on && overdue == nullptr) return {successor, level};
@@ -65,7 +66,8 @@ void run_work_loop(void* fiber) {
   take_handover(*self.thread);
 
   for (Work* successor = nullptr;;) {
-    const Found found = self.first.work != nullptr ? std::exchange(self.first, {}) : next_work(self, successor, self.level);
+    const Found found =
+        self.first.work != nullptr ? std::exchange(self.first, {}) : next_work(self, successor, self.level);
     self.settle_credit(found.work != nullptr ? found.work->group : nullptr);
     if (found.is_job()) {
       self.level = found.level;

@@ -38,8 +38,9 @@ void go_on_with_fewer(Registry& registry, unsigned started) {
   // By default, background work leaves one worker free.
   while (!registry.settings.max_background && registry.background_permits.value() >= std::max(started, 2U))
     permits::try_take(registry.background_permits);
-  warn(Misuse::out_of_memory, {"The OS refused to start a thread, so weft goes on with ", std::to_string(started), " of ",
-                               std::to_string(registry.settings.worker_count), " workers. Lower Config::workers."});
+  warn(Misuse::out_of_memory,
+       {"The OS refused to start a thread, so weft goes on with ", std::to_string(started), " of ",
+        std::to_string(registry.settings.worker_count), " workers. Lower Config::workers."});
 }
 
 }  // namespace
