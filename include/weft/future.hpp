@@ -9,42 +9,12 @@
 #include <type_traits>
 #include <utility>
 
+#include "weft/detail/continuation.hpp"
 #include "weft/detail/future_state.hpp"
 #include "weft/detail/returns_task.hpp"
 #include "weft/job_options.hpp"
 
 namespace weft {
-
-namespace detail {
-
-struct FutureAccess {
-  /// Takes over the reference and the holder that a state is born with.
-  template <class T>
-  static Future<T> adopt(FutureState<T>& state) {
-    return Future<T>(state);
-  }
-  template <class T>
-  static FutureState<T>* state_of(const Future<T>& future) {
-    return future.state_.get();
-  }
-  template <class T>
-  static Completion& completion_of(const Future<T>& future) {
-    return future.state_ ? *future.state_ : cancelled_completion();
-  }
-};
-
-/// Whether `Callable` accepts a future's value, passed as `Value`. It is asserted, and not a constraint of
-/// `then`: there it would try a generic lambda on the overload that is not chosen.
-template <class Callable, class T, class Value>
-concept Continuation = (std::is_void_v<T> && std::invocable<std::decay_t<Callable>&>) ||
-                       (!std::is_void_v<T> && std::invocable<std::decay_t<Callable>&, Value>);
-
-inline namespace WEFT_EXCEPTION_MODE {
-template <bool TakesValue, class T, class Callable>
-auto continue_with(Future<T> source, Callable&& next, const JobOptions& options = {});
-}
-
-}  // namespace detail
 
 /// The outcome of a job or promise, and its value if that is `done`. Copies share them. An empty future is
 /// cancelled. Any thread may call the const members.
@@ -242,5 +212,3 @@ auto async(Callable&& job) {
 
 }  // namespace WEFT_EXCEPTION_MODE
 }  // namespace weft
-
-#include "weft/detail/continuation.hpp"

@@ -25,7 +25,7 @@ WEFT_NOINLINE void run_loop(LoopBody& body, std::size_t count, std::size_t chunk
       EnterGuard(fiber, EnterGuard::Need::own_slot)
           .slot_or_abort("tell a loop's body its slot, after shutdown");
     tell_observer([&](Observer& observer) { observer.submitted(fiber, &body); });
-    if (may_offer && pieces.all().size() > 1) return run_shared(fiber, pieces, level);
+    if (may_offer && pieces.all().size() > 1) return run_shared(fiber, pieces, pieces.all(), level);
     pieces.run(fiber, pieces.all());
   };
   is_inside(self, level) ? run(self, outline.workers != 0)

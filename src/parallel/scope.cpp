@@ -62,8 +62,17 @@ WEFT_ALWAYS_INLINE bool is_finished_after_a_job(ScopeState& scope, Fiber& self) 
 void lend_to_scope(void* object, Lender& lender) {
   auto& scope = *static_cast<ScopeState*>(object);
   if (lender.priority() >= scope.least_urgent || !lender.mark(scope)) return;
-  lender.promote_queued(&scope, scope.least_urgent);
+  lender.promote_members(scope.least_urgent);
   lender.reach_started();
+}
+
+// A waiter that runs the jobs itself may never come to the wait that would lend.
+WEFT_ALWAYS_INLINE void lend_if_more_urgent(ScopeState& scope, Fiber& self) {
+  if (known_urgency(self) >= std::min<Priority>(scope.least_urgent, scope.lent)) [[likely]] {
+    return;
+  }
+  Lender lender(self, known_urgency(self));
+  lend_to_scope(&scope, lender);
 }
 
 // Its thread is about to block, and every other may be blocked too. So it runs the jobs, wherever they lie.
@@ -138,7 +147,9 @@ Work* run_scope_job(Work& record, Fiber& self, Priority priority, ConsumeJob con
   const bool call = !is_cancel_requested(scope.cancel_request);
   open_credit(self, scope);
   {
-    const EnteredJob entered(self, &job, scope.priority.value_or(priority));
+    // A loan must not become the priority of what the job starts.
+    const Priority own = scope.lent <= priority ? std::max<Priority>(priority, scope.least_urgent) : priority;
+    const EnteredJob entered(self, &job, scope.priority.value_or(own));
     const ReportedUnit reported(
         self, [&] { return Unit{Unit::Kind::job, &record, job.name, self.current->priority}; });
     consume(record, call);
@@ -178,12 +189,10 @@ WEFT_NOINLINE Outcome ScopeState::finish() {
   Fiber& self = this_fiber_on_entry();
   if (has_unfinished_jobs()) {
     require_not_own_group(self, this);
-    if (least_urgent > self.current->priority) [[unlikely]] {
-      Lender lender(self, urgency_of(*self.current.get()));
-      lend_to_scope(this, lender);
-    }
-    take_back(self, this, level_for(this, priority.value_or(self.current->priority)),
-              [&] { return is_finished_after_a_job(*this, self); });
+    lend_if_more_urgent(*this, self);
+    take_back(self, this, level_for(this, priority.value_or(self.current->priority)), [&] {
+      return is_finished_after_a_job(*this, self) || (lend_if_more_urgent(*this, self), false);
+    });
     if (has_unfinished_jobs()) wait_for_the_rest(*this, self);
   }
   lent = Priority::background;

@@ -55,7 +55,8 @@ class SharedLoop : ForkJoin {
  public:
   // The last call of the same body may have been another loop altogether, so it can only make pieces smaller,
   // and only so far. That is for loops whose cost sits in a few late items.
-  SharedLoop(Fiber& caller, const Pieces& pieces, Level level) : ForkJoin(caller, level), pieces_(pieces) {
+  SharedLoop(Fiber& caller, const Pieces& pieces, Units units, Level level)
+      : ForkJoin(caller, level), pieces_(pieces), root_(accept, *this, nullptr, units, 1) {
     const float most_pieces = 2048.0F * static_cast<float>(outline.workers + 1);
     const float count = std::clamp(*pieces.body().last_time / (2 * shortest_piece), 1.0F, most_pieces);
     largest_piece_ = static_cast<std::uint32_t>(static_cast<float>(pieces.all().size()) / count) + 1;
@@ -134,12 +135,29 @@ class SharedLoop : ForkJoin {
       } else if (rest.size() != 0) {
         size = next_size(self, part, piece, rest, stopwatch.lap());
       }
+      if (rest.size() > 1 && has_been_lent(self)) [[unlikely]] {
+        return run_the_rest_as_lent(self, part);
+      }
       if (may_step_aside && should_step_aside(self, level())) {
         platform::full_fence();  // Pairs with the one in block().
         wake_blocked_callers(self.thread->slot->registry, *this);
         return false;
       }
     }
+  }
+
+  bool has_been_lent(const Fiber& self) const {
+    const Priority loan = self.current->urgency();
+    return loan < self.current->priority && loan < urgency_of(level());
+  }
+
+  // Forks stay at the level at which they were offered, so what is left becomes a nested loop.
+  WEFT_NOINLINE bool run_the_rest_as_lent(Fiber& self, Part& part) {
+    Units rest;
+    const Units all = part.take(rest, [](Units& units) { return units.cut_front(~0U); });
+    const Forked forked(self);
+    run_shared(self, pieces_, all, raised(level(), self.current->urgency()));
+    return true;
   }
 
   // Pieces shrink with what is left, as in guided self-scheduling, so that the threads end together.
@@ -187,13 +205,13 @@ class SharedLoop : ForkJoin {
   const Pieces pieces_;
   std::uint32_t largest_piece_;
   Relaxed<unsigned> threads_wanted_;  // 0 until the caller knows what the loop costs.
-  alignas(platform::cache_line) Part root_{accept, *this, nullptr, pieces_.all(), 1};
+  alignas(platform::cache_line) Part root_;
 };
 
 }  // namespace
 
-void run_shared(Fiber& caller, const Pieces& pieces, Level level) {
-  SharedLoop(caller, pieces, level).lead(caller);
+void run_shared(Fiber& caller, const Pieces& pieces, Units units, Level level) {
+  SharedLoop(caller, pieces, units, level).lead(caller);
 }
 
 }  // namespace weft::detail

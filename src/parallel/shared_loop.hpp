@@ -6,7 +6,7 @@
 
 namespace weft::detail {
 
-/// Runs all the pieces, with whatever help comes. Under an EnterGuard with a slot of the caller's own.
-void run_shared(Fiber& caller, const Pieces& pieces, Level level);
+/// Runs these units, with whatever help comes. Under an EnterGuard with a slot of the caller's own.
+void run_shared(Fiber& caller, const Pieces& pieces, Units units, Level level);
 
 }  // namespace weft::detail

@@ -32,16 +32,24 @@ bool take_before_queueing(WaitQueue& queue, Holder me) {
   return false;
 }
 
-// A waiter needs the holder, and everyone who will hold it first.
+// A waiter needs the holder, and everyone who will hold it first. One that is urgent enough has seen to those
+// before it. A wait that has yet to be queued lends when it is.
 void lend_to_holders(void* queue, Lender& lender) {
-  const auto lend_to = [&](Holder& holder) {
-    if (ownership::priority_of(holder) <= lender.priority()) return;
+  const auto raise = [&](Holder& holder) {
+    if (ownership::priority_of(holder) <= lender.priority()) return false;
     holder = ownership::with_priority(holder, lender.priority());
-    lender.reach_holder(ownership::context_of(holder));
+    return true;
   };
   QueueLock lock(*static_cast<WaitQueue*>(queue));
-  lend_to(lock.value);
-  for (Waiter* waiter = lock.front(); waiter != nullptr; waiter = lock.after(*waiter)) lend_to(waiter->tag);
+  Waiter* waiter = lender.followed_wait();
+  if (waiter->previous == nullptr) return;
+  raise(waiter->tag);
+  while (waiter != lock.front()) {
+    waiter = waiter->previous;
+    if (!raise(waiter->tag)) return;
+    lender.reach_waiter(static_cast<Wait&>(*waiter));
+  }
+  if (raise(lock.value)) lender.reach_holder(ownership::context_of(lock.value));
 }
 
 WEFT_NOINLINE bool wait_for_mutex(Fiber& self, WaitQueue& queue, const char* name, Deadline deadline,

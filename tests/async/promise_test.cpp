@@ -122,7 +122,8 @@ TEST_P(Promises, AndFuturesOutliveTheScheduler) {
   Promise<int> unset;
   const Future<int> continuation = unset.get_future().then([](int value) { return value; });
   const Future<int> finished = async([] { return 7; });
-  shutdown();
+  finished.wait();
+  shutdown(Shutdown::cancel);
   EXPECT_EQ(async(must_not_run).wait(), Outcome::cancelled);
   stop();
   EXPECT_TRUE(finished.get() == 7 && continuation.outcome() == Outcome::cancelled);

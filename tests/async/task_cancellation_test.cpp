@@ -237,15 +237,14 @@ TEST_P(CancelledTasks, ShutdownLetsTheirOwnPromiseBeSetFirst) {
 }
 
 TEST_P(CancelledTasks, ShutdownGivesUpOnTheirOwnPromiseAtAStandstill) {
-  Config impatient = config();
-  impatient.stall_timeout = std::chrono::seconds(2);
-  restart(impatient);
+  restart_impatient();
   std::unique_ptr<Promise<void>> own;
   Watched watched;
   const Start start = [&] { return (own = std::make_unique<Promise<void>>())->get_future().handle(); };
   const JobHandle task = launch(await_what_it_starts(start, &watched)).handle();
   watched.arriving.wait();
   shutdown(Shutdown::cancel);
+  expect_to_have_given_up();
   EXPECT_TRUE(runs(task, Outcome::cancelled) && watched.destroyed);
 }
 

@@ -205,10 +205,12 @@ TEST_P(Tasks, AwaitingAFutureWithNoValueEndsThemWithItsOutcomeAndDestroysTheirLo
 }
 
 TEST_P(Tasks, ShutdownEndsOneThatHangsOnAnUnsetPromise) {
+  restart_impatient();
   Promise<void> unset;
   bool destroyed = false;
   const Future<void> task = launch(after(unset.get_future(), &unreached, slow_to_destroy(destroyed)));
   shutdown();
+  expect_to_have_given_up();
   EXPECT_TRUE(task.outcome() == Outcome::cancelled && destroyed);
   EXPECT_EQ(launch(call(&unreached)).wait(), Outcome::cancelled);
 }

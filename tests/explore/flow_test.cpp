@@ -226,9 +226,10 @@ TEST(Explore, AnAbandonedRunLeavesNoPromiseOrQueueBehind) {
   // Shutdown visits every unset promise: it must meet the older one, and none of the abandoned.
   Future<int> next;
   {
-    const CheckedScheduler scheduler(1);
+    CheckedScheduler scheduler(1);
     EXPECT_FALSE(mentions(dump_state(), {"lost"}));
     next = older->get_future().then([](int n) { return n; });
+    scheduler.shutdown(Shutdown::cancel);
   }
   EXPECT_EQ(next.outcome(), Outcome::cancelled);
 }

@@ -131,7 +131,7 @@ TEST(ExploredJobs, BackgroundJobsKeepToTheirLimitAndFinish) {
         meet(missing);
       });
     }
-    scope.wait();
+    wait_all();  // Waiting for the scope would lend it a priority, and so lift the limit.
     return running.peak() <= std::max(static_cast<int>(worker_count()) - 1, 1);
   });
 }

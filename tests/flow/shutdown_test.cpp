@@ -20,6 +20,8 @@ TEST_P(ShuttingDown, DrainsBlockedJobsLaunchesAndTheCallersQueueAndHandlesOutliv
   });
   schedule({.writes = log, .thread = &queue}, trace.step('b'));
   const JobHandle last = schedule({.after = graph.launch()}, failing("the end"));
+  shutdown();
+  diagnostics().expect_one(Kind::lost_failure, {"the end"});
   stop();
   EXPECT_EQ(trace.text(), "abc");
   EXPECT_TRUE(runs(last, Outcome::failed, {"the end"}));
@@ -39,11 +41,13 @@ TEST_P(ShuttingDown, NewHandlesAndGraphRunsEndCancelled) {
 }
 
 TEST_P(ShuttingDown, CancelsWhatHangsOnAnUnsetPromise) {
+  restart_impatient();
   const Resource poses("poses");
   const Gate unset;
   const JobHandle writer = schedule({.after = unset.handle(), .writes = poses}, must_not_run);
   const JobHandle reader = schedule({.reads = poses}, must_not_run);
   shutdown();
+  expect_to_have_given_up();
   EXPECT_TRUE(reader.is_finished() && is_skipped(reader, Outcome::cancelled));
   EXPECT_TRUE(is_skipped(writer, Outcome::cancelled));
 }

@@ -40,7 +40,7 @@ WEFT_SUITE(TracyZones);
 TEST_P(TracyZones, BalanceOnEveryThreadAcrossParks) {
   constexpr int count = 20;
   fake_tracy.opened.clear();
-  detail::Observer* const before = detail::seam.listener;
+  detail::Observer* const before = detail::hooks.observer;
   detail::install_observer(&fake_zones);
   {
     const Zone frame("frame");

@@ -52,6 +52,14 @@ class SchedulerFixture : public testing::TestWithParam<unsigned> {
   void shutdown(Shutdown how = Shutdown::drain) { scheduler_->shutdown(how); }
   DiagnosticLog& diagnostics() { return scheduler_->diagnostics(); }
 
+  /// For a test whose shutdown is to give up on a promise. Nothing else in it may stand still.
+  void restart_impatient() {
+    Config impatient = config();
+    impatient.stall_timeout = std::chrono::seconds(2);
+    restart(impatient);
+  }
+  void expect_to_have_given_up() { diagnostics().expect_one(Kind::stall, {"Shutdown has stood still"}); }
+
  private:
   std::unique_ptr<CheckedScheduler> scheduler_;
 };

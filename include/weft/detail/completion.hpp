@@ -107,7 +107,8 @@ struct Completion : CompletionCounts, Work, JobGroup {
   std::uint64_t owner : 62 = 0;  // The `id` of the coroutine that started it, directly or through plain jobs.
   std::uint64_t is_coroutine : 1 = 0;
   std::uint64_t stands_in : 1 = 0;   // See run_task().
-  Relaxed<Fiber*> runner = nullptr;  // On which its body was called.
+  Relaxed<Fiber*> runner = nullptr;  // On which its code last began.
+  Relaxed<Work*> only_part = nullptr;  // What a coroutine is queued as, until it has forked.
   bool is_graph_run = false;
   bool always = false;
   Relaxed<bool> cut_short;  // A dependency was cancelled; or, once it has started, it gave up.

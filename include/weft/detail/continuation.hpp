@@ -1,13 +1,39 @@
 // The job behind Future::then.
 #pragma once
 
+#include <concepts>
 #include <optional>
 #include <type_traits>
 #include <utility>
 
-#include "weft/future.hpp"
+#include "weft/detail/future_state.hpp"
+#include "weft/detail/returns_task.hpp"
+#include "weft/job_options.hpp"
 
 namespace weft::detail {
+
+struct FutureAccess {
+  /// Takes over the reference and the holder that a state is born with.
+  template <class T>
+  static Future<T> adopt(FutureState<T>& state) {
+    return Future<T>(state);
+  }
+  template <class T>
+  static FutureState<T>* state_of(const Future<T>& future) {
+    return future.state_.get();
+  }
+  template <class T>
+  static Completion& completion_of(const Future<T>& future) {
+    return future.state_ ? *future.state_ : cancelled_completion();
+  }
+};
+
+/// Whether `Callable` accepts a future's value, passed as `Value`. It is asserted, and not a constraint of
+/// `then`: there it would try a generic lambda on the overload that is not chosen.
+template <class Callable, class T, class Value>
+concept Continuation = (std::is_void_v<T> && std::invocable<std::decay_t<Callable>&>) ||
+                       (!std::is_void_v<T> && std::invocable<std::decay_t<Callable>&, Value>);
+
 inline namespace WEFT_EXCEPTION_MODE {
 
 /// A continuation's callable, together with the future that it is called for.
@@ -88,7 +114,7 @@ FutureState<U>& make_continuation(std::type_identity<Future<U>>, Bound bound) {
 }
 
 template <bool TakesValue, class T, class Callable>
-auto continue_with(Future<T> source, Callable&& next, const JobOptions& options) {
+auto continue_with(Future<T> source, Callable&& next, const JobOptions& options = {}) {
   static_assert(Continuation<Callable, T, std::conditional_t<TakesValue, Stored<T>, const Stored<T>&>>,
                 "weft: a continuation takes the value: a const T& on an lvalue future, a T on an rvalue, "
                 "nothing for void");

@@ -24,13 +24,13 @@ template <class T>
 inline constexpr bool can_await_temporary = true;
 #endif
 
-struct InitialSuspend : std::suspend_always {
 #if defined(__GNUC__) && !defined(__clang__)
-  // g++ lays a frame out by the types of its locals, and forgets an `alignas` on a variable. It puts them
-  // straight after this, so those that are declared first at least start on a cache line.
-  alignas(64) std::byte padding = {};
+// g++ lays a frame out by the types of its locals, and forgets an `alignas` on a variable. It puts them straight
+// after this, so those that are declared first at least start on a cache line.
+struct alignas(64) InitialSuspend : std::suspend_always {};
+#else
+using InitialSuspend = std::suspend_always;
 #endif
-};
 
 inline namespace WEFT_EXCEPTION_MODE {
 

@@ -1,7 +1,7 @@
 #include "flow/completion/lending.hpp"
 
 #include <algorithm>
-#include <vector>
+#include <utility>
 
 #include "flow/completion/edges.hpp"
 #include "scheduler/wait_queue/queue_lock.hpp"
@@ -9,8 +9,8 @@
 namespace weft::detail {
 namespace {
 
-// Not from the pools: that could take the guest slot's lock inside a queue's.
-using References = std::vector<Ref<Completion>>;
+// They grow under a queue's lock, so the guest slot's must have been taken first, by an EnterGuard.
+using Completions = PoolVector<Ref<Completion>>;
 
 Priority loan_of(const Completion& job) { return std::min<Priority>(job.owed, job.asked); }
 
@@ -28,24 +28,28 @@ void promote_run(GroupRun& run, Lender& lender) {
     const QueueLock lock(run.cancel_request);
     if (!run.owns_parts || !lender.mark(*run.parts)) return;
   }
-  lender.promote_queued(run.parts, run.least_urgent_part);
+  lender.promote_members(run.least_urgent_part);
   lender.reach_started();
 }
 
 void promote(Completion& job, Lender& lender) {
   if (lender.priority() >= job.least_urgent_part || !lender.mark(job)) return;
   if (job.unmet != 0) return;  // Whoever releases it reads the mark.
-  if (job.kind == Completion::Kind::job && job.is_coroutine && job.started) {
-    lender.promote_queued(&job, job.least_urgent_part);
-    return lender.reach_started();
+  if (job.is_coroutine && job.started) {
+    Work* const only_part = job.only_part;
+    only_part != nullptr ? static_cast<void>(lender.promote_queued(*only_part, job.least_urgent_part))
+                         : lender.promote_members(job.least_urgent_part);
+    if (only_part == nullptr) return lender.reach_started();
+  } else if (lender.promote_queued(job, job.least_urgent_part)) {
+    return;
   }
-  lender.promote_queued(job, job.least_urgent_part);
-  if (Fiber* const runner = job.runner) lender.reach(*runner);
-  if (job.is_graph_run) promote_run(static_cast<GroupRun&>(job), lender);
+  if (job.is_graph_run) return promote_run(static_cast<GroupRun&>(job), lender);
+  Fiber* const runner = job.runner;
+  runner != nullptr ? lender.reach(*runner) : lender.reach_started();  // It may be just about to say.
 }
 
 void pass_loan_on(Completion& first, Lender& lender) {
-  References reached{Ref<Completion>::share(&first)};
+  Completions reached{Ref<Completion>::share(&first)};
   for (std::size_t next = 0; next < reached.size(); ++next) {
     Completion& job = *reached[next];
     promote(job, lender);
@@ -58,8 +62,9 @@ void pass_loan_on(Completion& first, Lender& lender) {
 }
 
 // A completion's needs rise three times at most, so all these walks together take linear time.
-void raise_needs(Fiber& self, Completion& first, Priority need) {
-  References reached{Ref<Completion>::share(&first)};
+Completions raise_needs_of_dependents(Fiber& self, Completion& first, Priority need) {
+  const EnterGuard guard(self);
+  Completions reached{Ref<Completion>::share(&first)};
   for (std::size_t next = 0; next < reached.size(); ++next) {
     Completion& job = *reached[next];
     const QueueLock lock(job.state);
@@ -69,6 +74,11 @@ void raise_needs(Fiber& self, Completion& first, Priority need) {
       if (Completion* const later = job_behind(*waiter)) reached.push_back(Ref<Completion>::share(later));
     }
   }
+  return reached;
+}
+
+void raise_needs(Fiber& self, Completion& first, Priority need) {
+  Completions reached = raise_needs_of_dependents(self, first, need);
   platform::full_fence();  // Pairs with owe().
   std::ranges::sort(reached, {}, &Ref<Completion>::get);
   const Completion* last = nullptr;
@@ -86,8 +96,8 @@ void lend_to(Completion& awaited, Lender& lender) {
 }
 
 void lend_before_waiting(Fiber& self, Completion& awaited) {
-  if (awaited.needs <= self.current->priority) return;
-  Lender lender(self, urgency_of(*self.current.get()));
+  if (known_urgency(self) >= std::min<Priority>(awaited.needs, awaited.owed)) return;
+  Lender lender(self, known_urgency(self));
   lend_to(awaited, lender);
 }
 

@@ -89,6 +89,18 @@ std::vector<Ref<Completion>> new_coroutines() {
   return jobs;
 }
 
+std::vector<Ref<Completion>> suspended_coroutines() {
+  std::vector<Ref<Completion>> jobs;
+  for_each(&Shard::coroutines, [&](Shard&, const Launch& entry) {
+    Completion& job = completion_of(entry);
+    for_each_predecessor(job, [&](const Completion& awaited) {
+      if (awaited.kind != Completion::Kind::promise) jobs.push_back(Ref<Completion>::share(&job));
+      return awaited.kind == Completion::Kind::promise;
+    });
+  });
+  return jobs;
+}
+
 std::vector<std::uint64_t> coroutine_ids() {
   std::vector<std::uint64_t> ids;
   for_each(&Shard::coroutines, [&](Shard&, const Launch& entry) { ids.push_back(completion_of(entry).id); });

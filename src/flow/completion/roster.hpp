@@ -22,6 +22,9 @@ void leave_coroutine(Launch& launch);
 std::vector<Ref<Completion>> awaited_promises();
 std::vector<Ref<Completion>> new_coroutines();
 
+/// Those that await another job, or a combination.
+std::vector<Ref<Completion>> suspended_coroutines();
+
 /// The ids of all the coroutines, sorted.
 std::vector<std::uint64_t> coroutine_ids();
 

@@ -70,7 +70,9 @@ class Driving {
         job_(job_for(record_, access_of(record_))),
         queue_(stack.innermost->place.queue.get()),
         priority_(stack.innermost->place.priority),
-        entered_(self, &job_, priority_) {}
+        entered_(self, &job_, priority_) {
+    record_.runner = &self;
+  }
 
   /// Gives the stack at the job's base if that has ended.
   CoroutineStack* drive(CoroutineStack& first) {
@@ -195,6 +197,7 @@ class Driving {
   CoroutineStack* fork(Fork& fork) {
     const std::span branches(fork.branches, fork.count);
     if (branches.empty()) return join(fork);
+    record_.only_part = nullptr;
     if (shields_callees(*fork.parent->innermost)) {
       for (CoroutineStack& branch : branches) branch.innermost->is_shielded = true;
     }
@@ -264,6 +267,7 @@ void prepare(Completion& job, Launch& launch) {
 
 void begin_running(Fiber& self, Completion& job, Launch& launch) {
   roster::enter_coroutine(self, launch);
+  job.only_part = &launch;
   job.started = true;
   launch.call.place = {job.thread, job.priority};
 }

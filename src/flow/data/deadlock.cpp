@@ -14,6 +14,7 @@
 #include "flow/data/access_set.hpp"
 #include "flow/data/pool_map.hpp"
 #include "scheduler/job/thread.hpp"
+#include "scheduler/registry/enter_guard.hpp"
 #include "scheduler/registry/registry.hpp"
 #include "scheduler/wait/wait.hpp"
 #include "scheduler/wait_queue/queue_lock.hpp"
@@ -138,6 +139,7 @@ class BlockedJobs {
     for (; listed != waits.end() && listed->first == &completion; ++listed)
       contexts.push_back(listed->second);
     {
+      const EnterGuard guard(this_fiber());  // For the lists, which grow under the lock.
       const QueueLock lock(completion.state);
       for (Waiter* waiter = lock.front(); waiter != nullptr && steps_left_ != 0;
            waiter = lock.after(*waiter)) {

@@ -7,6 +7,7 @@
 
 #include "flow/job/cancel.hpp"
 #include "flow/job/gather.hpp"
+#include "scheduler/registry/enter_guard.hpp"
 #include "weft/detail/pool_vector.hpp"
 
 namespace weft::detail {
@@ -61,9 +62,12 @@ class OwnWork {
       found.push_back(Ref<Completion>::share(&earlier));
       return true;
     };
-    for_each_predecessor(work, collect);
     if (work.is_coroutine && work.started) return;  // It sees to its own awaits.
-    for_each_own_rival(work, collect);
+    {
+      const EnterGuard guard(this_fiber());  // For the list, which grows under a queue's lock.
+      for_each_predecessor(work, collect);
+      for_each_own_rival(work, collect);
+    }
     for (const Ref<Completion>& earlier : found) {
       if (earlier->owner == owner_) {
         const std::size_t earlier_index = index_of(*earlier);

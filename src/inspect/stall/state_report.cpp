@@ -8,6 +8,7 @@
 #include <span>
 
 #include "base/report.hpp"
+#include "inspect/stall/await_cycles.hpp"
 #include "inspect/stall/promise_report.hpp"
 #include "inspect/stall/wait_graph.hpp"
 #include "inspect/text/line_tally.hpp"
@@ -24,8 +25,8 @@ namespace {
 
 /// All that is read from the registry, so that the text can be written with no lock held.
 struct Snapshot {
-  explicit Snapshot(const Registry& registry)
-      : waits(read_wait_graph(registry)),
+  Snapshot(const Registry& registry, std::span<const Ref<Completion>> suspects)
+      : waits(read_wait_graph(registry, suspects)),
         stats(gather_stats(registry)),
         held(read_totals(registry).held),
         background_permits(registry.settings.background_permits),
@@ -149,9 +150,11 @@ std::string write_up(const Snapshot& state) {
 
 }  // namespace
 
-std::string describe_deadlocks() {
+std::string describe_deadlocks(bool some_wait_is_old) {
+  const std::vector<Ref<Completion>> suspects = find_await_cycles();
+  if (suspects.empty() && !some_wait_is_old) return "";
   WaitGraph graph;
-  visit_registry([&](const Registry& registry) { graph = read_wait_graph(registry); });
+  visit_registry([&](const Registry& registry) { graph = read_wait_graph(registry, suspects); });
   return describe_cycles(graph, find_cycles(graph));
 }
 
@@ -159,8 +162,9 @@ std::string describe_deadlocks() {
 }  // namespace detail
 
 std::string dump_state() {
+  const auto suspects = detail::hangs::find_await_cycles();
   std::optional<detail::hangs::Snapshot> state;
-  detail::visit_registry([&](const detail::Registry& registry) { state.emplace(registry); });
+  detail::visit_registry([&](const detail::Registry& registry) { state.emplace(registry, suspects); });
   return state ? detail::hangs::write_up(*state) : "No scheduler is alive.";
 }
 

@@ -5,7 +5,7 @@
 
 namespace weft::detail::hangs {
 
-/// The part of dump_state() that lists cycles of waits. Empty if there is none.
-std::string describe_deadlocks();
+/// The part of dump_state() that lists cycles of waits. See UpperLayers.
+std::string describe_deadlocks(bool some_wait_is_old);
 
 }  // namespace weft::detail::hangs

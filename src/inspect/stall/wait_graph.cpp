@@ -55,7 +55,8 @@ class WaitReader {
   }
 
   // All waits are known before any lock is read, so a holder that is among them still holds it.
-  WaitGraph read() && {
+  WaitGraph read(std::span<const Ref<Completion>> suspects) && {
+    for (const Ref<Completion>& job : suspects) follow(*job);
     for (std::size_t index = 0; index < waits_.size(); ++index) {
       const Wait& wait = *waits_[index];
       WaitGraph::Stuck& stuck = graph_.stuck[index];
@@ -185,7 +186,7 @@ class WaitReader {
 
 }  // namespace
 
-WaitGraph read_wait_graph(const Registry& registry) { return WaitReader(registry).read(); }
+WaitGraph read_wait_graph(const Registry& registry, std::span<const Ref<Completion>> suspects) { return WaitReader(registry).read(suspects); }
 
 // Depth first. An obstacle's waiters share one cursor into it, so no edge is followed twice.
 std::vector<Cycle> find_cycles(const WaitGraph& graph) {

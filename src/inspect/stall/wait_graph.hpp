@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -44,8 +45,9 @@ struct WaitGraph {
   std::vector<Ref<Completion>> kept;  // Dropping one may run a user's code, so that is left for later.
 };
 
-/// For a visitor of the registry. It leaves out waits that have been ended and have yet to return.
-WaitGraph read_wait_graph(const Registry& registry);
+/// For a visitor of the registry. It leaves out waits that have been ended and have yet to return. It
+/// follows edges from what is waited for, and from `suspects`.
+WaitGraph read_wait_graph(const Registry& registry, std::span<const Ref<Completion>> suspects);
 
 /// Positions in `stuck`. Each waits for the next, and the last for the first.
 using Cycle = std::vector<std::size_t>;

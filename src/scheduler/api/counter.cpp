@@ -1,8 +1,10 @@
 // jobs::Counter.
+#include <algorithm>
 #include <string>
 
 #include "base/report.hpp"
 #include "scheduler/registry/memory.hpp"
+#include "scheduler/wait/lender.hpp"
 #include "scheduler/wait/take_back.hpp"
 #include "scheduler/wait/wait.hpp"
 #include "scheduler/wait_queue/countdown.hpp"
@@ -26,10 +28,18 @@ bool try_add(detail::WaitQueue& queue, std::int64_t amount) {
   return amount >= -max_count && amount <= max_count && detail::countdown::add(queue, amount, 0);
 }
 
-detail::WaitReason reason_for(detail::CounterState& counter) {
+void lend_to_raw_jobs(void* object, detail::Lender& lender) {
+  auto& counter = *static_cast<detail::CounterState*>(object);
+  if (static_cast<int>(lender.priority()) >= counter.least_urgent || !lender.mark(counter)) return;
+  lender.promote_members(static_cast<Priority>(+counter.least_urgent));
+  lender.reach_started();
+}
+
+detail::WaitReason reason_for(const detail::Fiber& self, detail::CounterState& counter) {
   const int least_urgent = counter.least_urgent;
+  const Priority own = urgency_of(*self.current.get());
   return {detail::WaitReason::Kind::counter, &counter, nullptr,
-          least_urgent >= 0 ? std::optional(static_cast<Priority>(least_urgent)) : std::nullopt};
+          least_urgent >= 0 ? std::min(own, static_cast<Priority>(least_urgent)) : own, lend_to_raw_jobs};
 }
 
 /// Holds a waiter's place while that runs jobs, so that it cannot miss a zero which is raised again at once.
@@ -48,11 +58,15 @@ void help_to_zero(detail::Fiber& self, detail::CounterState& counter) {
   Placeholder placeholder;
   if (!countdown::enlist(queue, placeholder)) return;
   const auto is_over = [&] { return placeholder.saw_zero || countdown::count_of(queue) == 0; };
-  take_back(self, &counter, level_of(self.current->priority), is_over);
+  if (static_cast<int>(known_urgency(self)) < counter.least_urgent) {
+    Lender lender(self, known_urgency(self));
+    lend_to_raw_jobs(&counter, lender);
+  }
+  take_back(self, &counter, level_for(&counter, self.current->priority), is_over);
 
   bool relieved = false;
   if (!is_over()) {
-    wait(self, reason_for(counter), [&](Waiter& waiter) {
+    wait(self, reason_for(self, counter), [&](Waiter& waiter) {
       QueueLock lock(queue);
       relieved = lock.remove(placeholder);
       return relieved && countdown::enlist(lock, waiter, 0);
@@ -93,7 +107,7 @@ void Counter::wait(std::int64_t target) {
   detail::Fiber& self = detail::this_fiber();
   if (target == 0) return help_to_zero(self, state_);
   // This wait may end without any one job, so none may be put on top of it.
-  detail::wait(self, reason_for(state_), [&](detail::Waiter& waiter) {
+  detail::wait(self, reason_for(self, state_), [&](detail::Waiter& waiter) {
     return detail::countdown::enlist(state_.queue, waiter, target);
   });
 }

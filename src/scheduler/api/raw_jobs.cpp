@@ -15,6 +15,7 @@ namespace {
 
 struct RawJob : Work {
   jobs::Job job;
+  Priority priority;
 };
 
 /// Waits on a counter in place of a job.
@@ -23,8 +24,9 @@ struct ZeroCallback : Waiter {
   Priority priority = Priority::normal;
 };
 
-Work* run_raw_job(Work& work, Fiber& self, Priority priority) {
+Work* run_raw_job(Work& work, Fiber& self, Priority) {
   auto& record = static_cast<RawJob&>(work);
+  const Priority priority = record.priority;
   auto* const counter = static_cast<CounterState*>(record.group);
   const char* const name = record.job.name;
   {
@@ -48,6 +50,7 @@ Work* run_raw_job(Work& work, Fiber& self, Priority priority) {
 void count_in(CounterState& counter, std::size_t jobs, Priority priority, const Job* submitter) {
   if (submitter != nullptr && submitter->coroutine != 0) counter.coroutine = submitter->coroutine;
   const int others = countdown::count_of(counter.queue) != 0 ? +counter.least_urgent : -1;
+  if (others < 0) counter.lent = Priority::background;  // A loan lasts until the count is zero.
   counter.least_urgent = std::max(others, static_cast<int>(priority));
   countdown::add(counter.queue, static_cast<std::int64_t>(jobs));
 }
@@ -58,7 +61,7 @@ bool submit_raw(Fiber& self, Slot& own, std::span<const jobs::Job> jobs, Priorit
   if (!submitting.is_accepted(refused_from)) return false;
   if (counter != nullptr && !jobs.empty()) count_in(*counter, jobs.size(), priority, self.current->job);
   for (const jobs::Job& job : jobs) {
-    RawJob& record = make_in<RawJob>(own, Work{run_raw_job, counter}, job);
+    RawJob& record = make_in<RawJob>(own, Work{run_raw_job, counter}, job, priority);
     tell_observer([&](Observer& observer) { observer.submitted(self, &record); });
     spawn(own, record, priority);
   }

@@ -103,6 +103,12 @@ inline Priority urgency_of(const JobContext& innermost) {
   return urgency;
 }
 
+/// The same in constant time, for the code that is running. It may overlook loans to what lies beneath that.
+inline Priority known_urgency(const Fiber& self) {
+  const Priority own = self.current->urgency();
+  return self.pooled ? std::min(own, urgency_of(self.level)) : own;
+}
+
 /// Runs code under other floating-point modes than the fiber's present ones.
 class BorrowedFloatModes {
  public:

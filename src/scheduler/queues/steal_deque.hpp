@@ -36,7 +36,8 @@ class alignas(platform::cache_line) StealDeque {
   std::int64_t size() const {
     const std::int64_t overflow = overflow_size_.load();
     const std::int64_t head = head_.load();
-    return overflow + std::max<std::int64_t>(tail_.load() - head, 0);
+    const std::int64_t size = overflow + std::max<std::int64_t>(tail_.load() - head, 0);
+    return size != 0 ? size : overflow_size_.load();  // The ring may have spilled meanwhile.
   }
   /// Changes whenever the oldest item in the ring is taken.
   std::int64_t head() const { return head_.load(std::memory_order_relaxed); }

@@ -43,6 +43,9 @@ class FiberPool {
   std::size_t shared_count() const { return counts_[recent] + counts_[stale] + counts_[discarded]; }
   std::size_t free_count() const;
 
+  /// Whether a job should rather keep its fiber than make way for another, which might find none.
+  bool is_short() const { return is_at_limit() && free_count() <= 2; }
+
   /// Every fiber, through `next_made`.
   Fiber* first() const { return made_; }
 

@@ -20,8 +20,9 @@ namespace weft::detail {
 struct UpperLayers {
   /// Says who waits for what.
   std::string (*describe_state)() = nullptr;
-  /// Says which cycles of waits there are. Empty if there is none.
-  std::string (*describe_deadlocks)() = nullptr;
+  /// Says which cycles of waits there are. Empty if there is none. Unless `some_wait_is_old`, it stops no
+  /// job before it has found that coroutines await each other.
+  std::string (*describe_deadlocks)(bool some_wait_is_old) = nullptr;
   /// Cancels the jobs that hang on unset promises, and if asked also ends the waits that do.
   void (*abandon_promises)(bool end_waits) = nullptr;
   /// Frees what it keeps of finished jobs, ahead of a trim.

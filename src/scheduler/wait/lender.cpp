@@ -10,10 +10,9 @@
 namespace weft::detail {
 namespace {
 
-// The levels in use at which work of this priority may lie, and that the loan would move it from.
 template <class Visit>
-void for_each_level(const Registry& registry, Priority lent, Priority least_urgent, const Visit& visit) {
-  for (Levels levels = down_to(least_urgent) & ~down_to(lent); levels != 0;) {
+void for_each_level_in_use(const Registry& registry, Levels levels, const Visit& visit) {
+  while (levels != 0) {
     const Level level = take_most_urgent(levels);
     if (registry.has_work(bit_of(level))) visit(level);
   }
@@ -33,18 +32,15 @@ bool Lender::mark(JobGroup& group) {
   return true;
 }
 
-void Lender::promote_queued(const JobGroup* group, Priority least_urgent) {
-  const auto is_member = [&](const Work&, const JobGroup* its_group) { return its_group == group; };
-  for_each_level(guard_.slot().registry, priority_, least_urgent, [&](Level level) {
-    regroup(guard_.slot(), level,
-            [&](JobDeque& jobs, Chain<Work>& taken) { jobs.extract(is_member, taken); });
+bool Lender::promote_queued(Work& job, Priority own) {
+  bool is_found = false;
+  for_each_level_in_use(guard_.slot().registry, down_to(own) & ~down_to(priority_), [&](Level level) {
+    regroup(guard_.slot(), level, [&](JobDeque& jobs, Chain<Work>& taken) {
+      jobs.extract_one(job, taken);
+      is_found = is_found || taken.first != nullptr;
+    });
   });
-}
-
-void Lender::promote_queued(Work& job, Priority own) {
-  for_each_level(guard_.slot().registry, priority_, own, [&](Level level) {
-    regroup(guard_.slot(), level, [&](JobDeque& jobs, Chain<Work>& taken) { jobs.extract_one(job, taken); });
-  });
+  return is_found;
 }
 
 void Lender::demote(JobGroup& group, Work& job, Priority own) {
@@ -66,8 +62,21 @@ void Lender::reach_holder(const JobContext* holder) {
   must_scan_ = true;
 }
 
+void Lender::reach_waiter(const Wait& wait) {
+  wait.context.lent = std::min<Priority>(wait.context.lent, priority_);
+  reach(wait.fiber);
+}
+
+// One pass over the queues serves all the groups that it has marked.
 Lender::~Lender() {
-  if (!guard_ || (!must_scan_ && fibers_.empty())) return;
+  if (!guard_) return;
+  if (must_scan_ || !fibers_.empty()) follow_waits();
+  for_each_level_in_use(guard_.slot().registry, levels_to_sort_, [&](Level level) {
+    regroup(guard_.slot(), level, [&](JobDeque& jobs, Chain<Work>& taken) { jobs.extract(IsBehindItsLoan{level}, taken); });
+  });
+}
+
+void Lender::follow_waits() {
   const FrozenStacks frozen;
   while (must_scan_ || !fibers_.empty()) {
     if (fibers_.empty()) {
@@ -98,9 +107,9 @@ void Lender::scan() {
 
 // A fiber that is not in a wait reads the marks when it begins one.
 void Lender::follow(Fiber& fiber) {
-  const Wait* const wait = fiber.waiting.read();
-  if (wait == nullptr || urgency_of(wait->context) > priority_) return;
+  Wait* const wait = followed_ = fiber.waiting.read();
   const Level level = fiber.ready_level;
+  if (wait == nullptr || std::min(urgency_of(wait->context), urgency_of(level)) > priority_) return;
   fiber.ready_level = raised(level, priority_);
   if (fiber.ready_level != level) promote_if_ready(guard_.slot(), fiber, level);
   if (wait->reason.lend != nullptr) wait->reason.lend(wait->reason.object, *this);

@@ -32,9 +32,11 @@ class Lender {
   /// Replaces the group's mark with the lender's priority, and queues its job anew as one of priority `own`.
   void demote(JobGroup& group, Work& job, Priority own);
 
-  /// Moves the queued members whose own priority is `least_urgent` or above; or, in bounded time, one job.
-  void promote_queued(const JobGroup* group, Priority least_urgent);
-  void promote_queued(Work& job, Priority own);
+  /// Moves the queued members of the marked groups, whose own priority is `least_urgent` or above.
+  void promote_members(Priority least_urgent) { levels_to_sort_ |= down_to(least_urgent) & ~down_to(priority_); }
+
+  /// Moves one job, in bounded time. False if it is not queued.
+  bool promote_queued(Work& job, Priority own);
 
   /// Follows the wait of one fiber, or those of all on which a member of a marked group has started.
   void reach(Fiber& fiber) { fibers_.push_back(&fiber); }
@@ -42,11 +44,17 @@ class Lender {
 
   /// Marks a mutex's holder, if it still exists, and follows its wait.
   void reach_holder(const JobContext* holder);
+  /// The same for one that is sure to exist, because it is still queued for the mutex.
+  void reach_waiter(const Wait& wait);
+
+  /// The wait whose `lend` is being called, if the loan has come through that.
+  Wait* followed_wait() const { return followed_; }
 
   /// Keeps a reference until no stack is frozen, since dropping it may run a user's code.
   void keep(Ref<Counted> object) { kept_.push_back(std::move(object)); }
 
  private:
+  void follow_waits();
   void scan();
   void follow(Fiber& fiber);
 
@@ -54,6 +62,8 @@ class Lender {
   const EnterGuard guard_;
   const Priority priority_;
   bool must_scan_ = false;
+  Levels levels_to_sort_ = 0;
+  Wait* followed_ = nullptr;
   PoolVector<Fiber*> fibers_;
   PoolVector<const JobContext*> holders_;
 };

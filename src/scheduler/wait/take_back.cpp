@@ -44,9 +44,11 @@ Found find_member_to_take_back(Fiber& self, const JobGroup* group) {
 bool has_had_its_turn(Fiber& self, Level level) {
   Slot& own = *self.thread->slot;
   JobContext& waiter = *self.current.get();
-  waiter.taken_back = 0;
   const auto backlog = static_cast<std::uint32_t>(own.queue(level).jobs.size());
-  if (backlog < std::exchange(waiter.backlog, backlog)) return false;
+  if (backlog < std::exchange(waiter.backlog, backlog)) {
+    waiter.taken_back = 0;
+    return false;
+  }
   own.streaks[static_cast<unsigned>(level)] = longest_streak;
   return true;
 }
@@ -55,7 +57,7 @@ void run_or_spawn(Fiber& self, Work& job, Priority priority, const JobGroup* gro
   const Level level = level_for(job.group, priority);
   if (const EnterGuard guard(self, EnterGuard::Need::own_slot); guard && self.pins == 0) {
     Thread& thread = *self.thread;
-    if (has_room_for_a_job(self) && may_share_fiber(self, level)) {
+    if (has_room_for_a_job(self) && may_share_fiber(self, level) && !should_give_way(self, level)) {
       const BorrowedFloatModes modes(guard.slot().registry.float_modes);
       guard.slot().counters.enter(Stage::under_way);
       return run_in_place(self, {&job, level}, group);

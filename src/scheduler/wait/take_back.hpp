@@ -60,22 +60,27 @@ Found find_member(Fiber& self, const JobGroup* group, Levels levels, bool search
 /// The same, for when none of the likely level is to hand.
 Found find_member_to_take_back(Fiber& self, const JobGroup* group);
 
-/// Whether a job has kept its thread through so many waits that others should have a turn.
 bool has_had_its_turn(Fiber& self, Level level);
+
+/// Whether a waiter should park, and not run one more job in place: something is more urgent, or it has kept
+/// its thread through so many waits that others should have a turn.
+WEFT_ALWAYS_INLINE bool should_give_way(Fiber& self, Level level) {
+  constexpr unsigned jobs_in_a_turn = 1024;
+  Slot& own = *self.thread->slot;
+  const bool gives_way = should_step_aside(self, std::min(self.level, level)) || is_perturbed(own, 3) ||
+                         (++self.current->taken_back >= jobs_in_a_turn && has_had_its_turn(self, level));
+  return gives_way && !own.registry.fibers.is_short();
+}
 
 /// Runs queued members of `group` until `is_over()` or none is to hand. The group may be gone by
 /// then: it is only compared.
 template <std::predicate IsOver>
 WEFT_ALWAYS_INLINE void take_back(Fiber& self, const JobGroup* group, Level likely, const IsOver& is_over) {
-  constexpr unsigned jobs_in_a_turn = 1024;
   if (!has_room_for_a_job(self)) return;
   const BorrowedFloatModes modes(self.thread->slot->registry.float_modes);
   do {
+    if (should_give_way(self, likely)) return;
     Slot& own = *self.thread->slot;
-    const bool gives_way = should_step_aside(self, std::min(self.level, likely)) || is_perturbed(own, 3) ||
-                           (++self.current->taken_back >= jobs_in_a_turn && has_had_its_turn(self, likely));
-    if (gives_way && !own.registry.fibers.is_at_limit()) return;
-
     Found found{
         may_share_fiber(self, likely) ? pop_member(own, own.queue(likely).jobs, likely, group) : nullptr,
         likely};

@@ -84,7 +84,7 @@ bool help(Wait& wait, bool pumps, WorkerWatch& watch) {
   if (!guard || !wait.thread->attached) return false;
 
   Levels levels = levels_allowed_on(*wait.thread);
-  if (!has_no_workers() && !watch.are_stuck())
+  if (!has_no_workers())
     levels &= down_to(wait.reason.needs.value_or(urgency_of(wait.fiber.ready_level)));
   serve(*wait.thread, {&wait.over, levels, pumps}, watch);
   return true;
@@ -113,17 +113,39 @@ void wait_with_thread(Wait& wait, Deadline deadline) {
   }
 }
 
-// A background job that blocks its thread gives up its permit, as one that parks does.
+// A loan ends the wait, since lent work needs no permit.
+void wait_for_permit(Fiber& self) {
+  struct Request {
+    WaitQueue& permits;
+    Waiter* waiter = nullptr;  // Both are guarded by the queue's lock.
+    bool is_excused = false;
+  } request{self.thread->slot->registry.background_permits};
+  const auto excuse = [](void* object, Lender& lender) {
+    if (lender.priority() == Priority::background) return;
+    auto& [permits, waiter, is_excused] = *static_cast<Request*>(object);
+    QueueLock lock(permits);
+    if (waiter != nullptr && waiter->previous == nullptr) return;
+    is_excused = true;
+    lock.release_if([&, own = waiter](const Waiter& each) { return &each == own; });
+  };
+  wait(self, {Reason::background_permit, &request, nullptr, {}, excuse}, [&](Waiter& waiter) {
+    QueueLock lock(request.permits);
+    request.waiter = &waiter;
+    return !request.is_excused && permits::enlist(lock, waiter);
+  });
+  self.thread->holds_permit = !request.is_excused;
+}
+
+// A background job that blocks its thread gives up its permit, as one that parks does. But a loop whose bodies
+// do not wait is a plain call, during which its caller may hold anything.
 void wait_without_permit(Wait& blocked, Deadline deadline) {
+  const WaitReason& reason = blocked.reason;
+  if (reason.kind == Reason::loop && (static_cast<Latch*>(reason.object)->state & Latch::body_waited) == 0)
+    return wait_with_thread(blocked, deadline);
   Fiber& self = blocked.fiber;
   return_permit(*self.thread);
   wait_with_thread(blocked, deadline);
-  if (self.ready_level != Level::background) return;  // It has been lent a priority.
-
-  WaitQueue& permits = self.thread->slot->registry.background_permits;
-  wait(self, {Reason::background_permit, &permits},
-       [&](Waiter& waiter) { return permits::enlist(permits, waiter); });
-  self.thread->holds_permit = true;
+  if (self.ready_level == Level::background) wait_for_permit(self);
 }
 
 WEFT_NOINLINE void warn_of_park(const Fiber& self, const WaitReason& reason) {
@@ -159,6 +181,7 @@ class ListedWait {
     if (wait.reason.kind != Reason::loop && wait.reason.kind != Reason::background_permit)
       release_callers(fiber_);
     fiber_.waiting_since = +stall_looks;
+    wait.context.taken_back = 0;
     Priority urgency = urgency_of(wait.context);
     // Twice only if a loan has come meanwhile, from a lender that may not have seen the wait.
     do {

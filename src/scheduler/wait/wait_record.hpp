@@ -17,7 +17,7 @@ struct Wait : Waiter {
       : fiber(waiting), context(*waiting.current.get()), reason(why), enlist(how) {}
 
   Fiber& fiber;
-  const JobContext& context;
+  JobContext& context;
   const WaitReason& reason;
   Enlist enlist;
   Thread* thread = nullptr;  // Set if the thread stays with the wait.

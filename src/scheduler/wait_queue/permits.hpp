@@ -1,4 +1,4 @@
-// A WaitQueue as a number of permits, handed to waiters in order. Semaphores and background turns are these.
+// A WaitQueue as a number of permits, handed to waiters in order. Semaphores and background permits are these.
 #pragma once
 
 #include <cstdint>
@@ -14,14 +14,18 @@ inline bool try_take(WaitQueue& queue) {
 }
 
 /// Queues the waiter, unless it can take a permit now. A waiter that is released has been given one.
-inline bool enlist(WaitQueue& queue, Waiter& waiter) {
-  QueueLock lock(queue);
+inline bool enlist(QueueLock& lock, Waiter& waiter) {
   if (lock.value > 0) {
     --lock.value;
     return false;
   }
   lock.push_back(waiter);
   return true;
+}
+
+inline bool enlist(WaitQueue& queue, Waiter& waiter) {
+  QueueLock lock(queue);
+  return enlist(lock, waiter);
 }
 
 inline void give(WaitQueue& queue, std::int64_t count) {

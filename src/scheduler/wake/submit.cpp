@@ -23,11 +23,8 @@ void regroup(Slot& own, Level level, FunctionRef<void(JobDeque&, Chain<Work>&)> 
 
 // It has had no time to overflow.
 WEFT_NOINLINE void catch_up_with_loans(Slot& own, Level level) {
-  const auto is_behind = [level](const Work&, const JobGroup* group) {
-    return group != nullptr && raised(level, group->lent) != level;
-  };
   regroup(own, level,
-          [&](JobDeque& deque, Chain<Work>& taken) { deque.extract_from_ring(is_behind, taken); });
+          [&](JobDeque& deque, Chain<Work>& taken) { deque.extract_from_ring(IsBehindItsLoan{level}, taken); });
 }
 
 void make_ready(Slot& own, Fiber& fiber) {

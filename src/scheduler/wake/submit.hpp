@@ -18,6 +18,13 @@ using JobDeque = decltype(LocalQueue::jobs);
 /// carry a job past it. They become the caller's newest, at the level that their loans give them.
 void regroup(Slot& own, Level level, FunctionRef<void(JobDeque& deque, Chain<Work>& taken)> extract);
 
+/// Picks out the jobs of a level that a loan has since raised.
+struct IsBehindItsLoan {
+  bool operator()(const Work&, const JobGroup* group) const { return group != nullptr && raised(level, group->lent) != level; }
+
+  Level level;
+};
+
 /// For a job that was being pushed while its group was lent a priority.
 void catch_up_with_loans(Slot& own, Level level);
 

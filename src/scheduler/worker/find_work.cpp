@@ -260,7 +260,7 @@ WEFT_NOINLINE void keep_time(Thread& thread) {
 
 WEFT_NOINLINE bool has_more_urgent_work(Slot& own, Level level) {
   const Levels urgent = own.registry.active_levels() & before(level) & own.thread.load()->stack->terms.levels;
-  if (own.registry.has_work(urgent)) return !own.registry.fibers.is_at_limit();
+  if (own.registry.has_work(urgent)) return !own.registry.fibers.is_short();
   note_empty(own, urgent);
   return false;
 }

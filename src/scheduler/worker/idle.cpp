@@ -90,9 +90,10 @@ bool sleep(Thread& thread, Deadline latest) {
 
 Deadline WorkerWatch::check(const Registry& registry) {
   constexpr std::chrono::seconds time_to_be_stuck{1};
-  if (!are_stuck_ && now() >= next_check_) {
+  if (are_stuck_ || now() >= next_check_) {
     std::uint64_t progress = 0;
-    for (const Slot& worker : registry.worker_slots()) progress += worker.counters.left(Stage::under_way);
+    for (const Slot& worker : registry.worker_slots())
+      progress += worker.counters.left(Stage::under_way) + worker.stats.jobs_run + worker.stats.steals;
     are_stuck_ = std::exchange(progress_, progress) == progress;
     next_check_ = now() + time_to_be_stuck;
   }
@@ -115,6 +116,12 @@ void pause_between_looks(const Registry& registry, FunctionRef<bool()> is_called
 void serve(Thread& thread, const SchedulerStack::Terms& terms, WorkerWatch& watch) {
   SchedulerStack stack(thread, terms);
   const Levels allowed = levels_allowed_on(thread);
+  const auto widen_if_stuck = [&] {
+    if (terms.levels == allowed) return never;
+    const Deadline next_check = watch.check(thread.slot->registry);
+    stack.terms.levels = watch.are_stuck() ? allowed : terms.levels;
+    return next_check;
+  };
   while (!is_wanted_back(thread)) {
     bool has_work = search(thread);
     if (!has_work) {
@@ -125,10 +132,9 @@ void serve(Thread& thread, const SchedulerStack::Terms& terms, WorkerWatch& watc
         trim_if_due(*thread.slot);
         continue;
       }
-      const Deadline next_check = stack.terms.levels != allowed ? watch.check(thread.slot->registry) : never;
-      if (watch.are_stuck()) stack.terms.levels = allowed;
-      has_work = sleep(thread, std::min(next_check, next_trim));
+      has_work = sleep(thread, std::min(widen_if_stuck(), next_trim));
     }
+    if (watch.are_stuck()) widen_if_stuck();  // They may only have been idle.
     if (has_work && !is_wanted_back(thread)) go_to_work(thread);
     checkpoint();
   }

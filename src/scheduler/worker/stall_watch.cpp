@@ -35,6 +35,7 @@ struct WatchState {
 
   Deadline next_deadlock_search = {};
   std::uint64_t searched_waits = 0;  // A fingerprint of the old waits at the last search.
+  Deadline next_look_at_coroutines = {};
   std::string reported_deadlocks;
 };
 
@@ -43,6 +44,7 @@ struct Findings {
   std::optional<Diagnostic> heading;
   bool gives_up_on_promises = false;
   bool searches_for_deadlocks = false;
+  bool looks_at_coroutines = false;
 };
 
 constinit Relaxed<Milliseconds::rep> look_interval;
@@ -96,6 +98,14 @@ bool have_old_waits_changed(const Registry& registry, WatchState& state) {
   return std::exchange(state.searched_waits, old_waits) != old_waits && old_waits != 0;
 }
 
+// A suspended coroutine is in no fiber's wait.
+bool is_time_for_coroutines(const Registry& registry, WatchState& state) {
+  const Milliseconds timeout = registry.settings.stall_timeout;
+  if (timeout == 0ms || now() < state.next_look_at_coroutines) return false;
+  state.next_look_at_coroutines = now() + timeout;
+  return read_totals(registry).held != 0;
+}
+
 Findings judge(const Registry& registry, WatchState& state) {
   const Milliseconds still_for = measure_standstill(registry, state.standstill);
   const Milliseconds timeout = registry.settings.stall_timeout;
@@ -121,7 +131,7 @@ Findings judge(const Registry& registry, WatchState& state) {
                            " fibers are parked, so the queued jobs cannot " +
                            "start. Raise Config::max_fibers, or have fewer jobs wait at once.\n"}};
   }
-  if (still_for < 0ms) return {{}, false, have_old_waits_changed(registry, state)};
+  if (still_for < 0ms) return {{}, false, have_old_waits_changed(registry, state), is_time_for_coroutines(registry, state)};
   if (!stalled || std::exchange(state.standstill.stall_reported, true)) return {};
   return {Diagnostic{Misuse::stall, false,
                      "Nothing has run for " + std::to_string(timeout.count()) +
@@ -147,10 +157,10 @@ bool look_if_due(Thread& thread) {
   });
 
   ++thread.fiber->pins;  // A handler that waits must not make the thread help or leave.
-  if (findings.searches_for_deadlocks) {
-    const std::string cycles = upper.describe_deadlocks();
-    bool is_news = false;
-    visit_registry([&](Registry&) { is_news = std::exchange(state.reported_deadlocks, cycles) != cycles; });
+  if (findings.searches_for_deadlocks || findings.looks_at_coroutines) {
+    const std::string cycles = upper.describe_deadlocks(findings.searches_for_deadlocks);
+    bool is_news = !cycles.empty() || findings.searches_for_deadlocks;
+    visit_registry([&](Registry&) { is_news = is_news && std::exchange(state.reported_deadlocks, cycles) != cycles; });
     if (is_news && !cycles.empty())
       findings.heading = {Misuse::stall, false, "Some jobs wait for each other, while others run on.\n"};
   }

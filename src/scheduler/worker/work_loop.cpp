@@ -30,7 +30,10 @@ WEFT_ALWAYS_INLINE Found next_work(Fiber& self, Work* successor, Level level) {
   Thread& thread = *self.thread;
   Slot& own = *thread.slot;
   if (successor != nullptr) {
-    const bool goes_on = level_for(successor->group, priority_of(level)) == level &&
+    // A loan may have brought the fiber here, on terms that its successor does not meet.
+    const bool is_allowed = (thread.stack->terms.levels & bit_of(level)) != 0 &&
+                            (level != Level::background || thread.holds_permit || !keeps_background_apart());
+    const bool goes_on = is_allowed && level_for(successor->group, priority_of(level)) == level &&
                          !should_step_aside(self, level) && !thread.stack->is_calling() &&
                          !owes_its_permit(thread) && !is_perturbed(own, 2);
     const bool is_anothers_turn = goes_on && !may_extend_streak(own, level) && !thread.stack->terms.once;
@@ -125,7 +128,7 @@ Fiber* try_start_on_a_fiber(Thread& thread, Found job) {
   FiberPool& pool = thread.slot->registry.fibers;
   Fiber* const fresh = pool.take(*thread.slot);
   if (fresh == nullptr) return nullptr;
-  if (pool.is_at_limit()) {  // The last fiber may be needed for a less urgent job.
+  if (pool.is_short()) {  // The last fiber may be needed for a less urgent job.
     return_to_pool(*fresh, thread, nullptr);
     return nullptr;
   }
