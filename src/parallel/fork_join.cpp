@@ -62,6 +62,7 @@ Found ForkJoin::steal_nested(Fiber& caller, const Slot* origin) {
   while (levels != 0) {
     const Level level = take_most_urgent(levels);
     for (Slot& victim : thread.slot->registry.slots()) {
+      if ((state & done) != 0) return {};
       LocalQueue& queue = victim.queue(level);
       if (((queue.fork_lineage & bloom_bit()) == 0 && &victim != origin) || queue.forks.size() == 0) continue;
       const std::lock_guard lock(queue.forks);

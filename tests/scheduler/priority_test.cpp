@@ -84,7 +84,9 @@ TEST_P(Background, AParkedJobGivesUpItsTurnAndNeedsOneToResume) {
     RawJobs().start_many(2, work);
     work();
   };
-  RawJobs().start_many(50, park_between_work, Priority::background);
+  RawJobs started;
+  started.start_many(50, park_between_work, Priority::background);
+  wait_all();  // Which lends nothing.
   EXPECT_EQ(running.peak(), 1);
 }
 
@@ -104,7 +106,7 @@ void expect_background_limit(const Config& config, int limit) {
   block_until([&] { return live_stats().sleeping_workers == worker_count() - static_cast<unsigned>(limit); });
   started.start([&] { released = true; }, Priority::low);
   block_until([&] { return released.load(); });
-  started.wait();
+  wait_all();  // Which lends nothing.
   EXPECT_EQ(running.peak(), limit);
 }
 

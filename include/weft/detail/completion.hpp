@@ -45,11 +45,13 @@ struct Edge : Waiter {
   ListLinks<Edge> links;
 };
 
-/// The first base of a Completion, so that a Ref to one needs no adjusting, and the two counts share a word.
+/// The first base of a Completion, so that a Ref to one needs no adjusting. All that a dependent needs of it
+/// is in one cache line.
 struct CompletionCounts : Counted {
   using Counted::Counted;
 
   Atomic<std::uint32_t> unmet{0};  // Dependencies.
+  WaitQueue state;  // Its value is 0 until it finishes.
 };
 
 /// Born with two references: its maker's, and its own, which it drops when it finishes.
@@ -93,7 +95,6 @@ struct Completion : CompletionCounts, Work, JobGroup {
     Body body = nullptr;
     std::uint64_t id;  // Of a promise, or a coroutine that has started. See src/flow/completion/roster.hpp.
   };
-  WaitQueue state;                  // Its value is 0 until it finishes.
   WaitQueue cancel_request;         // Its lock also guards `edges`.
   Edge* edges = nullptr;            // What it still waits for.
   Atomic<Counted*> fault{nullptr};  // A dependency's, until it starts; then its own.

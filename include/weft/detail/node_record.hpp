@@ -42,6 +42,7 @@ struct NodeRecord : Work {
   Relaxed<std::uint8_t> result;  // Of the last run: an Outcome, and `ran_bit`.
 
   // What compiling the graph works out.
+  bool shares_a_successor = false;  // With another node. If not, its successors need no counting.
   std::uint32_t predecessors = 0;
   Atomic<std::uint32_t> unmet{0};
   std::uint32_t first_successor = 0;

@@ -65,6 +65,7 @@ void list_successors(Graph& graph) {
   std::uint32_t total = 0;
   for (NodeIndex index = 0; NodeRecord* const node : graph.nodes) {
     Counts& own = counts[index++];
+    node->shares_a_successor = false;
     node->predecessors = own.predecessors;
     node->first_successor = total;
     node->successor_count = std::exchange(own.successors, total);
@@ -73,6 +74,7 @@ void list_successors(Graph& graph) {
   plan.successors.resize(total);
   const auto list = [&](const GraphEdge& edge) {
     plan.successors[counts[edge.from].successors++] = graph.nodes[edge.to];
+    if (counts[edge.to].predecessors != 1) graph.nodes[edge.from]->shares_a_successor = true;
   };
   std::ranges::for_each(graph.edges, list);
   std::ranges::for_each(plan.derived_edges, list);

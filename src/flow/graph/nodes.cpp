@@ -28,9 +28,8 @@ WEFT_NOINLINE void queue_node(Fiber& self, const Graph& graph, NodeRecord& node)
   spawn(EnterGuard(self).slot(), node, priority_of(graph, node));
 }
 
-// Says whether that was the node's last unmet predecessor. An only one needs no atomic.
+// Says whether that was the node's last unmet predecessor.
 WEFT_ALWAYS_INLINE bool meet_predecessor(NodeRecord& node) {
-  if (node.predecessors == 1) return true;
   // Acquire and release pair with each other, and carry what every predecessor wrote to the last. That one
   // sets the count for the next run, which a later release publishes.
   if (node.unmet.fetch_sub(1, std::memory_order_acq_rel) != 1) return false;
@@ -124,8 +123,9 @@ Work* run_node(Work& work, Fiber& self, Priority priority) {
     return --graph.execution.unfinished_sinks == 0 ? finish_run(self, graph, priority) : nullptr;
 
   NodeRecord* kept = nullptr;
+  const bool must_count = node.shares_a_successor;
   for (NodeRecord* const successor : graph.plan.successors_of(node)) {
-    if (!meet_predecessor(*successor)) continue;
+    if (must_count && !meet_predecessor(*successor)) continue;
     if (is_in_heaps(graph, *successor)) graph.ready.add(*successor, self.slot);
     keep_or_queue(self, graph, successor, kept, priority);
   }

@@ -44,12 +44,12 @@ class alignas(platform::cache_line) StealDeque {
 
   /// For the owner.
   WEFT_ALWAYS_INLINE void push(Work& item) {
-    if (room() == 0) [[unlikely]] {
+    if (own_tail() - known_head_ == Capacity && room() == 0) [[unlikely]] {
       spill();
     }
     const std::int64_t tail = own_tail();
     cell(tail) = {&item, item.group};
-    tail_.store(tail + 1, std::memory_order_release);  // Release: carries the cell and the item to thieves.
+    move_tail_to(tail + 1);
   }
 
   /// For the owner: the newest item, or null. With a `group`, null if the newest is not its member; but a
@@ -60,12 +60,12 @@ class alignas(platform::cache_line) StealDeque {
     if (last < head) return overflow_size_.load(std::memory_order_relaxed) != 0 ? pop_locked(group) : nullptr;
     if (group != nullptr && cell(last).group != group) return nullptr;
 
-    tail_.store(last, std::memory_order_release);  // Release: as in push(), for the older items.
-    platform::full_fence();                        // Pairs with the one in lock().
+    move_tail_to(last);
+    platform::full_fence();  // Pairs with the one in lock().
     if (!lock_.is_locked() && this->head() == head) [[likely]] {
       return cell(last).item;
     }
-    tail_.store(last + 1, std::memory_order_release);  // Release: as in push().
+    move_tail_to(last + 1);
     return pop_locked(nullptr);
   }
 
@@ -119,7 +119,7 @@ class alignas(platform::cache_line) StealDeque {
       platform::prefetch_to_write(cell(head + i).item);
       own.cell(own_tail++) = cell(head + i);
     }
-    if (count > 1) own.tail_.store(own_tail, std::memory_order_release);  // Release: as in push().
+    if (count > 1) own.move_tail_to(own_tail);
     Work* const first = cell(head).item;
     move_head_to(head + count);
     return first;
@@ -167,14 +167,15 @@ class alignas(platform::cache_line) StealDeque {
 
   Cell& cell(std::int64_t position) { return cells_[static_cast<std::size_t>(position) % Capacity]; }
 
-  // Relaxed: only the owner writes it.
-  std::int64_t own_tail() const { return tail_.load(std::memory_order_relaxed); }
+  std::int64_t own_tail() const { return own_tail_; }
+  // Release: carries the cells and the items to published_tail().
+  void move_tail_to(std::int64_t tail) { tail_.store(own_tail_ = tail, std::memory_order_release); }
   // Acquire: pairs with the owner's stores, and carries the items.
   std::int64_t published_tail() const { return tail_.load(std::memory_order_acquire); }
 
   // Release and acquire pair with each other, so that a cell is filled again only after it has been read.
   void move_head_to(std::int64_t head) { head_.store(head, std::memory_order_release); }
-  std::int64_t room() const { return Capacity - (own_tail() - head_.load(std::memory_order_acquire)); }
+  std::int64_t room() { return Capacity - (own_tail() - (known_head_ = head_.load(std::memory_order_acquire))); }
 
   // Relaxed: only the lock's holder writes it, and it publishes nothing.
   void count_overflow(std::int64_t change) {
@@ -203,6 +204,7 @@ class alignas(platform::cache_line) StealDeque {
     }
     count_overflow(end - begin);
     if (begin != end) move_head_to(end);
+    known_head_ = end;
   }
 
   // Publishes the items before it takes them off the count, so that size() misses none.
@@ -213,7 +215,8 @@ class alignas(platform::cache_line) StealDeque {
       cell(own_tail() + i) = {newest_, newest_->group};
     }
     (newest_ != nullptr ? newest_->next : oldest_) = nullptr;
-    tail_.store(own_tail() + count);
+    known_head_ = head();
+    tail_.store(own_tail_ += count);
     overflow_size_.store(overflow_size_.load() - count);
   }
 
@@ -222,7 +225,7 @@ class alignas(platform::cache_line) StealDeque {
     if (own_tail() == head()) refill();
     const std::int64_t last = own_tail() - 1;
     if (last < head() || (group != nullptr && cell(last).group != group)) return nullptr;
-    tail_.store(last, std::memory_order_relaxed);  // Relaxed: the lock publishes it.
+    move_tail_to(last);
     return cell(last).item;
   }
 
@@ -233,6 +236,10 @@ class alignas(platform::cache_line) StealDeque {
   SpinLock lock_;
   Work* oldest_ = nullptr;  // Of the overflow.
   Work* newest_ = nullptr;
+
+  // The owner's copies, so that a push need not wait for that line before it writes to it.
+  alignas(platform::cache_line) std::int64_t own_tail_ = 0;
+  std::int64_t known_head_ = 0;  // Never ahead of the real one, or more than Capacity behind the tail.
 
   alignas(platform::cache_line) std::array<Cell, static_cast<std::size_t>(Capacity)> cells_{};
 };

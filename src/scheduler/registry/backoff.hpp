@@ -42,6 +42,15 @@ class StealBackoff {
   }
   void note_waited() { waited_ = true; }
 
+  /// Thieves that collide at one thread's jobs stay away from those for longer and longer, as on an Ethernet.
+  /// Its jobs then pile up, and the few thieves that come take many, for others to steal in turn.
+  void note_attempt(unsigned victim, bool succeeded) {
+    absence_ = succeeded ? absence_ * 0.75F : std::clamp(absence_ * 2, 2'000.0F, 32'000.0F);
+    if (!succeeded) avoided_ = victim;
+    if (victim == avoided_) since_attempt_ = {};
+  }
+  bool avoids(unsigned victim) const { return victim == avoided_ && since_attempt_.elapsed() < absence_; }
+
   /// How long to leave a lone ready fiber to the thread that woke it. That thread is usually about to park,
   /// and can then take it up with warm caches.
   Nanoseconds patience() const { return patience_; }
@@ -62,6 +71,9 @@ class StealBackoff {
   }
 
   Stopwatch since_steal_;
+  Stopwatch since_attempt_;
+  unsigned avoided_ = ~0U;
+  Nanoseconds absence_ = 0;
   Nanoseconds cost_ = 0;  // Of the last steal, until that has been judged.
   Nanoseconds delay_ = 0;
   Nanoseconds patience_ = least_patience;

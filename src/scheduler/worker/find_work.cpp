@@ -55,15 +55,15 @@ void note_steal(Slot& own, const Slot& victim) {
   tell_observer([&](Observer& observer) { observer.stole(own.index(), victim.index()); });
 }
 
-// Goes round every deque of the level, from where it left off.
-Work* take_in_turn(Slot& own, Level level, bool starts_jobs) {
+// Goes round the level's deques, or so many of them, from where it left off.
+Work* take_in_turn(Slot& own, Level level, bool starts_jobs, unsigned most = ~0U) {
   constexpr unsigned deques_per_slot = 3;
   const std::span<Slot> slots = own.registry.slots();
   const auto deques = static_cast<unsigned>(slots.size()) * deques_per_slot;
   own.streaks[static_cast<unsigned>(level)] = 0;
   unsigned& next = own.next_in_turn[static_cast<unsigned>(level)];
   next += choose(deques);
-  for (unsigned left = deques; left > 0; --left) {
+  for (unsigned left = std::min(deques, most); left > 0; --left) {
     next = next + 1 < deques ? next + 1 : (next + 1) % deques;
     Slot& victim = slots[next / deques_per_slot];
     LocalQueue& queue = victim.queue(level);
@@ -77,6 +77,14 @@ Work* take_in_turn(Slot& own, Level level, bool starts_jobs) {
     return work;
   }
   return nullptr;
+}
+
+// Among many threads, a whole round would cost more than the streak that it ends.
+Work* take_overdue(Slot& own, Level level, bool starts_jobs) {
+  constexpr unsigned most_deques = 12;
+  Work* work = take_in_turn(own, level, starts_jobs, most_deques);
+  if (work == nullptr) work = take_oldest(own.queue(level).ready);
+  return work == nullptr && starts_jobs ? take_oldest(own.queue(level).jobs) : work;
 }
 
 // So that under a driver any of a thread's jobs may be its oldest.
@@ -98,7 +106,7 @@ WEFT_ALWAYS_INLINE Work* take_own(LocalQueue& queue, bool starts_jobs) {
 // leaves a lone ready fiber alone: probe_for_work() judges that.
 Work* steal_from(Thread& thread, Slot& victim, Level level, bool starts_jobs, bool is_thorough) {
   const auto take_from = [is_thorough](auto& deque, std::int64_t least, const auto& take) -> Work* {
-    if (deque.size() < least) return nullptr;
+    if (least != 0 && deque.size() < least) return nullptr;
     std::unique_lock lock(deque, std::defer_lock);
     return (is_thorough ? lock.lock(), true : lock.try_lock()) ? take(deque) : nullptr;
   };
@@ -110,8 +118,10 @@ Work* steal_from(Thread& thread, Slot& victim, Level level, bool starts_jobs, bo
   JobDeque& own_jobs = own.queue(level).jobs;
   Work* work = take_from(queue.ready, is_thorough || thread.searching ? 1 : 2, oldest);
   if (work == nullptr && starts_jobs) work = take_from(queue.forks, 1, oldest);
-  if (work == nullptr && starts_jobs)
-    work = take_from(queue.jobs, 1, [&](JobDeque& jobs) { return jobs.steal_half(own_jobs); });
+  if (work == nullptr && starts_jobs && (is_thorough || !own.backoff.avoids(victim.position)) && queue.jobs.size() != 0) {
+    work = take_from(queue.jobs, 0, [&](JobDeque& jobs) { return jobs.steal_half(own_jobs); });
+    if (!is_simulated()) own.backoff.note_attempt(victim.position, work != nullptr);
+  }
   if (work == nullptr) return nullptr;
 
   const std::int64_t others = own_jobs.size();
@@ -187,7 +197,8 @@ bool look_for_work(Thread& thread, bool is_thorough) {
     const Level level = take_most_urgent(levels);
     const auto has_work = [&](const Slot& slot) {
       const LocalQueue& queue = slot.queue(level);
-      const std::int64_t size = queue.size(wanted.starts(level));
+      const bool avoids_jobs = !is_thorough && own.backoff.avoids(slot.position);
+      const std::int64_t size = queue.size(wanted.starts(level), avoids_jobs);
       if (size == 0) return false;
       if (&slot == &own) return true;
       if (!is_thorough && !is_simulated() && size == 1 && queue.ready.size() == 1 &&
@@ -214,10 +225,12 @@ Found find_work(Thread& thread, HasFiber has_fiber) {
         turn_own_jobs_over(own, level);
         return take_in_turn(own, level, starts_jobs);
       }
-      if (!may_extend_streak(own, level)) return take_in_turn(own, level, starts_jobs);
-      Work* const newest = take_own(own.queue(level), starts_jobs);
+      Work* found = is_streak_over(own, level) ? take_overdue(own, level, starts_jobs) : nullptr;
+      if (found == nullptr) found = take_own(own.queue(level), starts_jobs);
       // Before it settles for less urgent work, it makes sure that there is none of this level.
-      return newest != nullptr ? newest : steal(thread, level, starts_jobs, levels != 0);
+      if (found == nullptr) found = steal(thread, level, starts_jobs, levels != 0);
+      if (found != nullptr) may_extend_streak(own, level);
+      return found;
     });
     if (work == nullptr) continue;
     note_empty(own, wanted.jobs & before(level));
@@ -240,7 +253,7 @@ Found find_oldest_work(Thread& thread, HasFiber has_fiber, Level first) {
 }
 
 Work* take_overdue(Thread& thread, Level level) {
-  return take_in_turn(*thread.slot, level, wanted_by(thread, 0).starts(level));
+  return take_overdue(*thread.slot, level, wanted_by(thread, 0).starts(level));
 }
 
 bool probe_for_work(Thread& thread) { return look_for_work(thread, false); }

@@ -25,6 +25,10 @@ bool sees_work(Thread& thread);
 /// A thread takes its newest work, which is warm. So that none starves, after so many it takes the oldest.
 inline constexpr unsigned longest_streak = 61;
 
+inline bool is_streak_over(const Slot& own, Level level) {
+  return own.streaks[static_cast<unsigned>(level)] >= longest_streak;
+}
+
 /// Counts one more piece of new work. False once it is the turn of the oldest.
 inline bool may_extend_streak(Slot& own, Level level) {
   return ++own.streaks[static_cast<unsigned>(level)] < longest_streak;
