@@ -32,10 +32,10 @@ template <std::int64_t Capacity>
 class alignas(platform::cache_line) StealDeque {
  public:
   /// A hint, unless the caller has ordered it with fences. In this order, so that an item which is pushed
-  /// before the last one is taken is never missed together with that.
+  /// before the last one is taken is never missed together with that, nor one that is being spilled.
   std::int64_t size() const {
-    const std::int64_t overflow = overflow_size_.load();
     const std::int64_t head = head_.load();
+    const std::int64_t overflow = overflow_size_.load();
     return overflow + std::max<std::int64_t>(tail_.load() - head, 0);
   }
   /// Changes whenever the oldest item in the ring is taken.
