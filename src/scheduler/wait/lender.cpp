@@ -10,13 +10,11 @@
 namespace weft::detail {
 namespace {
 
-// The levels in use at which work of this priority may lie, and that the loan would move it from.
+// The levels at which work of this priority may lie, and that the loan would move it from. Also those that
+// look empty: a steal can carry a job past a look that takes no locks.
 template <class Visit>
-void for_each_level(const Registry& registry, Priority lent, Priority least_urgent, const Visit& visit) {
-  for (Levels levels = down_to(least_urgent) & ~down_to(lent); levels != 0;) {
-    const Level level = take_most_urgent(levels);
-    if (registry.has_work(bit_of(level))) visit(level);
-  }
+void for_each_level(Priority lent, Priority least_urgent, const Visit& visit) {
+  for (Levels levels = down_to(least_urgent) & ~down_to(lent); levels != 0;) visit(take_most_urgent(levels));
 }
 
 }  // namespace
@@ -35,14 +33,14 @@ bool Lender::mark(JobGroup& group) {
 
 void Lender::promote_queued(const JobGroup* group, Priority least_urgent) {
   const auto is_member = [&](const Work&, const JobGroup* its_group) { return its_group == group; };
-  for_each_level(guard_.slot().registry, priority_, least_urgent, [&](Level level) {
+  for_each_level(priority_, least_urgent, [&](Level level) {
     regroup(guard_.slot(), level,
             [&](JobDeque& jobs, Chain<Work>& taken) { jobs.extract(is_member, taken); });
   });
 }
 
 void Lender::promote_queued(Work& job, Priority own) {
-  for_each_level(guard_.slot().registry, priority_, own, [&](Level level) {
+  for_each_level(priority_, own, [&](Level level) {
     regroup(guard_.slot(), level, [&](JobDeque& jobs, Chain<Work>& taken) { jobs.extract_one(job, taken); });
   });
 }

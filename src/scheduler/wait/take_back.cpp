@@ -25,7 +25,6 @@ Found find_member(Fiber& self, const JobGroup* group, Levels levels, bool search
   const auto is_member = [&](const Work&, const JobGroup* its_group) { return its_group == group; };
   for (Levels left = levels; left != 0;) {
     const Level level = take_most_urgent(left);
-    if (!own.registry.has_work(bit_of(level))) continue;
     regroup(own, level, [&](JobDeque& jobs, Chain<Work>& taken) { jobs.extract(is_member, taken); });
   }
   return pop_any();
