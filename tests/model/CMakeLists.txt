@@ -8,11 +8,16 @@ endif()
 find_path(WEFT_RELACY_INCLUDE_DIR relacy/relacy.hpp REQUIRED)
 
 set(src "${PROJECT_SOURCE_DIR}/src")
-file(GLOB shipped CONFIGURE_DEPENDS "${src}/base/*.cpp" "${src}/scheduler/*.cpp" "${src}/sync/*.cpp")
-list(REMOVE_ITEM shipped "${src}/base/stopwatch.cpp")
-list(APPEND shipped
+set(shipped
   "${src}/platform/context.cpp" "${src}/platform/linux/native_fiber.cpp" "${src}/platform/linux/guarded_stack.cpp")
-set(checks queue_checks.cpp wait_checks.cpp wake_checks.cpp scheduler_checks.cpp)
+set_source_files_properties(${shipped} PROPERTIES UNITY_GROUP base)
+foreach(layer IN ITEMS base scheduler sync parallel flow)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${src}/${layer}/*.cpp")
+  list(REMOVE_ITEM sources "${src}/base/stopwatch.cpp")
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${layer})
+  list(APPEND shipped ${sources})
+endforeach()
+file(GLOB checks CONFIGURE_DEPENDS *_checks.cpp)
 
 add_executable(weft_model checker.cpp main.cpp os.cpp ${checks} ${shipped})
 target_include_directories(weft_model PRIVATE shadow . "${src}" "${PROJECT_SOURCE_DIR}/include")
@@ -23,12 +28,12 @@ target_link_options(weft_model PRIVATE LINKER:--wrap=pthread_mutex_lock,--wrap=p
 target_compile_options(weft_model PRIVATE -O1 -U_FORTIFY_SOURCE "-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
 
 set_target_properties(weft_model PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-set_source_files_properties(${shipped} PROPERTIES UNITY_GROUP shipped)
 set_source_files_properties(main.cpp os.cpp ${checks} PROPERTIES UNITY_GROUP checks)
 # Relacy has no public way to make an atomic that was always there, or to leave `new` alone.
 set_source_files_properties(checker.cpp PROPERTIES COMPILE_OPTIONS -fno-access-control)
 
-foreach(group IN ITEMS deque inbox ring spin_lock parker counter timer permits mutex sleep park fibers shutdown)
+foreach(group IN ITEMS deque ring spin_lock parker parking_lot counter timer permits mutex sleep park fibers
+                       shutdown loan scope join loop completion)
   add_test(NAME model.${group} COMMAND weft_model ${group}.)
   set_tests_properties(model.${group} PROPERTIES LABELS model TIMEOUT 300)
 endforeach()
@@ -36,5 +41,5 @@ endforeach()
 # The checker must be able to fail, so one small file goes through all its weakenings.
 add_test(NAME model.weakened
   COMMAND "${PROJECT_SOURCE_DIR}/scripts/weaken_orders" --program $<TARGET_FILE:weft_model>
-          --checks inbox. --all-caught)
+          --checks ring. --all-caught ring.hpp)
 set_tests_properties(model.weakened PROPERTIES LABELS model TIMEOUT 300)

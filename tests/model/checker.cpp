@@ -8,6 +8,7 @@
 #include <set>
 #include <sstream>
 #include <utility>
+#include <vector>
 
 // clang-format off
 // Not relacy.hpp, which redefines `new`, `delete` and the memory orders.
@@ -49,10 +50,21 @@ struct History {
   rl::var<int> plain;  // Each use of an atomic reads it, and its destructor writes it.
 };
 
+/// A full fence, and all that happened before it or before an earlier one.
+struct PassedFence {
+  std::size_t thread;
+  rl::timestamp_t time;
+  Clock view;
+};
+
 struct Run {
   std::deque<History> histories;
   std::set<History*> stored_seq_cst;
   std::map<const void*, rl::waitset<max_threads>> blocked;
+  std::map<const void*, std::uint64_t> numbers;
+  std::uint64_t clock_readings = 0;
+  bool do_hashes_collide = rl::ctx().is_random_sched() && rl::rand(4) == 0;
+  std::vector<PassedFence> full_fences;
   Clock light_fences{}, heavy_fences{};
   unsigned other_threads = 0;
   // Long traces hide their races from a scheduler that switches at every step, so runs differ in that.
@@ -118,15 +130,40 @@ void order_between(Clock& earlier_partners, Clock& own_kind) {
   }
 }
 
-// In C++ a load after a seq_cst fence sees the seq_cst stores before that fence. Relacy lacks this rule.
+// Relacy's own seq_cst fences synchronise with each other, which would hide a missing acquire or release. In
+// C++ they only limit which stores a later load may see: see rule_out_stale_values().
 void full_fence(Site site) {
-  rl::atomic_thread_fence(rl::mo_seq_cst, info_of(site));
   const rl::thread_info_base& self = *rl::ctx().threadx_;
   ++self.own_acq_rel_order_;
+  rl::atomic_thread_fence(rl::mo_acq_rel, info_of(site));
+  Clock view = run->full_fences.empty() ? Clock{} : run->full_fences.back().view;
+  for (std::size_t i = 0; i < max_threads; ++i) view[i] = std::max(view[i], self.acq_rel_order_[i]);
+  run->full_fences.push_back({static_cast<std::size_t>(self.index_), self.own_acq_rel_order_, view});
+
+  // A load after the fence also sees the seq_cst stores before it. Relacy lacks this rule.
   for (History* const history : run->stored_seq_cst) {
     for (auto& record : history->records()) {
       rl::timestamp_t& first_seen = record.first_seen_order_[self.index_];
       if (record.busy_ && record.seq_cst_) first_seen = std::min(first_seen, self.own_acq_rel_order_);
+    }
+  }
+}
+
+// A load sees nothing older than the view of the last fence that happens before it; or, if it is seq_cst, of
+// the last fence of all.
+void rule_out_stale_values(History& history, Order order) {
+  const rl::thread_info_base& self = *rl::ctx().threadx_;
+  const auto fence =
+      std::find_if(run->full_fences.rbegin(), run->full_fences.rend(), [&](const auto& passed) {
+        return order == Order::seq_cst || self.acq_rel_order_[passed.thread] >= passed.time;
+      });
+  if (fence == run->full_fences.rend()) return;
+  ++self.own_acq_rel_order_;
+  for (auto& record : history.records()) {
+    rl::timestamp_t& first_seen = record.first_seen_order_[self.index_];
+    for (std::size_t i = 0; record.busy_ && i < max_threads; ++i) {
+      if (record.first_seen_order_[i] <= fence->view[i])
+        first_seen = std::min(first_seen, self.own_acq_rel_order_);
     }
   }
 }
@@ -182,10 +219,21 @@ void pause() {
   rl::ctx().yield(1, {});
 }
 
+std::uint64_t count_clock_reading() { return run != nullptr ? ++run->clock_readings : 0; }
+
+std::uint64_t number_of(const void* address) {
+  return run->do_hashes_collide ? 0 : run->numbers.emplace(address, run->numbers.size()).first->second;
+}
+
 std::uint64_t load(Location& location, std::uint64_t latest, Order order, Site site) {
   std::uint64_t value = latest;
-  use_atomic(location, latest, site,
-             [&](auto& values) { value = values.load(translate(order), info_of(site)); });
+  use_atomic(location, latest, site, [&](auto& values) {
+    History& history = run->histories[location.index];
+    rule_out_stale_values(history, order);
+    value = values.load(translate(order), info_of(site));
+    // In C++20 what a seq_cst load has seen binds later ones as a seq_cst store does. Relacy lacks this rule.
+    if (order == Order::seq_cst) history.records()[values.last_index_].seq_cst_ = true;
+  });
   return value;
 }
 

@@ -38,6 +38,12 @@ void step();
 /// One turn of a spin loop: others get to run, and stale values run out.
 void pause();
 
+/// How often this has been called in the present run.
+std::uint64_t count_clock_reading();
+
+/// Numbers addresses in the order in which the run meets them. In some random runs all get the same.
+std::uint64_t number_of(const void* address);
+
 /// Ties an atomic to its history in the present run. The history starts at the first use that could race, so
 /// that atomics may be `constinit`, and a scheduler's thousands of unused ones cost nothing.
 struct Location {

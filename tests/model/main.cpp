@@ -1,4 +1,6 @@
 // Runs the checks, as they are or with one memory order weakened.
+#include <malloc.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdio>
@@ -131,6 +133,9 @@ Order order_at(Site site, Access access, Order written) {
 int main(int count, char** words) {
   using namespace model;
   parse_options({words + 1, words + count});
+  for (const char* const variable : {"WEFT_WORKERS", "WEFT_SHUFFLE"}) unsetenv(variable);
+  // Each run makes a scheduler, whose memory should not go back to the OS every time.
+  for (const int threshold : {M_MMAP_THRESHOLD, M_TRIM_THRESHOLD}) mallopt(threshold, 16 << 20);
   weft::detail::platform::recycle_stacks(true);
   bool ran_any = false;
   for (const Registered& check : all_checks()) {

@@ -9,9 +9,10 @@
 #include "base/stopwatch.hpp"
 #include "checker.hpp"
 #include "platform/address_wait.hpp"
+#include "platform/discard.hpp"
 #include "platform/overflow.hpp"
 #include "platform/thread.hpp"
-#include "scheduler/thread.hpp"
+#include "scheduler/job/thread.hpp"
 
 namespace {
 
@@ -88,6 +89,9 @@ unsigned usable_cores() { return 64; }
 
 // A check's threads unregister themselves.
 void call_at_thread_exit(void (*)()) {}
+
+void call_in_forked_child(void (*)()) {}
+void discard_whole_pages(void*, std::size_t) {}
 
 void install_overflow_reporter(Describe) {}
 void remove_overflow_reporter() {}

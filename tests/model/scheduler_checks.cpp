@@ -2,7 +2,7 @@
 #include <mutex>
 #include <optional>
 
-#include "scheduler/wait.hpp"
+#include "scheduler/wait/wait.hpp"
 #include "small_scheduler.hpp"
 #include "weft/event.hpp"
 #include "weft/mutex.hpp"
@@ -48,8 +48,8 @@ const Check frozen("park.frozen_wait_stays_readable", {.random_runs = 10'000}, [
   Plain description;
   const weft::detail::Fiber& waiter = weft::detail::this_fiber();
   const auto report = [&] {
-    const weft::detail::FrozenWaits frozen_waits;
-    const weft::detail::Wait* const wait = waiter.waiting;
+    const weft::detail::FrozenStacks frozen_stacks;
+    const weft::detail::Wait* const wait = waiter.waiting.read();
     if (wait == nullptr) return;
     require(description.get() == 1 && wait->ending != weft::detail::Waiter::Ending::timed_out);
   };
@@ -116,7 +116,6 @@ const Check counter_on_a_stack("counter.on_the_stack_of_a_job", whole_scheduler,
   auto first = [&] { first_result.add(1); };
   auto second = [&] { second_result.add(1); };
   auto parent = [&] {
-    maybe_skip_fences();
     {
       jobs::Counter children;
       submit(first, Priority::normal, &children);
@@ -147,11 +146,11 @@ const Check shared_by_all("mutex.jobs_and_a_thread", whole_scheduler, [] {
   require(visits.get() == 3);
 });
 
-const Check eviction("shutdown.waits_for_a_lease", {.random_runs = 5'000}, [] {
+const Check eviction("shutdown.waits_for_an_enter_guard", {.random_runs = 5'000}, [] {
   Gate has_slot;
   const auto look_inside = [] {
-    const weft::detail::Lease lease(weft::detail::this_fiber());
-    if (lease) require(!lease.slot().core.idle.counts().needs_wake());
+    const weft::detail::EnterGuard guard(weft::detail::this_fiber());
+    if (guard) require(guard.slot().registry.idle.sleepers() == 0);
   };
   std::optional<Thread> other;
   const SmallScheduler scheduler(0);
@@ -177,7 +176,7 @@ const Check outsider("shutdown.against_an_outside_thread", whole_scheduler, [] {
     submit(waiter);
     other.emplace([&] {
       {
-        const weft::detail::Lease lease(weft::detail::this_fiber());
+        const weft::detail::EnterGuard guard(weft::detail::this_fiber());
         event.set();
         accepted = submit(late);
       }

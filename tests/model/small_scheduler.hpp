@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "check.hpp"
-#include "scheduler/core.hpp"
-#include "scheduler/lease.hpp"
+#include "scheduler/api/lifetime.hpp"
+#include "scheduler/registry/enter_guard.hpp"
 #include "weft/jobs.hpp"
 
 namespace model {
@@ -18,21 +18,21 @@ namespace jobs = weft::jobs;
 
 inline constexpr Search whole_scheduler{.random_runs = 3'000};
 
-/// A Scheduler without the layers above it. Declare it after what its jobs use.
+/// A Scheduler without the reports and the profiler. Declare it after what its jobs use.
 class SmallScheduler {
  public:
   explicit SmallScheduler(unsigned workers, unsigned max_fibers = 16) {
     weft::Config config;
     config.workers = workers;
-    config.external_threads = 2;
+    config.external_threads = 3;
     config.fibers = 0;
     config.max_fibers = max_fibers;
     config.counters = 0;
     config.stack_size = 64 * 1024;
     config.spin = 0us;
-    weft::detail::Hooks hooks;
-    hooks.abandon_promises = [](bool) {};
-    weft::detail::start_scheduler(std::move(config), hooks);
+    weft::detail::UpperLayers upper_layers;
+    upper_layers.abandon_promises = [](bool) {};
+    weft::detail::start_scheduler(std::move(config), upper_layers);
   }
 
   ~SmallScheduler() {
@@ -47,10 +47,37 @@ bool submit(Body& body, Priority priority = Priority::normal, jobs::Counter* cou
   return jobs::run({[](void* erased) { (*static_cast<Body*>(erased))(); }, &body}, priority, counter);
 }
 
-// A thread starts to skip by itself only after hundreds of jobs.
-inline void maybe_skip_fences() {
-  const weft::detail::Lease lease(weft::detail::this_fiber());
-  if (choose(2) == 0 && lease.slot().fence.is_fencing()) lease.slot().fence.start_skipping();
+/// The calling thread's slot, for a check that works on the scheduler's parts.
+class Inside {
+ public:
+  weft::detail::Slot& slot() const { return guard_.slot(); }
+  weft::detail::Registry& registry() const { return slot().registry; }
+
+ private:
+  const weft::detail::EnterGuard guard_{weft::detail::this_fiber()};
+};
+
+/// A thread that calls weft.
+template <class Body>
+Thread outside_thread(Body body) {
+  return Thread([body] {
+    body();
+    weft::detail::unregister_this_thread();
+  });
+}
+
+/// Runs `body` in a job, or else on the check's own thread, since the two wait in different ways.
+template <class Body>
+void in_a_job_or_not(Body body) {
+  if (choose(2) == 0) return body();
+  Gate done;
+  auto job = [&] {
+    body();
+    done.open();
+  };
+  submit(job);
+  done.pass();
+  weft::wait_all();
 }
 
 inline Priority any_priority() { return static_cast<Priority>(static_cast<int>(choose(4))); }

@@ -2,10 +2,12 @@
 #include <optional>
 
 #include "check.hpp"
-#include "scheduler/countdown.hpp"
-#include "scheduler/flag.hpp"
-#include "scheduler/parker.hpp"
-#include "scheduler/permits.hpp"
+#include "scheduler/job/job.hpp"
+#include "scheduler/job/parker.hpp"
+#include "scheduler/wait_queue/countdown.hpp"
+#include "scheduler/wait_queue/flag.hpp"
+#include "scheduler/wait_queue/parking_lot.hpp"
+#include "scheduler/wait_queue/permits.hpp"
 #include "sync/ownership.hpp"
 
 namespace model {
@@ -35,7 +37,7 @@ struct Sleeper : Waiter {
   Gate gate;
 };
 
-// The flags are relaxed, as Home::is_calling() loads them: only the Parker makes them visible.
+// The flags are relaxed, as SchedulerStack::is_calling() loads them: only the Parker makes them visible.
 const Check no_lost_unpark("parker.no_lost_unpark", {10'000, 3}, [] {
   weft::detail::Parker parker;
   Atomic<bool> first_flag, second_flag;
@@ -47,6 +49,37 @@ const Check no_lost_unpark("parker.no_lost_unpark", {10'000, 3}, [] {
   const Thread second([&] { call(second_flag); });
   while (!first_flag.load(Order::relaxed) || !second_flag.load(Order::relaxed))
     parker.park_until(weft::detail::never);
+});
+
+// The word is relaxed, so only the lot's own fences order it.
+const Check no_lost_wake("parking_lot.no_lost_wake", {10'000, 2}, [] {
+  weft::detail::ParkingLot lot;
+  Atomic<bool> word;
+  const auto wait = [&] {
+    Sleeper sleeper;
+    if (lot.enlist(&word, sleeper, [&] { return !word.load(Order::relaxed); })) sleeper.gate.pass();
+  };
+  const Thread first(wait);
+  const Thread second(wait);
+  word.store(true, Order::relaxed);
+  lot.wake(&word);
+});
+
+// In some runs the two words share a bucket.
+const Check two_addresses("parking_lot.wakes_its_own_address_only", {10'000}, [] {
+  weft::detail::ParkingLot lot;
+  Atomic<bool> first_word, second_word;
+  const auto wait = [&](Atomic<bool>& word) {
+    Sleeper sleeper;
+    if (lot.enlist(&word, sleeper, [&] { return !word.load(Order::relaxed); })) sleeper.gate.pass();
+    require(word.load(Order::relaxed));
+  };
+  const Thread first([&] { wait(first_word); });
+  const Thread second([&] { wait(second_word); });
+  for (Atomic<bool>* const word : {&first_word, &second_word}) {
+    word->store(true, Order::relaxed);
+    lot.wake(word);
+  }
 });
 
 void wait_for_count(WaitQueue& counter, std::int64_t target) {
@@ -140,18 +173,22 @@ const Check mutex_hand_off("mutex.hand_off_and_destroy", {20'000, 2}, [] {
   std::optional<WaitQueue> storage(std::in_place);
   WaitQueue& mutex = *storage;
   Plain visits;
-  const auto visit = [&](ownership::Holder me) {
+  const auto visit = [&] {
+    const weft::detail::JobContext context;
+    const ownership::Holder me = ownership::holder_for(&context);
     Sleeper sleeper;
-    if (!ownership::try_take(mutex, me) && ownership::enlist(mutex, sleeper, me)) sleeper.gate.pass();
+    if (!ownership::snatch(mutex, me) &&
+        ownership::enlist(mutex, sleeper, me) != ownership::Enlisted::holds_it)
+      sleeper.gate.pass();
     visits.add(1);
     const bool is_last = visits.get() == 3;
-    require(ownership::give_up(mutex, me));
+    require(ownership::give_up(mutex, &context));
     if (is_last) storage.reset();
   };
   {
-    const Thread first([&] { visit(1); });
-    const Thread second([&] { visit(2); });
-    visit(3);
+    const Thread first(visit);
+    const Thread second(visit);
+    visit();
   }
   require(!storage.has_value());
 });

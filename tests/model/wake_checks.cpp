@@ -1,4 +1,9 @@
-// Runnable work gets a worker: when those are falling asleep, and when fibers or background turns are short.
+// Runnable work gets a worker: when those are falling asleep, and when fibers or background permits are
+// short.
+#include <array>
+#include <map>
+
+#include "scheduler/wake/wake.hpp"
 #include "small_scheduler.hpp"
 #include "weft/event.hpp"
 #include "weft/guards.hpp"
@@ -15,7 +20,6 @@ const Check one_sleeper("sleep.submit_against_falling_asleep", whole_scheduler, 
     done.open();
   };
   const SmallScheduler scheduler(1);
-  maybe_skip_fences();
   data.add(1);
   submit(job, any_priority());
   done.pass();
@@ -27,19 +31,53 @@ const Check two_sleepers("sleep.wake_is_passed_on", whole_scheduler, [] {
   auto first = [&] { both_ran.pass(); };
   auto second = [&] { both_ran.open(); };
   const SmallScheduler scheduler(2);
-  maybe_skip_fences();
   submit(first);
   submit(second, any_priority());
   both_ran.pass();
 });
 
-const Check background_turn("sleep.background_turn_is_passed_on", whole_scheduler, [] {
-  Plain under_the_turn;
+// A searcher switches a level off only after many misses, so here another thread does it.
+const Check level_switched_off("sleep.submit_against_deactivating_the_level", whole_scheduler, [] {
+  Gate done;
+  auto first = [] {};
+  auto second = [&] { done.open(); };
+  const Priority priority = any_priority();
+  const SmallScheduler scheduler(1);
+  const Thread other = outside_thread([&] { deactivate(Inside().slot(), weft::detail::level_of(priority)); });
+  submit(first, priority);
+  submit(second, priority);
+  done.pass();
+});
+
+// Only the first push is announced, and a thief may carry the second job off with the first.
+const Check three_sleepers("sleep.batch_reaches_every_worker", whole_scheduler, [] {
+  weft::detail::Atomic<int> started;
+  Gate all_started;
+  auto job = [&] {
+    if (started.fetch_add(1, Order::relaxed) == 2) all_started.open();
+    all_started.pass();
+  };
+  const SmallScheduler scheduler(3);
+  const Priority priority = choose(2) == 0 ? Priority::normal : Priority::low;
+  for (int i = 0; i < 3; ++i) submit(job, priority);
+  all_started.pass();
+});
+
+const Check plain_sleeper("sleep.plain_thread_is_woken_for_work", whole_scheduler, [] {
+  weft::Event done;
+  auto job = [&] { done.set(); };
+  const SmallScheduler scheduler(0);
+  const Thread submitter = outside_thread([&] { submit(job, any_priority()); });
+  done.wait();
+});
+
+const Check background_permit("sleep.background_permit_is_passed_on", whole_scheduler, [] {
+  Plain under_the_permit;
   Gate done;
   auto urgent = [&] { done.pass(); };
   auto job = [&] {
-    under_the_turn.add(1);
-    if (under_the_turn.get() == 2) return done.open();
+    under_the_permit.add(1);
+    if (under_the_permit.get() == 2) return done.open();
     submit(urgent);
   };
   const SmallScheduler scheduler(2);
@@ -69,12 +107,12 @@ const Check plain_searcher("fibers.background_beside_a_plain_searcher", whole_sc
 const Check spare_fiber("fibers.spare_changes_hands", {.random_runs = 2'000}, [] {
   Plain stack;
   const auto borrow = [&] {
-    const weft::detail::Lease lease(weft::detail::this_fiber());
-    weft::detail::FiberPool& pool = lease.slot().core.fibers;
-    weft::detail::Fiber* const fiber = pool.take(lease.slot());
+    const weft::detail::EnterGuard guard(weft::detail::this_fiber());
+    weft::detail::FiberPool& pool = guard.slot().registry.fibers;
+    weft::detail::Fiber* const fiber = pool.take(guard.slot());
     if (fiber == nullptr) return;
     stack.add(1);
-    pool.put(lease.slot(), *fiber);
+    pool.put(guard.slot(), *fiber);
   };
   const SmallScheduler scheduler(0, 1);
   const Thread other([&] {
@@ -82,6 +120,29 @@ const Check spare_fiber("fibers.spare_changes_hands", {.random_runs = 2'000}, []
     weft::detail::unregister_this_thread();
   });
   borrow();
+});
+
+// The pool grows to its limit while three threads take and return fibers.
+const Check pool_traffic("fibers.each_has_one_holder", whole_scheduler, [] {
+  std::map<const weft::detail::Fiber*, Plain> stacks;
+  const auto borrow_two = [&] {
+    const Inside inside;
+    weft::detail::FiberPool& pool = inside.registry().fibers;
+    const std::array fibers{pool.take(inside.slot()), pool.take(inside.slot())};
+    for (weft::detail::Fiber* const fiber : fibers) {
+      if (fiber == nullptr) continue;
+      stacks[fiber].add(1);
+      pool.put(inside.slot(), *fiber);
+    }
+  };
+  const SmallScheduler scheduler(0, 3);
+  {
+    const Thread first = outside_thread(borrow_two);
+    const Thread second = outside_thread(borrow_two);
+    borrow_two();
+  }
+  const weft::detail::FiberPool& pool = Inside().registry().fibers;
+  require(pool.size() <= 3 && pool.free_count() == pool.size());
 });
 
 const Check last_fiber("fibers.children_at_the_limit", whole_scheduler, [] {
@@ -102,23 +163,23 @@ const Check last_fiber("fibers.children_at_the_limit", whole_scheduler, [] {
   done.pass();
 });
 
-const Check last_fiber_used("fibers.last_is_not_kept_for_a_job_without_a_turn", whole_scheduler, [] {
-  Gate turn_taken, urgent_ran;
+const Check last_fiber_used("fibers.last_is_not_kept_for_a_job_without_a_permit", whole_scheduler, [] {
+  Gate permit_taken, urgent_ran;
   auto holder = [&] {
-    turn_taken.open();
+    permit_taken.open();
     urgent_ran.pass();
   };
   auto queued = [] {};
   auto urgent = [&] { urgent_ran.open(); };
   const SmallScheduler scheduler(2, 2);
   submit(holder, Priority::background);
-  turn_taken.pass();
+  permit_taken.pass();
   submit(queued, Priority::background);
   submit(urgent, Priority::high);
   urgent_ran.pass();
 });
 
-const Check turn_yielded("fibers.yield_hands_the_turn_back", whole_scheduler, [] {
+const Check permit_yielded("fibers.yield_hands_the_permit_back", whole_scheduler, [] {
   weft::Event event;
   weft::detail::Atomic<bool> done;
   auto poller = [&] {

@@ -15,9 +15,6 @@ namespace weft::detail::platform {
 inline void cpu_relax() { model::pause(); }
 
 /// A microsecond passes at each reading, so a timed spin takes a turn or two.
-inline std::uint64_t ticks() {
-  static std::uint64_t count = 0;
-  return count += 1'000;
-}
+inline std::uint64_t ticks() { return 1'000 * model::count_clock_reading(); }
 
 }  // namespace weft::detail::platform

@@ -1,0 +1,99 @@
+// Finishing a job that has dependents and waiters, on the whole scheduler.
+#include <optional>
+
+#include "small_scheduler.hpp"
+#include "weft/future.hpp"
+#include "weft/schedule.hpp"
+#include "weft/this_job.hpp"
+
+namespace model {
+namespace {
+
+using weft::JobHandle;
+using weft::Outcome;
+
+// The check's thread stays at the gate, so a dependent that nobody releases is a deadlock.
+const Check link_against_finish("completion.linking_against_finishing", whole_scheduler, [] {
+  Plain result;
+  Gate done;
+  const SmallScheduler scheduler(1 + choose(2));
+  weft::schedule({.after = weft::schedule([&] { result.add(1); })}, [&] {
+    result.add(10);
+    require(result.get() == 11);
+    done.open();
+  });
+  done.pass();
+});
+
+const Check two_predecessors("completion.two_predecessors", whole_scheduler, [] {
+  const SmallScheduler scheduler(2);
+  in_a_job_or_not([] {
+    Plain left, right, sum;
+    const JobHandle first = weft::schedule([&] { left.add(1); });
+    const JobHandle second = weft::schedule([&] { right.add(2); });
+    const JobHandle last =
+        weft::schedule({.after = {first, second}}, [&] { sum.add(left.get() + right.get()); });
+    require(last.wait() == Outcome::done && sum.get() == 3);
+  });
+});
+
+const Check fan_out("completion.two_dependents_and_a_waiter", whole_scheduler, [] {
+  const SmallScheduler scheduler(2);
+  in_a_job_or_not([] {
+    Plain result, left, right;
+    const JobHandle source = weft::schedule([&] { result.add(1); });
+    const JobHandle first = weft::schedule({.after = source}, [&] { left.add(result.get()); });
+    const JobHandle second = weft::schedule({.after = source}, [&] { right.add(result.get()); });
+    require(source.wait() == Outcome::done && result.get() == 1);
+    require(weft::combine(first, second).wait() == Outcome::done && left.get() + right.get() == 2);
+  });
+});
+
+// With no workers the three threads do little but finish and link, so the search gets further.
+const Check promises("completion.two_promises_against_linking", {.random_runs = 5'000}, [] {
+  Plain left, right, sum;
+  const SmallScheduler scheduler(0);
+  weft::Promise<void> first, second;
+  const weft::After both{first.get_future(), second.get_future()};
+  const auto keeper = [](weft::Promise<void>& promise, Plain& result) {
+    return outside_thread([&] {
+      result.add(1);
+      promise.set_value();
+    });
+  };
+  const Thread first_keeper = keeper(first, left);
+  const Thread second_keeper = keeper(second, right);
+  weft::schedule({.after = both}, [&] { sum.add(left.get() + right.get()); }).wait();
+  require(sum.get() == 2);
+});
+
+const Check failure("completion.failure_reaches_the_dependent", whole_scheduler, [] {
+  Plain result;
+  const SmallScheduler scheduler(2);
+  const JobHandle good = weft::schedule([] {});
+  const JobHandle bad = weft::schedule([&] {
+    result.add(1);
+    weft::this_job::fail("planned");
+  });
+  const JobHandle skipped = weft::schedule({.after = {good, bad}}, [] { require(false); });
+  require(skipped.wait() == Outcome::failed && skipped.error() == "planned" && result.get() == 1);
+});
+
+const Check late_edge("completion.add_dependency_against_release", whole_scheduler, [] {
+  Plain first_result;
+  weft::detail::Atomic<bool> second_ran;
+  bool came_second = false;
+  const SmallScheduler scheduler(2);
+  const JobHandle first = weft::schedule([&] { first_result.add(1); });
+  const JobHandle last = weft::schedule({.after = first}, [&] {
+    first_result.add(10);
+    came_second = second_ran.load(Order::relaxed);
+  });
+  const weft::Link link =
+      last.add_dependency(weft::schedule([&] { second_ran.store(true, Order::relaxed); }));
+  last.wait();
+  require(first_result.get() == 11 && (came_second || link == weft::Link::too_late));
+});
+
+}  // namespace
+}  // namespace model
