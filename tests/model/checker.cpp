@@ -175,12 +175,26 @@ struct Suite : rl::test_suite<Suite, 1> {
     ++rl::ctx().disable_alloc_;  // What weft keeps for the life of the process would count as a leak.
     rl::ctx().history_.clear();
     ++run_number;
+    reset_thread_records();
     run = new Run();
     running_check();
     delete std::exchange(run, nullptr);
     --rl::ctx().disable_alloc_;
   }
 };
+
+// In the bounded search, Relacy holds back a thread that blocks or pauses until every other has taken a step,
+// even one that is blocked or was never started. That would leave out most schedules.
+void give_way_only_to_those_that_can_run(bool is_spinning) {
+  if (rl::ctx().is_random_sched()) return;
+  using Context = rl::context_impl<Suite, rl::context_bound_scheduler<max_threads>>;
+  auto& context = (Context&)rl::ctx();  // No other cast gets past a private base.
+  for (rl::thread_id_t i = 0; i < max_threads; ++i) {
+    auto& other = context.sched_.threads_[i];
+    if (!is_spinning || other.state_ != rl::thread_state_running)
+      other.yield_sched_count_[rl::ctx().threadx_->index_] = 1;
+  }
+}
 
 }  // namespace
 
@@ -216,8 +230,11 @@ void step() {
 
 void pause() {
   const SwitchPoint switch_point;
+  give_way_only_to_those_that_can_run(true);
   rl::ctx().yield(1, {});
 }
+
+void dawdle() { rl::ctx().is_random_sched() ? pause() : step(); }
 
 std::uint64_t count_clock_reading() { return run != nullptr ? ++run->clock_readings : 0; }
 
@@ -290,6 +307,7 @@ void fence(Fence kind, Site site) {
 
 bool block_on(const void* address, bool timed) {
   const SwitchPoint switch_point;
+  give_way_only_to_those_that_can_run(false);
   const bool may_wake_for_nothing = rl::ctx().is_random_sched() && rl::rand(4) == 0;
   return run->blocked[address].park_current(rl::ctx(), timed, may_wake_for_nothing, false, {}) !=
          rl::unpark_reason_timeout;
@@ -312,6 +330,7 @@ Thread::Thread(std::function<void()> body) : body_(std::move(body)) {
 
 Thread::~Thread() {
   const SwitchPoint switch_point;
+  give_way_only_to_those_that_can_run(false);
   static_cast<rl::win_waitable_object*>(handle_)->wait(false, false, {});
   --run->other_threads;
 }

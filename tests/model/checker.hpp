@@ -38,6 +38,9 @@ void step();
 /// One turn of a spin loop: others get to run, and stale values run out.
 void pause();
 
+/// In a random run, a pause(). The bounded search preempts here anyway.
+void dawdle();
+
 /// How often this has been called in the present run.
 std::uint64_t count_clock_reading();
 
@@ -87,6 +90,9 @@ class Thread {
 
 /// Exchanges the thread_local state of the code under test with `saved`. Defined in os.cpp.
 void swap_thread_state(void*& saved);
+
+/// Forgets what the last run left in them. Defined in os.cpp.
+void reset_thread_records();
 
 enum class Access { load, store, update, failed_update, fence };
 

@@ -1,6 +1,4 @@
 // Finishing a job that has dependents and waiters, on the whole scheduler.
-#include <optional>
-
 #include "small_scheduler.hpp"
 #include "weft/future.hpp"
 #include "weft/schedule.hpp"
@@ -47,6 +45,20 @@ const Check fan_out("completion.two_dependents_and_a_waiter", whole_scheduler, [
     require(source.wait() == Outcome::done && result.get() == 1);
     require(weft::combine(first, second).wait() == Outcome::done && left.get() + right.get() == 2);
   });
+});
+
+// Without workers this is small enough for the bounded search.
+const Check one_promise("completion.one_promise_against_linking", {3'000, 1}, [] {
+  Plain result;
+  const SmallScheduler scheduler(0);
+  weft::Promise<void> promise;
+  const weft::After kept = promise.get_future();
+  const Thread keeper = outside_thread([&] {
+    result.add(1);
+    promise.set_value();
+  });
+  weft::schedule({.after = kept}, [&] { result.add(10); }).wait();
+  require(result.get() == 11);
 });
 
 // With no workers the three threads do little but finish and link, so the search gets further.

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <chrono>
 #include <map>
+#include <memory>
 #include <utility>
 
 #include "base/stopwatch.hpp"
@@ -47,6 +48,15 @@ extern "C" int __wrap_pthread_mutex_unlock(pthread_mutex_t* mutex) {
 void model::swap_thread_state(void*& saved) {
   using weft::detail::current_thread;
   saved = std::exchange(current_thread, static_cast<weft::detail::Thread*>(saved));
+}
+
+// Threads' records outlive a run, and the bounded search needs each run to start alike.
+void model::reset_thread_records() {
+  for (auto* thread = weft::detail::first_thread(); thread != nullptr; thread = thread->next_made) {
+    std::construct_at(&thread->parker);
+    thread->clock = 0;
+    thread->jobs_until_clock = 1;
+  }
 }
 
 void weft::detail::calibrate_stopwatch() {}

@@ -25,9 +25,9 @@ class Visits {
     for (const Plain& cell : cells_) require(cell.get() == 11);
   }
 
-  // It pauses, or the caller would seldom leave anything to others.
+  // It takes a while, or the caller would seldom leave anything to others.
   void operator()(std::size_t index) {
-    pause();
+    dawdle();
     require(index < Count);
     cells_[index].add(10);
   }
@@ -35,6 +35,32 @@ class Visits {
  private:
   std::array<Plain, Count> cells_;
 };
+
+/// As parallel_for, which would remember from one run to the next how long the body took.
+template <std::size_t Count>
+void visit_in_a_loop(float last_time) {
+  struct Body : weft::detail::LoopBody {
+    Visits<Count> visits;
+  } body;
+  weft::detail::Relaxed<float> time(last_time);
+  body.last_time = &time;
+  body.takes_slot = false;
+  body.run = [](weft::detail::LoopBody& self, weft::Range range, const unsigned&) noexcept {
+    for (std::size_t index = range.begin; index != range.end; ++index) static_cast<Body&>(self).visits(index);
+    return true;
+  };
+  weft::detail::run_loop(body, Count, 0, {});
+}
+
+const Check one_helper("loop.one_helper", {3'000, 1}, [] {
+  const SmallScheduler scheduler(1);
+  visit_in_a_loop<3>(1e9F);
+});
+
+const Check growing_pieces("loop.pieces_of_several_indices", whole_scheduler, [] {
+  const SmallScheduler scheduler(2);
+  visit_in_a_loop<24>(0);
+});
 
 const Check each_index("loop.each_index_once", whole_scheduler, [] {
   const SmallScheduler scheduler(1 + choose(3));
