@@ -189,8 +189,7 @@ void give_way_only_to_those_that_can_run(bool is_spinning) {
   if (rl::ctx().is_random_sched()) return;
   using Context = rl::context_impl<Suite, rl::context_bound_scheduler<max_threads>>;
   auto& context = (Context&)rl::ctx();  // No other cast gets past a private base.
-  for (rl::thread_id_t i = 0; i < max_threads; ++i) {
-    auto& other = context.sched_.threads_[i];
+  for (auto& other : context.sched_.threads_) {
     if (!is_spinning || other.state_ != rl::thread_state_running)
       other.yield_sched_count_[rl::ctx().threadx_->index_] = 1;
   }

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "scheduler/wake/wake.hpp"
+#include "scheduler/worker/find_work.hpp"
 #include "small_scheduler.hpp"
 #include "weft/event.hpp"
 #include "weft/guards.hpp"
@@ -47,6 +48,34 @@ const Check level_switched_off("sleep.submit_against_deactivating_the_level", wh
   submit(first, priority);
   submit(second, priority);
   done.pass();
+});
+
+// The look at the queues may miss a job that a thief is carrying off, so the thief must announce it.
+const Check stolen_level("sleep.steal_against_deactivating_the_level", {.random_runs = 10'000}, [] {
+  constexpr auto level = weft::detail::Level::low;
+  std::array<weft::detail::Work, 3> batch;
+  Gate queued;
+  const SmallScheduler scheduler(0);
+  const Inside thief;
+  {
+    const Thread owner = outside_thread([&] {
+      const Inside inside;
+      for (weft::detail::Work& job : batch) requeue(inside.slot(), job, Priority::low);
+      queued.open();
+      pause();  // Gives the thief a start.
+      inside.slot().queue(level).jobs.pop();
+    });
+    const Thread other = outside_thread([&] {
+      queued.pass();
+      deactivate(Inside().slot(), level);
+    });
+    queued.pass();
+    weft::detail::Thread& thread = *weft::detail::this_fiber().thread;
+    const weft::detail::Atomic<bool> never_over;
+    const weft::detail::SchedulerStack stack(thread, {&never_over, bit_of(level)});
+    find_work(thread, weft::detail::HasFiber::yes);
+  }
+  require(thief.registry().has_work(thief.registry().active_levels()));
 });
 
 // Only the first push is announced, and a thief may carry the second job off with the first.
