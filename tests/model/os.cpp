@@ -4,14 +4,16 @@
 #include <algorithm>
 #include <chrono>
 #include <map>
+#include <memory>
 #include <utility>
 
 #include "base/stopwatch.hpp"
 #include "checker.hpp"
 #include "platform/address_wait.hpp"
+#include "platform/discard.hpp"
 #include "platform/overflow.hpp"
 #include "platform/thread.hpp"
-#include "scheduler/thread.hpp"
+#include "scheduler/job/thread.hpp"
 
 namespace {
 
@@ -46,6 +48,15 @@ extern "C" int __wrap_pthread_mutex_unlock(pthread_mutex_t* mutex) {
 void model::swap_thread_state(void*& saved) {
   using weft::detail::current_thread;
   saved = std::exchange(current_thread, static_cast<weft::detail::Thread*>(saved));
+}
+
+// Threads' records outlive a run, and the bounded search needs each run to start alike.
+void model::reset_thread_records() {
+  for (auto* thread = weft::detail::first_thread(); thread != nullptr; thread = thread->next_made) {
+    std::construct_at(&thread->parker);
+    thread->clock = 0;
+    thread->jobs_until_clock = 1;
+  }
 }
 
 void weft::detail::calibrate_stopwatch() {}
@@ -88,6 +99,9 @@ unsigned usable_cores() { return 64; }
 
 // A check's threads unregister themselves.
 void call_at_thread_exit(void (*)()) {}
+
+void call_in_forked_child(void (*)()) {}
+void discard_whole_pages(void*, std::size_t) {}
 
 void install_overflow_reporter(Describe) {}
 void remove_overflow_reporter() {}

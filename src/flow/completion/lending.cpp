@@ -28,7 +28,10 @@ void promote_run(GroupRun& run, Lender& lender) {
     const QueueLock lock(run.cancel_request);
     if (!run.owns_parts || !lender.mark(*run.parts)) return;
   }
-  lender.promote_members(run.least_urgent_part);
+  lender.promote_members(run.least_urgent_part, [&] {
+    const QueueLock lock(run.cancel_request);
+    return run.owns_parts && run.parts->has_overflowed;
+  });
   lender.reach_started();
 }
 
@@ -38,7 +41,7 @@ void promote(Completion& job, Lender& lender) {
   if (job.is_coroutine && job.started) {
     Work* const only_part = job.only_part;
     only_part != nullptr ? static_cast<void>(lender.promote_queued(*only_part, job.least_urgent_part))
-                         : lender.promote_members(job.least_urgent_part);
+                         : lender.promote_members(job.least_urgent_part, job);
     if (only_part == nullptr) return lender.reach_started();
   } else if (lender.promote_queued(job, job.least_urgent_part)) {
     return;

@@ -10,12 +10,10 @@
 namespace weft::detail {
 namespace {
 
+// Also those that look empty: a steal can carry a job past a look that takes no locks.
 template <class Visit>
-void for_each_level_in_use(const Registry& registry, Levels levels, const Visit& visit) {
-  while (levels != 0) {
-    const Level level = take_most_urgent(levels);
-    if (registry.has_work(bit_of(level))) visit(level);
-  }
+void for_each_level(Levels levels, const Visit& visit) {
+  while (levels != 0) visit(take_most_urgent(levels));
 }
 
 }  // namespace
@@ -32,9 +30,16 @@ bool Lender::mark(JobGroup& group) {
   return true;
 }
 
+void Lender::promote_from_rings(Levels levels) {
+  for_each_level(levels, [&](Level level) {
+    regroup(guard_.slot(), level,
+            [&](JobDeque& jobs, Chain<Work>& taken) { jobs.extract_from_ring(IsBehindItsLoan{level}, taken); });
+  });
+}
+
 bool Lender::promote_queued(Work& job, Priority own) {
   bool is_found = false;
-  for_each_level_in_use(guard_.slot().registry, down_to(own) & ~down_to(priority_), [&](Level level) {
+  for_each_level(below_the_loan(own), [&](Level level) {
     regroup(guard_.slot(), level, [&](JobDeque& jobs, Chain<Work>& taken) {
       jobs.extract_one(job, taken);
       is_found = is_found || taken.first != nullptr;
@@ -67,11 +72,11 @@ void Lender::reach_waiter(const Wait& wait) {
   reach(wait.fiber);
 }
 
-// One pass over the queues serves all the groups that it has marked.
+// One pass over the overflow lists serves all the groups that it has marked.
 Lender::~Lender() {
   if (!guard_) return;
   if (must_scan_ || !fibers_.empty()) follow_waits();
-  for_each_level_in_use(guard_.slot().registry, levels_to_sort_, [&](Level level) {
+  for_each_level(levels_to_sort_, [&](Level level) {
     regroup(guard_.slot(), level, [&](JobDeque& jobs, Chain<Work>& taken) { jobs.extract(IsBehindItsLoan{level}, taken); });
   });
 }

@@ -5,6 +5,7 @@
 // in its WaitReason::lend.
 #pragma once
 
+#include <concepts>
 #include <optional>
 
 #include "scheduler/job/thread.hpp"
@@ -32,8 +33,16 @@ class Lender {
   /// Replaces the group's mark with the lender's priority, and queues its job anew as one of priority `own`.
   void demote(JobGroup& group, Work& job, Priority own);
 
-  /// Moves the queued members of the marked groups, whose own priority is `least_urgent` or above.
-  void promote_members(Priority least_urgent) { levels_to_sort_ |= down_to(least_urgent) & ~down_to(priority_); }
+  /// Moves the queued members of a marked group, whose own priority is `least_urgent` or above.
+  /// `has_overflowed` reads the group's flag.
+  template <std::predicate HasOverflowed>
+  void promote_members(Priority least_urgent, const HasOverflowed& has_overflowed) {
+    promote_from_rings(below_the_loan(least_urgent));
+    if (has_overflowed()) levels_to_sort_ |= below_the_loan(least_urgent);
+  }
+  void promote_members(Priority least_urgent, const JobGroup& group) {
+    promote_members(least_urgent, [&]() -> bool { return group.has_overflowed; });
+  }
 
   /// Moves one job, in bounded time. False if it is not queued.
   bool promote_queued(Work& job, Priority own);
@@ -54,6 +63,8 @@ class Lender {
   void keep(Ref<Counted> object) { kept_.push_back(std::move(object)); }
 
  private:
+  Levels below_the_loan(Priority least_urgent) const { return down_to(least_urgent) & ~down_to(priority_); }
+  void promote_from_rings(Levels levels);
   void follow_waits();
   void scan();
   void follow(Fiber& fiber);
