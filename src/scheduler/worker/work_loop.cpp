@@ -24,6 +24,14 @@ WEFT_ALWAYS_INLINE Found take_up(Thread& thread, Found found) {
   return found;
 }
 
+// Credit may be all that keeps a waiter parked, which must not lose the thread to less urgent work.
+WEFT_ALWAYS_INLINE bool may_hold_up_a_waiter(const Credit& credit, Slot& own, Level level) {
+  if (credit.group == nullptr) return false;
+  if (credit.amount != 0 && credit.group->lent != Priority::background) return true;
+  return (own.registry.active_levels() & ~down_to(urgency_of(level))) != 0 &&
+         own.queue(level).jobs.size() == 0;
+}
+
 // The successor of the last job comes first, unless something else has a better claim to the thread.
 WEFT_ALWAYS_INLINE Found next_work(Fiber& self, Work* successor, Level level) {
   checkpoint();
@@ -42,6 +50,7 @@ WEFT_ALWAYS_INLINE Found next_work(Fiber& self, Work* successor, Level level) {
     keep_time(thread);
   }
 
+  if (may_hold_up_a_waiter(self.credit, own, level)) self.settle_credit();
   if (owes_its_permit(thread)) give_up_permit(thread);
   return take_up(thread, thread.stack->takes_more_work() ? find_work(thread, HasFiber::yes) : Found{});
 }
