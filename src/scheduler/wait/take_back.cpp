@@ -55,6 +55,9 @@ void run_or_spawn(Fiber& self, Work& job, Priority priority, const JobGroup* gro
   const Level level = level_for(job.group, priority);
   if (const EnterGuard guard(self, EnterGuard::Need::own_slot); guard && self.pins == 0) {
     Thread& thread = *self.thread;
+    // A job's wait goes through take_back(), which ends its turn.
+    if (++self.current->taken_back >= jobs_in_a_turn && (self.pooled || has_had_its_turn(self, level)))
+      return spawn(guard.slot(), job, priority);
     if (has_room_for_a_job(self) && may_share_fiber(self, level)) {
       const BorrowedFloatModes modes(guard.slot().registry.float_modes);
       guard.slot().counters.enter(Stage::under_way);

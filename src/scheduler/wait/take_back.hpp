@@ -60,6 +60,8 @@ Found find_member(Fiber& self, const JobGroup* group, Levels levels, bool search
 /// The same, for when none of the likely level is to hand.
 Found find_member_to_take_back(Fiber& self, const JobGroup* group);
 
+inline constexpr unsigned jobs_in_a_turn = 1024;
+
 /// Whether a job has kept its thread through so many waits that others should have a turn.
 bool has_had_its_turn(Fiber& self, Level level);
 
@@ -67,7 +69,6 @@ bool has_had_its_turn(Fiber& self, Level level);
 /// then: it is only compared.
 template <std::predicate IsOver>
 WEFT_ALWAYS_INLINE void take_back(Fiber& self, const JobGroup* group, Level likely, const IsOver& is_over) {
-  constexpr unsigned jobs_in_a_turn = 1024;
   if (!has_room_for_a_job(self)) return;
   const BorrowedFloatModes modes(self.thread->slot->registry.float_modes);
   do {
