@@ -192,7 +192,10 @@ WEFT_NOINLINE Outcome ScopeState::finish() {
 }
 
 void ScopeState::finish_in_destructor() {
-  if (this_fiber().context.uncaught_exceptions() > exceptions_in_flight) cancel();
+  const Fiber& self = this_fiber();
+  // Other threads still wait during an exit, since the jobs may be using their locals.
+  if (self.thread->is_exiting || process_flags.forked) return;
+  if (self.context.uncaught_exceptions() > exceptions_in_flight) cancel();
   finish();
 }
 

@@ -23,9 +23,10 @@ Thread* reuse_record() {
 
 // A thread never ends in a job, so this is exit(). The job must not move while that runs.
 void note_exit_from_a_job() {
-  const Thread* const thread = current_thread;
+  Thread* const thread = current_thread;
   if (thread == nullptr || !(thread->fiber->pooled || thread->fiber->forks != 0 || thread->pumping)) return;
   process_flags.exiting = true;
+  thread->is_exiting = true;
   ++thread->fiber->pins;
 }
 

@@ -40,6 +40,7 @@ struct Thread {
   bool searching = false;
   bool was_roused = false;    // By someone who counts on it to come for some work.
   bool holds_permit = false;  // To run background work.
+  bool is_exiting = false;    // Its job has called exit().
   Relaxed<bool> asleep;
   Relaxed<bool> pumping;  // It is in a job of one of its ThreadQueues.
 
