@@ -44,6 +44,15 @@ void promote(Completion& job, Lender& lender) {
   if (job.is_graph_run) promote_run(static_cast<GroupRun&>(job), lender);
 }
 
+void demote(Completion& job, Lender& lender) {
+  lender.demote(job, job, job.priority);
+  if (Fiber* const runner = job.runner) lender.demote_parked(*runner);
+  if (!job.is_graph_run) return;
+  auto& run = static_cast<GroupRun&>(job);
+  const QueueLock lock(run.cancel_request);
+  if (run.owns_parts) lender.reset_mark(*run.parts);
+}
+
 void pass_loan_on(Completion& first, Lender& lender) {
   References reached{Ref<Completion>::share(&first)};
   for (std::size_t next = 0; next < reached.size(); ++next) {
@@ -117,7 +126,8 @@ void set_priority(Fiber& self, Completion& job, Priority priority) {
   if (has_own && (takes_loan_back || priority > job.priority)) {
     if (!is_loan) job.priority = priority;
     note_part(self, job, priority);
-    Lender(self, loan_of(job)).demote(job, job, job.priority);
+    Lender lender(self, loan_of(job));
+    demote(job, lender);
   }
   platform::full_fence();  // As in owe(); and a loan that demote() has overwritten is seen here.
   Lender lender(self, loan_of(job));

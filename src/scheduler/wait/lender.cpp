@@ -47,13 +47,23 @@ void Lender::promote_queued(Work& job, Priority own) {
   });
 }
 
+void Lender::reset_mark(JobGroup& group) {
+  if (!guard_) return;
+  const std::lock_guard lock(guard_.slot().registry.marking);
+  group.lent = priority_;
+}
+
+void Lender::demote_parked(Fiber& fiber) {
+  if (!guard_) return;
+  const FrozenStacks frozen;
+  if (const Wait* const wait = fiber.waiting.read(); wait != nullptr && fiber.pooled)
+    fiber.ready_level = raised(fiber.level, urgency_of(wait->context));
+}
+
 void Lender::demote(JobGroup& group, Work& job, Priority own) {
   if (!guard_) return;
   Slot& slot = guard_.slot();
-  {
-    const std::lock_guard lock(slot.registry.marking);
-    group.lent = priority_;
-  }
+  reset_mark(group);
   Chain<Work> found;
   for (Levels levels = slot.registry.active_levels() & before(level_for(&group, own)); levels != 0;)
     regroup(slot, take_most_urgent(levels),

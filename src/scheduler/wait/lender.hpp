@@ -29,7 +29,13 @@ class Lender {
   /// Marks a group. False if it has been lent as much before. Then use the calls below for its members.
   bool mark(JobGroup& group);
 
-  /// Replaces the group's mark with the lender's priority, and queues its job anew as one of priority `own`.
+  /// Replaces the group's mark with the lender's priority.
+  void reset_mark(JobGroup& group);
+
+  /// After that, for a member's fiber: if it is parked, it will go on with only the loans that are left.
+  void demote_parked(Fiber& fiber);
+
+  /// Resets the group's mark, and queues its job anew as one of priority `own`.
   void demote(JobGroup& group, Work& job, Priority own);
 
   /// Moves the queued members whose own priority is `least_urgent` or above; or, in bounded time, one job.
