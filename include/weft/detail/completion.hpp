@@ -106,8 +106,8 @@ struct Completion : CompletionCounts, Work, JobGroup {
   Relaxed<std::int64_t> rank;    // See src/flow/completion/cycles.cpp.
   std::uint64_t owner : 62 = 0;  // The `id` of the coroutine that started it, directly or through plain jobs.
   std::uint64_t is_coroutine : 1 = 0;
-  std::uint64_t stands_in : 1 = 0;   // See run_task().
-  Relaxed<Fiber*> runner = nullptr;  // On which its body was called.
+  std::uint64_t stands_in : 1 = 0;  // See run_task().
+  Relaxed<Work*> runner = nullptr;  // The fiber that called its body; or a coroutine's stack, until it forks.
   bool is_graph_run = false;
   bool always = false;
   Relaxed<bool> cut_short;  // A dependency was cancelled; or, once it has started, it gave up.

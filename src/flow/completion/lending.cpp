@@ -14,6 +14,11 @@ using References = std::vector<Ref<Completion>>;
 
 Priority loan_of(const Completion& job) { return std::min<Priority>(job.owed, job.asked); }
 
+Fiber* fiber_of(const Completion& job) {
+  Work* const runner = job.runner;
+  return job.is_coroutine ? nullptr : static_cast<Fiber*>(runner);
+}
+
 // Notes the loan, and says whether it has yet to be passed on.
 bool owe(Completion& job, Priority loan) {
   Priority owed = job.owed;
@@ -36,17 +41,19 @@ void promote(Completion& job, Lender& lender) {
   if (lender.priority() >= job.least_urgent_part || !lender.mark(job)) return;
   if (job.unmet != 0) return;  // Whoever releases it reads the mark.
   if (job.kind == Completion::Kind::job && job.is_coroutine && job.started) {
-    lender.promote_queued(&job, job.least_urgent_part);
+    Work* const only_stack = job.runner;
+    only_stack != nullptr ? lender.promote_queued(*only_stack, job.least_urgent_part)
+                          : lender.promote_queued(&job, job.least_urgent_part);
     return lender.reach_started();
   }
   lender.promote_queued(job, job.least_urgent_part);
-  if (Fiber* const runner = job.runner) lender.reach(*runner);
+  if (Fiber* const runner = fiber_of(job)) lender.reach(*runner);
   if (job.is_graph_run) promote_run(static_cast<GroupRun&>(job), lender);
 }
 
 void demote(Completion& job, Lender& lender) {
   lender.demote(job, job, job.priority);
-  if (Fiber* const runner = job.runner) lender.demote_parked(*runner);
+  if (Fiber* const runner = fiber_of(job)) lender.demote_parked(*runner);
   if (!job.is_graph_run) return;
   auto& run = static_cast<GroupRun&>(job);
   const QueueLock lock(run.cancel_request);

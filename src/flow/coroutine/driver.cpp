@@ -195,6 +195,7 @@ class Driving {
   CoroutineStack* fork(Fork& fork) {
     const std::span branches(fork.branches, fork.count);
     if (branches.empty()) return join(fork);
+    record_.runner = nullptr;
     if (shields_callees(*fork.parent->innermost)) {
       for (CoroutineStack& branch : branches) branch.innermost->is_shielded = true;
     }
@@ -264,6 +265,7 @@ void prepare(Completion& job, Launch& launch) {
 
 void begin_running(Fiber& self, Completion& job, Launch& launch) {
   roster::enter_coroutine(self, launch);
+  job.runner = &launch;
   job.started = true;
   launch.call.place = {job.thread, job.priority};
 }
