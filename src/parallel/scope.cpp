@@ -188,6 +188,7 @@ WEFT_NOINLINE Outcome ScopeState::finish() {
   }
   lent = Priority::background;
   least_urgent = Priority::high;
+  has_overflowed = false;
   return troubled || last_fault ? collect_trouble(*this) : Outcome::done;
 }
 

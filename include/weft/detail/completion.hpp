@@ -84,9 +84,8 @@ struct Completion : CompletionCounts, Work, JobGroup {
   // src/flow/completion/lending.hpp has the use of these priorities.
   Relaxed<Priority> priority = Priority::normal;
   Relaxed<Priority> least_urgent_part = Priority::high;
-  Relaxed<Priority> needs = Priority::high;        // The same, with all that it waits for.
-  Atomic<Priority> owed{Priority::background};     // What those who wait for it have lent.
-  Relaxed<Priority> asked = Priority::background;  // What set_priority() has.
+  Relaxed<Priority> needs = Priority::high;     // The same, with all that it waits for.
+  Atomic<Priority> owed{Priority::background};  // What those who wait for it have lent.
   Kind kind = Kind::job;
 
   union {
@@ -108,6 +107,7 @@ struct Completion : CompletionCounts, Work, JobGroup {
   std::uint64_t is_coroutine : 1 = 0;
   std::uint64_t stands_in : 1 = 0;  // See run_task().
   Relaxed<Work*> runner = nullptr;  // The fiber that called its body; or a coroutine's stack, until it forks.
+  Relaxed<Priority> asked = Priority::background;  // What set_priority() has lent.
   bool is_graph_run = false;
   bool always = false;
   Relaxed<bool> cut_short;  // A dependency was cancelled; or, once it has started, it gave up.

@@ -16,6 +16,7 @@ struct JobGroup {
   /// Its members run at this priority or a more urgent one. See scheduler/wait/lender.hpp.
   Relaxed<Priority> lent{Priority::background};
   Type type = Type::other;
+  Relaxed<bool> has_overflowed;  // A member may be in a deque's overflow list.
 };
 
 /// Whatever a run queue can hold: the head of a job's record, or a fiber that is ready to go on.

@@ -44,6 +44,7 @@ NodeRecord* begin_run(Fiber& self, GraphRun& run, Priority priority) {
     const QueueLock lock(run.cancel_request);
     run.owns_parts = true;
     graph.lent = run.lent;
+    graph.has_overflowed = false;
   }
   execution.priority = run.priority;
   execution.access = graph.declarations ? Access{graph.declarations.get()} : run.access_set->lender;

@@ -195,6 +195,7 @@ class alignas(platform::cache_line) StealDeque {
     for (std::int64_t position = begin; position < end; ++position) {
       Work& item = *cell(position).item;
       item.overflow_of = this;
+      if (item.group != nullptr && !item.group->has_overflowed) item.group->has_overflowed = true;
       item.next = nullptr;
       item.previous = newest_;
       (newest_ != nullptr ? newest_->next : oldest_) = &item;

@@ -36,8 +36,9 @@ bool Lender::mark(JobGroup& group) {
 void Lender::promote_queued(const JobGroup* group, Priority least_urgent) {
   const auto is_member = [&](const Work&, const JobGroup* its_group) { return its_group == group; };
   for_each_level(guard_.slot().registry, priority_, least_urgent, [&](Level level) {
-    regroup(guard_.slot(), level,
-            [&](JobDeque& jobs, Chain<Work>& taken) { jobs.extract(is_member, taken); });
+    regroup(guard_.slot(), level, [&](JobDeque& jobs, Chain<Work>& taken) {
+      group->has_overflowed ? jobs.extract(is_member, taken) : jobs.extract_from_ring(is_member, taken);
+    });
   });
 }
 
