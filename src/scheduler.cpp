@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "flow/completion/roster.hpp"
 #include "flow/data/resource_state.hpp"
 #include "flow/job/promises.hpp"
 #include "inspect/output/scheduler_profile.hpp"
@@ -13,8 +14,9 @@
 namespace weft {
 
 Scheduler::Scheduler(Config config) {
-  detail::start_scheduler(std::move(config), {dump_state, detail::hangs::describe_deadlocks,
-                                              detail::abandon_promises, detail::forget_finished_users});
+  detail::start_scheduler(std::move(config),
+                          {dump_state, detail::hangs::describe_deadlocks, detail::abandon_promises,
+                           detail::forget_finished_users, detail::roster::fingerprint_old_awaits});
   detail::profiling::on_scheduler_start();
 }
 

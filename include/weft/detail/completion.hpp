@@ -112,6 +112,7 @@ struct Completion : CompletionCounts, Work, JobGroup {
   bool always = false;
   Relaxed<bool> cut_short;  // A dependency was cancelled; or, once it has started, it gave up.
   Atomic<bool> started{false};
+  Relaxed<std::uint16_t> awaited_job_at;  // Of a coroutine. See roster::note_await_of_job().
 };
 
 /// The job also depends on `source`, if there is one.

@@ -9,6 +9,7 @@
 #include "flow/completion/linked_list.hpp"
 #include "scheduler/hooks/hooks.hpp"
 #include "scheduler/wait_queue/queue_lock.hpp"
+#include "scheduler/worker/stall_watch.hpp"
 
 namespace weft::detail::roster {
 namespace {
@@ -30,6 +31,9 @@ constinit std::array<Shard, shard_count> shards;
 
 Completion& completion_of(const Edge& entry) { return *entry.dependent; }
 Completion& completion_of(const Launch& entry) { return job_of(entry); }
+
+// Never 0. When it wraps round, that costs a needless search.
+std::uint16_t present_look() { return static_cast<std::uint16_t>(stall_looks | 1U); }
 
 template <class T>
 void enter(const Fiber& self, T* Shard::* list, T& entry) {
@@ -87,6 +91,30 @@ std::vector<Ref<Completion>> new_coroutines() {
     jobs.push_back(Ref<Completion>::share(&job));
   });
   return jobs;
+}
+
+void note_await_of_job(Completion& coroutine) { coroutine.awaited_job_at = present_look(); }
+
+std::vector<Ref<Completion>> coroutines_that_await_jobs() {
+  std::vector<Ref<Completion>> jobs;
+  for_each(&Shard::coroutines, [&](Shard&, const Launch& entry) {
+    if (completion_of(entry).awaited_job_at != 0)
+      jobs.push_back(Ref<Completion>::share(&completion_of(entry)));
+  });
+  return jobs;
+}
+
+std::uint64_t fingerprint_old_awaits(unsigned looks) {
+  std::uint64_t sum = 0;
+  for (Shard& shard : shards) {
+    const std::lock_guard lock(shard.lock);
+    for (const Launch* entry = shard.coroutines; entry != nullptr; entry = entry->links.next) {
+      const std::uint16_t since = completion_of(*entry).awaited_job_at;
+      if (since != 0 && static_cast<std::uint16_t>(present_look() - since) > looks)
+        sum += completion_of(*entry).id * since;
+    }
+  }
+  return sum;
 }
 
 std::vector<std::uint64_t> coroutine_ids() {

@@ -22,6 +22,16 @@ void leave_coroutine(Launch& launch);
 std::vector<Ref<Completion>> awaited_promises();
 std::vector<Ref<Completion>> new_coroutines();
 
+/// A coroutine that awaits anything but a promise could be in a cycle of waits. This dates its latest await.
+void note_await_of_job(Completion& coroutine);
+
+/// The coroutines for which that has been called.
+std::vector<Ref<Completion>> coroutines_that_await_jobs();
+
+/// A fingerprint of those that last began to more than so many looks of the stall watch ago. Allocates
+/// nothing.
+std::uint64_t fingerprint_old_awaits(unsigned looks);
+
 /// The ids of all the coroutines, sorted.
 std::vector<std::uint64_t> coroutine_ids();
 

@@ -5,6 +5,7 @@
 
 #include "flow/completion/lending.hpp"
 #include "flow/completion/linked_list.hpp"
+#include "flow/completion/roster.hpp"
 #include "scheduler/api/raw_access.hpp"
 #include "scheduler/hooks/observer.hpp"
 #include "scheduler/registry/quiescence.hpp"
@@ -111,6 +112,7 @@ bool await_completion(Fiber& self, CoroutineStack& stack, Completion* awaited, b
   tell_observer([&](Observer& observer) {
     if (awaited->kind != Completion::Kind::promise) observer.depends(awaited, &job_of(stack), nullptr);
   });
+  if (awaited->kind != Completion::Kind::promise) roster::note_await_of_job(job_of(stack));
   // Once the wait is out, the coroutine may go on and end.
   const auto job = Ref<Completion>::share(&job_of(stack)), earlier = Ref<Completion>::share(awaited);
   const bool waits = suspend<Stage::held>(self, stack, awaited, is_interruptible);

@@ -75,7 +75,6 @@ std::string describe_cycles(const WaitGraph& graph, const std::vector<Cycle>& cy
 
 std::string describe_waits(const WaitGraph& graph) {
   constexpr std::size_t max_lines = 16;
-  if (graph.stuck.empty()) return "No job or thread is in a wait.\n";
   const std::vector<Cycle> cycles = find_cycles(graph);
   std::vector<bool> is_in_cycle(graph.stuck.size());
   for (const Cycle& cycle : cycles) {
@@ -92,7 +91,8 @@ std::string describe_waits(const WaitGraph& graph) {
       object.replace(at, unnamed.size(), "some");
     lines.add(line_for(stuck), "waiting for " + object, stuck.is_key);
   }
-  if (lines.empty()) return describe_cycles(graph, cycles);
+  if (lines.empty())
+    return cycles.empty() ? "No job or thread is in a wait.\n" : describe_cycles(graph, cycles);
   return join_text(
       {describe_cycles(graph, cycles), cycles.empty() ? "Waiting:\n" : "Also waiting:\n", lines.text()});
 }

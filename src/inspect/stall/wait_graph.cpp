@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/report.hpp"
+#include "flow/completion/roster.hpp"
 #include "flow/job/gather.hpp"
 #include "inspect/text/line_tally.hpp"
 #include "inspect/text/text.hpp"
@@ -64,6 +65,7 @@ class WaitReader {
       stuck.obstacle.reset();
       if (wait.reason.kind != Reason::sleep) stuck.what += " (with a time-out)";
     }
+    for (const Ref<Completion>& coroutine : roster::coroutines_that_await_jobs()) follow(*coroutine);
     for (std::size_t next = 0; next < graph_.kept.size(); ++next) add_edges_of(*graph_.kept[next]);
     return std::move(graph_);
   }
@@ -119,6 +121,7 @@ class WaitReader {
       for (const std::size_t node : nodes) add_member(&job, node);
     }
     for_each_predecessor(job, [&](Completion& earlier) {
+      if (earlier.kind == Completion::Kind::promise) return true;  // It is in no cycle.
       add_member(&job, graph_.stuck.size());
       graph_.stuck.push_back({name_of(job), name_of(earlier), Reason::job, false, follow(earlier), true});
       return true;

@@ -26,6 +26,8 @@ struct UpperLayers {
   void (*abandon_promises)(bool end_waits) = nullptr;
   /// Frees what it keeps of finished jobs, ahead of a trim.
   void (*forget_finished_work)() = nullptr;
+  /// Changes with the set of waits that hold no fiber, and are older than so many looks of the stall watch.
+  std::uint64_t (*fingerprint_old_awaits)(unsigned looks) = nullptr;
 };
 
 /// Shutdown goes through these in order.

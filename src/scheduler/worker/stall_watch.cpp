@@ -87,7 +87,9 @@ bool have_old_waits_changed(const Registry& registry, WatchState& state) {
   const Milliseconds timeout = registry.settings.stall_timeout;
   if (timeout == 0ms || now() < state.next_deadlock_search) return false;
   state.next_deadlock_search = now() + timeout / 4;
-  std::uint64_t old_waits = 0;
+  const auto looks = static_cast<unsigned>(timeout / Milliseconds(look_interval));
+  const auto fingerprint_old_awaits = registry.upper_layers.fingerprint_old_awaits;
+  std::uint64_t old_waits = fingerprint_old_awaits != nullptr ? fingerprint_old_awaits(looks) : 0;
   for_each_fiber(registry, [&](const Fiber& fiber) {
     const unsigned since = fiber.waiting_since;
     if (fiber.waiting.read() != nullptr && (stall_looks - since) * Milliseconds(look_interval) > timeout)
