@@ -53,9 +53,9 @@ constexpr auto ways_to_wait = std::to_array<WayToWait>({
 
 TEST(WaitingThread, TakesNothingLessUrgentInAnySchedule) {
   for (const WayToWait& way : ways_to_wait) {
-    for (const auto& [awaited, other] :
-         {std::pair(Priority::high, Priority::normal), std::pair(Priority::normal, Priority::low)}) {
-      const auto program = [&way, awaited = awaited, other = other] {
+    for (const Priority awaited : {Priority::high, Priority::normal}) {
+      const Priority other = awaited == Priority::high ? Priority::normal : Priority::low;
+      const auto program = [&] {
         const unsigned waiter = thread_slot();
         bool is_waiting = true;
         bool took_other = false;
@@ -175,7 +175,7 @@ constexpr auto ways_to_hog = std::to_array<WayToHog>({
      [](Hog& h) {
        Semaphore ping(0);
        Semaphore pong(0);
-       bool is_over = false;
+       std::atomic<bool> is_over = false;
        const JobHandle partner = schedule([&] {
          for (ping.acquire(); !is_over; ping.acquire()) pong.release();
        });
