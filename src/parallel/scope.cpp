@@ -62,7 +62,7 @@ WEFT_ALWAYS_INLINE bool is_finished_after_a_job(ScopeState& scope, Fiber& self) 
 void lend_to_scope(void* object, Lender& lender) {
   auto& scope = *static_cast<ScopeState*>(object);
   if (lender.priority() >= scope.least_urgent || !lender.mark(scope)) return;
-  lender.promote_members(scope.least_urgent);
+  lender.promote_members(scope.least_urgent, scope);
   lender.reach_started();
 }
 
@@ -197,11 +197,15 @@ WEFT_NOINLINE Outcome ScopeState::finish() {
   }
   lent = Priority::background;
   least_urgent = Priority::high;
+  has_overflowed = false;
   return troubled || last_fault ? collect_trouble(*this) : Outcome::done;
 }
 
 void ScopeState::finish_in_destructor() {
-  if (this_fiber().context.uncaught_exceptions() > exceptions_in_flight) cancel();
+  const Fiber& self = this_fiber();
+  // Other threads still wait during an exit, since the jobs may be using their locals.
+  if (self.thread->is_exiting || process_flags.forked) return;
+  if (self.context.uncaught_exceptions() > exceptions_in_flight) cancel();
   finish();
 }
 

@@ -31,7 +31,7 @@ bool try_add(detail::WaitQueue& queue, std::int64_t amount) {
 void lend_to_raw_jobs(void* object, detail::Lender& lender) {
   auto& counter = *static_cast<detail::CounterState*>(object);
   if (static_cast<int>(lender.priority()) >= counter.least_urgent || !lender.mark(counter)) return;
-  lender.promote_members(static_cast<Priority>(+counter.least_urgent));
+  lender.promote_members(static_cast<Priority>(+counter.least_urgent), counter);
   lender.reach_started();
 }
 

@@ -45,7 +45,7 @@ class StealBackoff {
   /// Thieves that collide at one thread's jobs stay away from those for longer and longer, as on an Ethernet.
   /// Its jobs then pile up, and the few thieves that come take many, for others to steal in turn.
   void note_attempt(unsigned victim, bool succeeded) {
-    absence_ = succeeded ? absence_ * 0.75F : std::clamp(absence_ * 2, 2'000.0F, 32'000.0F);
+    absence_ = succeeded ? absence_ * absence_decay : std::clamp(absence_ * 2, least_absence, most_absence);
     if (!succeeded) avoided_ = victim;
     if (victim == avoided_) since_attempt_ = {};
   }
@@ -64,6 +64,9 @@ class StealBackoff {
   static constexpr Nanoseconds shortest = 250;
   static constexpr Nanoseconds longest = 16'000;
   static constexpr Nanoseconds least_patience = 1'000;
+  static constexpr Nanoseconds least_absence = 2'000;
+  static constexpr Nanoseconds most_absence = 32'000;
+  static constexpr float absence_decay = 0.75F;
 
   void adapt(bool was_a_loss) {
     delay_ = was_a_loss ? std::clamp(delay_ * 2, shortest, longest) : 0;
