@@ -51,7 +51,7 @@ struct CompletionCounts : Counted {
   using Counted::Counted;
 
   Atomic<std::uint32_t> unmet{0};  // Dependencies.
-  WaitQueue state;  // Its value is 0 until it finishes.
+  WaitQueue state;                 // Its value is 0 until it finishes.
 };
 
 /// Born with two references: its maker's, and its own, which it drops when it finishes.
@@ -106,9 +106,9 @@ struct Completion : CompletionCounts, Work, JobGroup {
   Relaxed<std::int64_t> rank;    // See src/flow/completion/cycles.cpp.
   std::uint64_t owner : 62 = 0;  // The `id` of the coroutine that started it, directly or through plain jobs.
   std::uint64_t is_coroutine : 1 = 0;
-  std::uint64_t stands_in : 1 = 0;   // See run_task().
-  Relaxed<Fiber*> runner = nullptr;  // On which its code last began.
-  Relaxed<Work*> only_part = nullptr;  // What a coroutine is queued as, until it has forked.
+  std::uint64_t stands_in : 1 = 0;                 // See run_task().
+  Relaxed<Fiber*> runner = nullptr;                // On which its code last began.
+  Relaxed<Work*> only_part = nullptr;              // What a coroutine is queued as, until it has forked.
   Relaxed<Priority> asked = Priority::background;  // What set_priority() has lent.
   bool is_graph_run = false;
   bool always = false;

@@ -25,8 +25,8 @@ inline constexpr bool can_await_temporary = true;
 #endif
 
 #if defined(__GNUC__) && !defined(__clang__)
-// g++ lays a frame out by the types of its locals, and forgets an `alignas` on a variable. It puts them straight
-// after this, so those that are declared first at least start on a cache line.
+// g++ lays a frame out by the types of its locals, and forgets an `alignas` on a variable. It puts them
+// straight after this, so those that are declared first at least start on a cache line.
 struct alignas(64) InitialSuspend : std::suspend_always {};
 #else
 using InitialSuspend = std::suspend_always;

@@ -1,4 +1,5 @@
-// The state that every waitable object embeds. The operations on it are in src/scheduler/wait_queue/queue_lock.hpp.
+// The state that every waitable object embeds. The operations on it are in
+// src/scheduler/wait_queue/queue_lock.hpp.
 #pragma once
 
 #include <atomic>

@@ -23,8 +23,11 @@ bool await(Completion& completion, Deadline deadline) {
     lend_before_waiting(self, completion);
     const Level likely = level_for(&completion, completion.priority);
     take_back(self, &completion, likely, is_finished);
-    const auto lend_unless_finished = [&] { return is_finished() || (lend_before_waiting(self, completion), false); };
-    if (completion.is_graph_run && !is_finished()) take_back(self, parts_of(completion), likely, lend_unless_finished);
+    const auto lend_unless_finished = [&] {
+      return is_finished() || (lend_before_waiting(self, completion), false);
+    };
+    if (completion.is_graph_run && !is_finished())
+      take_back(self, parts_of(completion), likely, lend_unless_finished);
     if (is_finished()) return true;
   }
 

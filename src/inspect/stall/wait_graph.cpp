@@ -186,7 +186,9 @@ class WaitReader {
 
 }  // namespace
 
-WaitGraph read_wait_graph(const Registry& registry, std::span<const Ref<Completion>> suspects) { return WaitReader(registry).read(suspects); }
+WaitGraph read_wait_graph(const Registry& registry, std::span<const Ref<Completion>> suspects) {
+  return WaitReader(registry).read(suspects);
+}
 
 // Depth first. An obstacle's waiters share one cursor into it, so no edge is followed twice.
 std::vector<Cycle> find_cycles(const WaitGraph& graph) {

@@ -174,7 +174,9 @@ class alignas(platform::cache_line) StealDeque {
 
   // Release and acquire pair with each other, so that a cell is filled again only after it has been read.
   void move_head_to(std::int64_t head) { head_.store(head, std::memory_order_release); }
-  std::int64_t room() { return Capacity - (own_tail() - (known_head_ = head_.load(std::memory_order_acquire))); }
+  std::int64_t room() {
+    return Capacity - (own_tail() - (known_head_ = head_.load(std::memory_order_acquire)));
+  }
 
   // Relaxed: only the lock's holder writes it, and it publishes nothing.
   void count_overflow(std::int64_t change) {

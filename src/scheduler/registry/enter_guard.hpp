@@ -20,7 +20,8 @@ struct Registry;
 class EnterGuard {
  public:
   enum class Need {
-    any_slot,  // If none is free, lock the shared guest slot. Never under a queue's or deque's lock; and do not wait.
+    any_slot,  // If none is free, lock the shared guest slot. Never under a queue's or deque's lock; and do
+               // not wait.
     own_slot,  // If none is free, go without.
   };
 

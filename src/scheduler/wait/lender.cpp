@@ -32,8 +32,9 @@ bool Lender::mark(JobGroup& group) {
 
 void Lender::promote_from_rings(Levels levels) {
   for_each_level(levels, [&](Level level) {
-    regroup(guard_.slot(), level,
-            [&](JobDeque& jobs, Chain<Work>& taken) { jobs.extract_from_ring(IsBehindItsLoan{level}, taken); });
+    regroup(guard_.slot(), level, [&](JobDeque& jobs, Chain<Work>& taken) {
+      jobs.extract_from_ring(IsBehindItsLoan{level}, taken);
+    });
   });
 }
 
@@ -87,7 +88,8 @@ Lender::~Lender() {
   if (!guard_) return;
   if (must_scan_ || !fibers_.empty()) follow_waits();
   for_each_level(levels_to_sort_, [&](Level level) {
-    regroup(guard_.slot(), level, [&](JobDeque& jobs, Chain<Work>& taken) { jobs.extract(IsBehindItsLoan{level}, taken); });
+    regroup(guard_.slot(), level,
+            [&](JobDeque& jobs, Chain<Work>& taken) { jobs.extract(IsBehindItsLoan{level}, taken); });
   });
 }
 

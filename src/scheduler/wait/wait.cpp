@@ -84,8 +84,7 @@ bool help(Wait& wait, bool pumps, WorkerWatch& watch) {
   if (!guard || !wait.thread->attached) return false;
 
   Levels levels = levels_allowed_on(*wait.thread);
-  if (!has_no_workers())
-    levels &= down_to(wait.reason.needs.value_or(urgency_of(wait.fiber.ready_level)));
+  if (!has_no_workers()) levels &= down_to(wait.reason.needs.value_or(urgency_of(wait.fiber.ready_level)));
   serve(*wait.thread, {&wait.over, levels, pumps}, watch);
   return true;
 }
@@ -136,8 +135,8 @@ void wait_for_permit(Fiber& self) {
   self.thread->holds_permit = !request.is_excused;
 }
 
-// A background job that blocks its thread gives up its permit, as one that parks does. But a loop whose bodies
-// do not wait is a plain call, during which its caller may hold anything.
+// A background job that blocks its thread gives up its permit, as one that parks does. But a loop whose
+// bodies do not wait is a plain call, during which its caller may hold anything.
 void wait_without_permit(Wait& blocked, Deadline deadline) {
   const WaitReason& reason = blocked.reason;
   if (reason.kind == Reason::loop && (static_cast<Latch*>(reason.object)->state & Latch::body_waited) == 0)

@@ -1,4 +1,5 @@
-// A WaitQueue as a number of permits, handed to waiters in order. Semaphores and background permits are these.
+// A WaitQueue as a number of permits, handed to waiters in order. Semaphores and background permits are
+// these.
 #pragma once
 
 #include <cstdint>

@@ -23,8 +23,9 @@ void regroup(Slot& own, Level level, FunctionRef<void(JobDeque&, Chain<Work>&)> 
 
 // It has had no time to overflow.
 WEFT_NOINLINE void catch_up_with_loans(Slot& own, Level level) {
-  regroup(own, level,
-          [&](JobDeque& deque, Chain<Work>& taken) { deque.extract_from_ring(IsBehindItsLoan{level}, taken); });
+  regroup(own, level, [&](JobDeque& deque, Chain<Work>& taken) {
+    deque.extract_from_ring(IsBehindItsLoan{level}, taken);
+  });
 }
 
 void make_ready(Slot& own, Fiber& fiber) {

@@ -20,7 +20,9 @@ void regroup(Slot& own, Level level, FunctionRef<void(JobDeque& deque, Chain<Wor
 
 /// Picks out the jobs of a level that a loan has since raised.
 struct IsBehindItsLoan {
-  bool operator()(const Work&, const JobGroup* group) const { return group != nullptr && raised(level, group->lent) != level; }
+  bool operator()(const Work&, const JobGroup* group) const {
+    return group != nullptr && raised(level, group->lent) != level;
+  }
 
   Level level;
 };

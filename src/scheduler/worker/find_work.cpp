@@ -118,7 +118,8 @@ Work* steal_from(Thread& thread, Slot& victim, Level level, bool starts_jobs, bo
   JobDeque& own_jobs = own.queue(level).jobs;
   Work* work = take_from(queue.ready, is_thorough || thread.searching ? 1 : 2, oldest);
   if (work == nullptr && starts_jobs) work = take_from(queue.forks, 1, oldest);
-  if (work == nullptr && starts_jobs && (is_thorough || !own.backoff.avoids(victim.position)) && queue.jobs.size() != 0) {
+  if (work == nullptr && starts_jobs && (is_thorough || !own.backoff.avoids(victim.position)) &&
+      queue.jobs.size() != 0) {
     work = take_from(queue.jobs, 0, [&](JobDeque& jobs) { return jobs.steal_half(own_jobs); });
     if (!is_simulated()) own.backoff.note_attempt(victim.position, work != nullptr);
   }

@@ -131,7 +131,8 @@ Findings judge(const Registry& registry, WatchState& state) {
                            " fibers are parked, so the queued jobs cannot " +
                            "start. Raise Config::max_fibers, or have fewer jobs wait at once.\n"}};
   }
-  if (still_for < 0ms) return {{}, false, have_old_waits_changed(registry, state), is_time_for_coroutines(registry, state)};
+  if (still_for < 0ms)
+    return {{}, false, have_old_waits_changed(registry, state), is_time_for_coroutines(registry, state)};
   if (!stalled || std::exchange(state.standstill.stall_reported, true)) return {};
   return {Diagnostic{Misuse::stall, false,
                      "Nothing has run for " + std::to_string(timeout.count()) +
@@ -160,7 +161,8 @@ bool look_if_due(Thread& thread) {
   if (findings.searches_for_deadlocks || findings.looks_at_coroutines) {
     const std::string cycles = upper.describe_deadlocks(findings.searches_for_deadlocks);
     bool is_news = !cycles.empty() || findings.searches_for_deadlocks;
-    visit_registry([&](Registry&) { is_news = is_news && std::exchange(state.reported_deadlocks, cycles) != cycles; });
+    visit_registry(
+        [&](Registry&) { is_news = is_news && std::exchange(state.reported_deadlocks, cycles) != cycles; });
     if (is_news && !cycles.empty())
       findings.heading = {Misuse::stall, false, "Some jobs wait for each other, while others run on.\n"};
   }
