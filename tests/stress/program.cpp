@@ -66,8 +66,7 @@ void check_after_shutdown(World& world) {
   check(stats.counters_in_use == 0, "a counter was left behind");
 }
 
-std::uint64_t live_and_shut_down(Random& random, CountingMemory* memory) {
-  World world;
+std::uint64_t live_and_shut_down(Random& random, World& world, CountingMemory* memory) {
   std::vector<std::thread> outsiders(random.below(4));
   Config config = pick_config(random, world, static_cast<unsigned>(outsiders.size()) + 1);
   config.memory = memory;
@@ -106,13 +105,16 @@ bool is_starved(std::uint64_t seed) { return WEFT_EXCEPTIONS && Random(~seed).on
 std::uint64_t run_program(std::uint64_t seed) {
   Random random(seed);
   CountingMemory memory(is_starved(seed) ? std::optional(random.below(40)) : std::nullopt);
-  set_diagnostic_handler([&memory](const Diagnostic& diagnostic) {
+  World world;
+  set_diagnostic_handler([&](const Diagnostic& diagnostic) {
+    // An early shutdown reports the failures that other threads have yet to look at.
+    if (diagnostic.kind == Diagnostic::Kind::lost_failure && world.is_shutting_down) return;
     if (diagnostic.kind == Diagnostic::Kind::out_of_memory && diagnostic.fatal && memory.has_refused())
       std::_Exit(starved_as_planned);
     fail("a diagnostic: " + diagnostic.message);
   });
   const std::uint64_t jobs_run =
-      live_and_shut_down(random, is_starved(seed) || random.one_in(2) ? &memory : nullptr);
+      live_and_shut_down(random, world, is_starved(seed) || random.one_in(2) ? &memory : nullptr);
   set_diagnostic_handler({});
   check(!memory.has_refused(), "an allocation was refused, and nobody was told");
   check(memory.bytes_in_use() == 0, "the scheduler did not give all its memory back");

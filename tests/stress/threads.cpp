@@ -22,19 +22,21 @@ Task<> visit_thread(ThreadQueue* queue, pid_t owner, Step step) {
 
 }  // namespace
 
+// A timed wait lends no priority, so `max_background` holds for what it waits for.
 void use_background(Step& step) {
   World& world = *step.world;
-  Scope scope({.name = "background", .priority = Priority::background});
-  for (unsigned left = step.random.between(1, 4); left != 0; --left) {
-    scope.spawn([&world] {
-      if (worker_count() == 0) return;
-      check(is_worker_thread(), "a plain thread ran background work");
-      check(world.background_running.add() <= world.max_background, "too many background jobs ran at once");
-      for (int i = 0; i < 4; ++i) os_thread();  // Long enough to overlap with another.
-      world.background_running.add(-1);
-    });
-  }
-  step.expect(scope.wait());
+  const bool lends = step.random.one_in(2);
+  const auto work = [&world, lends] {
+    if (worker_count() == 0) return;
+    check(is_worker_thread(), "a plain thread ran background work");
+    if (lends) return;
+    check(world.background_running.add() <= world.max_background, "too many background jobs ran at once");
+    for (int i = 0; i < 4; ++i) os_thread();  // Long enough to overlap with another.
+    world.background_running.add(-1);
+  };
+  std::vector<JobHandle> jobs(step.random.between(1, 4));
+  for (JobHandle& job : jobs) job = schedule({.name = "background", .priority = Priority::background}, work);
+  for (const JobHandle& job : jobs) step.expect(lends ? job.wait() : job.wait_for(std::chrono::hours(1)));
 }
 
 void stay_on_thread(Step& step) {

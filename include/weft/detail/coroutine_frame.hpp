@@ -22,9 +22,9 @@ struct alignas(16) FrameHeader {
 constexpr std::size_t frame_alignment(std::size_t size) {
 #if defined(__GNUC__) && !defined(__clang__)
   // g++ lays a frame out as a struct, whose size is a multiple of its alignment.
-  return std::max(std::min(std::bit_floor(size - 1), size & (~size + 1)), sizeof(FrameHeader));
+  return (std::max)((std::min)(std::bit_floor(size - 1), size & (~size + 1)), sizeof(FrameHeader));
 #else
-  return std::max(std::bit_floor(size - 1), sizeof(FrameHeader));
+  return (std::max)(std::bit_floor(size - 1), sizeof(FrameHeader));
 #endif
 }
 

@@ -39,8 +39,8 @@ Found find_member_to_take_back(Fiber& self, const JobGroup* group) {
   return find_member(self, group, levels, fibers.is_at_limit() && fibers.free_count() == 0);
 }
 
-// A job that is working off a backlog has not: each of those jobs would have been run next anyway.
-bool has_had_its_turn(Fiber& self, Level level) {
+// A job that is working off a backlog keeps its turn: each of those jobs would have been run next anyway.
+bool ends_turn(Fiber& self, Level level) {
   Slot& own = *self.thread->slot;
   JobContext& waiter = *self.current.get();
   const auto backlog = static_cast<std::uint32_t>(own.queue(level).jobs.size());
@@ -61,7 +61,7 @@ void run_or_spawn(Fiber& self, Work& job, Priority priority, const JobGroup* gro
       guard.slot().counters.enter(Stage::under_way);
       return run_in_place(self, {&job, level}, group);
     }
-    const bool may_run_here = !self.pooled && !is_for_workers(level) && !is_perturbed(guard.slot(), 2);
+    const bool may_run_here = !self.pooled && !is_for_workers(level) && !is_perturbed(guard.slot(), 2) && !has_had_its_turn(self, level);
     if (Fiber* const fresh = may_run_here ? try_start_on_a_fiber(thread, {&job, level}) : nullptr) {
       const Atomic<bool> never_over{false};
       SchedulerStack stack(thread, {&never_over, levels_allowed_on(thread) & down_to(priority), false, true});

@@ -60,15 +60,20 @@ Found find_member(Fiber& self, const JobGroup* group, Levels levels, bool search
 /// The same, for when none of the likely level is to hand.
 Found find_member_to_take_back(Fiber& self, const JobGroup* group);
 
-bool has_had_its_turn(Fiber& self, Level level);
+bool ends_turn(Fiber& self, Level level);
 
-/// Whether a waiter should park, and not run one more job in place: something is more urgent, or it has kept
-/// its thread through so many waits that others should have a turn.
-WEFT_ALWAYS_INLINE bool should_give_way(Fiber& self, Level level) {
+/// Counts one more job run in place. Says whether the caller has kept its thread through so many waits that
+/// others should have a turn.
+WEFT_ALWAYS_INLINE bool has_had_its_turn(Fiber& self, Level level) {
   constexpr unsigned jobs_in_a_turn = 1024;
+  return ++self.current->taken_back >= jobs_in_a_turn && ends_turn(self, level);
+}
+
+/// Whether a waiter should park, and not run one more job in place.
+WEFT_ALWAYS_INLINE bool should_give_way(Fiber& self, Level level) {
   Slot& own = *self.thread->slot;
-  const bool gives_way = should_step_aside(self, std::min(self.level, level)) || is_perturbed(own, 3) ||
-                         (++self.current->taken_back >= jobs_in_a_turn && has_had_its_turn(self, level));
+  const bool gives_way =
+      should_step_aside(self, std::min(self.level, level)) || is_perturbed(own, 3) || has_had_its_turn(self, level);
   return gives_way && !own.registry.fibers.is_short();
 }
 
