@@ -94,9 +94,11 @@ using ForkingCode = FunctionRef<void(Fiber& fiber, bool may_offer)>;
 /// and keeps the scheduler alive meanwhile.
 void call_from_outside(Fiber& self, Level level, const char* name, ForkingCode code);
 
-/// Whether a call can do without that. Relaxed: only this thread writes it.
+/// Whether a call can do without that. On a thread's own stack, the call around it may be one that shutdown
+/// has refused. Relaxed: only this thread writes it.
 WEFT_ALWAYS_INLINE bool is_inside(const Fiber& self, Level level) {
-  return self.thread->entered.load(std::memory_order_relaxed) && (self.pooled || self.forks > 1) &&
+  return self.thread->entered.load(std::memory_order_relaxed) &&
+         (self.pooled || (self.forks > 1 && self.thread->slot->registry.phase == Phase::open)) &&
          (!is_for_workers(level) || is_for_workers(self.level));
 }
 

@@ -217,5 +217,29 @@ TEST_P(PlainCalls, ParkOnceABodyWaits) {
   }
 }
 
+TEST(PlainCall, ParksOnceABodyLendsItsThreadToTheCaller) {
+  const auto finding = explore({.runs = static_cast<unsigned>(scaled(300))}, [] {
+    schedule([] { join([] { this_job::yield(); }, [] { jobs::assist_one(); }); }).wait();
+    return true;
+  });
+  EXPECT_FALSE(finding) << finding->message;
+}
+
+TEST(PlainCall, StaysSerialWhenNestedAfterShutdown) {
+  Scheduler scheduler(with_workers(1));
+  Event over;
+  scheduler.shutdown();
+  std::thread bystander([&] { over.wait(); });
+  std::atomic<int> elsewhere = 0;
+  const std::thread::id caller = std::this_thread::get_id();
+  join_tree(8, [&] {
+    std::this_thread::yield();
+    if (std::this_thread::get_id() != caller) ++elsewhere;
+  });
+  over.set();
+  bystander.join();
+  EXPECT_EQ(elsewhere, 0);
+}
+
 }  // namespace
 }  // namespace weft::test::plain_call

@@ -61,7 +61,8 @@ void run_or_spawn(Fiber& self, Work& job, Priority priority, const JobGroup* gro
       guard.slot().counters.enter(Stage::under_way);
       return run_in_place(self, {&job, level}, group);
     }
-    const bool may_run_here = !self.pooled && !is_for_workers(level) && !is_perturbed(guard.slot(), 2) && !has_had_its_turn(self, level);
+    const bool may_run_here = !self.pooled && !is_for_workers(level) && !is_perturbed(guard.slot(), 2) &&
+                              !has_had_its_turn(self, level);
     if (Fiber* const fresh = may_run_here ? try_start_on_a_fiber(thread, {&job, level}) : nullptr) {
       const Atomic<bool> never_over{false};
       SchedulerStack stack(thread, {&never_over, levels_allowed_on(thread) & down_to(priority), false, true});

@@ -72,8 +72,8 @@ WEFT_ALWAYS_INLINE bool has_had_its_turn(Fiber& self, Level level) {
 /// Whether a waiter should park, and not run one more job in place.
 WEFT_ALWAYS_INLINE bool should_give_way(Fiber& self, Level level) {
   Slot& own = *self.thread->slot;
-  const bool gives_way =
-      should_step_aside(self, std::min(self.level, level)) || is_perturbed(own, 3) || has_had_its_turn(self, level);
+  const bool gives_way = should_step_aside(self, std::min(self.level, level)) || is_perturbed(own, 3) ||
+                         has_had_its_turn(self, level);
   return gives_way && !own.registry.fibers.is_short();
 }
 

@@ -230,6 +230,7 @@ bool lend_thread_for_one_job(Fiber& self, bool in_turn) {
       find_stand_in(thread, static_cast<Level>(in_turn ? guard.slot().yields++ % level_count : 0));
   if (stand_in == nullptr) return false;
 
+  release_callers(self);  // The stand-in may be one of them.
   const ReportedWait reported(self, {Reason::yield});
   visit_once(stack, *stand_in);
   return true;
