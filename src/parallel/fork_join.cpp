@@ -53,6 +53,29 @@ ForkJoin::Helping::~Helping() {
   helper_.helping = outer_;
 }
 
+// Only the owner clears bits, so those that it has just seen or set stay until it has pushed.
+WEFT_NOINLINE void ForkJoin::show_lineage(LocalQueue& queue, std::uint64_t bits) {
+  const std::lock_guard lock(queue.forks);
+  queue.fork_lineage = queue.forks.size() != 0 ? queue.fork_lineage | bits : bits;
+}
+
+void ForkJoin::post(Slot& worker, Work& fork) {
+  LocalQueue& queue = worker.queue(level_);
+  const std::uint64_t bits = lineage | bloom_bit();
+  const std::uint64_t tick = platform::ticks();
+  queue.forks.post(fork, [&] {
+    queue.forks.dealt_at() = tick;
+    if ((queue.fork_lineage & bits) != bits) queue.fork_lineage = queue.fork_lineage | bits;
+  });
+}
+
+void ForkJoin::announce_posts(Slot& own) {
+  own.queue(level_).forks.dealt_at() = platform::ticks();
+  platform::full_fence();  // As in push().
+  announce(own, level_);
+  if (own.registry.blocked_callers != 0) wake_blocked_callers(own.registry, *this);
+}
+
 Found ForkJoin::steal_nested(Fiber& caller, const Slot* origin) {
   const Thread& thread = *caller.thread;
   if (!thread.entered) return {};

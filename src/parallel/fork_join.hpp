@@ -34,13 +34,18 @@ class ForkJoin : public Latch {
   WEFT_ALWAYS_INLINE void offer(Slot& own, Work& fork, std::uint64_t bits = 0) {
     LocalQueue& queue = own.queue(level_);
     bits |= lineage;
-    if (const std::uint64_t shown = queue.fork_lineage; (shown & bits) != bits) [[unlikely]] {
-      queue.fork_lineage = queue.forks.size() != 0 ? shown | bits : bits;
+    if ((queue.fork_lineage & bits) != bits) [[unlikely]] {
+      show_lineage(queue, bits);
     }
     if (push(own, queue.forks, fork, level_) && own.registry.blocked_callers != 0) [[unlikely]] {
       wake_blocked_callers(own.registry, bits == lineage && outer != nullptr ? *outer : *this);
     }
   }
+
+  /// Offers a fork in the queue of a worker that is searching, where that finds it at once. After the last,
+  /// call announce_posts().
+  void post(Slot& worker, Work& fork);
+  void announce_posts(Slot& own);
 
   /// The thread's newest fork, if that is this call's.
   WEFT_ALWAYS_INLINE Work* take_back(Slot& own) {
@@ -66,6 +71,7 @@ class ForkJoin : public Latch {
   };
 
  private:
+  static void show_lineage(LocalQueue& queue, std::uint64_t bits);
   Found steal_nested(Fiber& caller, const Slot* origin);
   void block(Fiber& caller, const Slot* origin, const WaitReason& reason, Found& nested);
 

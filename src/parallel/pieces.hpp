@@ -48,7 +48,7 @@ class Pieces {
   }
 
   Units all() const { return {0, units_}; }
-  std::size_t item_count() const { return count_; }
+  float items_in_a_unit() const { return static_cast<float>(unit_size_); }
   const char* name() const { return name_; }
   LoopBody& body() const { return *body_; }
 

@@ -13,6 +13,7 @@
 #include <bit>
 #include <cmath>
 
+#include "parallel/deal.hpp"
 #include "parallel/fork_join.hpp"
 #include "scheduler/registry/memory.hpp"
 
@@ -22,10 +23,12 @@ namespace {
 // Taking and timing a piece costs 20 to 50 ns. More urgent work waits for the end of one.
 constexpr Nanoseconds shortest_piece = 700;
 constexpr Nanoseconds longest_piece = 10'000;
+constexpr float TAIL=2500, DIV=3;
+constexpr Nanoseconds worth_a_share = 1'500;
 constexpr Nanoseconds worth_a_wake_up = 10'000;
 
 /// Its Work is its invitation.
-struct Part : Work {
+struct alignas(platform::cache_line) Part : Work {
   Part(Run accept, JobGroup& loop, Part* cut_from, Units all, std::uint32_t first_piece)
       : Work{accept, &loop},
         parent(cut_from),
@@ -47,7 +50,8 @@ struct Part : Work {
 
   Part* const parent;
   Atomic<std::uint64_t> units;
-  Atomic<std::uint32_t> pending{2};  // Its owner, its invitation, and the parts that were cut from it.
+  Team dealt_to;  // Until it has an owner.
+  Atomic<std::uint16_t> pending{2};  // Its owner, its invitation, and the parts that were cut from it.
   Relaxed<std::uint32_t> piece_size;
 };
 
@@ -58,19 +62,20 @@ class SharedLoop : ForkJoin {
   SharedLoop(Fiber& caller, const Pieces& pieces, Units units, Level level)
       : ForkJoin(caller, level), pieces_(pieces), root_(accept, *this, nullptr, units, 1) {
     const float most_pieces = 2048.0F * static_cast<float>(outline.workers + 1);
-    const float count = std::clamp(*pieces.body().last_time / (2 * shortest_piece), 1.0F, most_pieces);
+    const float count = std::clamp(pieces.body().history->time / (2 * shortest_piece), 1.0F, most_pieces);
     largest_piece_ = static_cast<std::uint32_t>(static_cast<float>(pieces.all().size()) / count) + 1;
   }
 
   void lead(Fiber& caller) {
     const Slot& origin = *caller.thread->slot;
     const Stopwatch stopwatch;
+    deal_to_searchers(caller, std::bit_cast<Units>(root_.units.load(std::memory_order_relaxed)));
     work_on(caller, root_, false);
     take_back_invitations(caller, false);
     wait_for_helpers(caller, &origin, pieces_.name());
 
     // Stored only when it has really changed, because many threads may be running the same body.
-    Relaxed<float>& last_time = *pieces_.body().last_time;
+    Relaxed<float>& last_time = pieces_.body().history->time;
     const float time = std::max(stopwatch.elapsed(), std::min<float>(last_time, 1e9F) / 2);
     if (!is_simulated() && std::abs(time - last_time) > 0.25F * last_time + shortest_piece) last_time = time;
   }
@@ -98,8 +103,39 @@ class SharedLoop : ForkJoin {
     return own;
   }
 
+  // Going by the last call is safe: too high a guess costs microseconds, and too low a one leaves it to thieves.
+  Nanoseconds guess_unit_time() const { return pieces_.body().history->item_time * pieces_.items_in_a_unit(); }
+
+  void deal_to_searchers(Fiber& caller, Units units) {
+    const auto count = static_cast<float>(units.size());
+    const float threads = std::min({guess_unit_time() * count / worth_a_share, count, 1e6F});
+    if (threads >= 2 && level() != Level::background)
+      deal(caller, root_, Deal(caller.thread->slot->registry.idle, static_cast<unsigned>(threads) - 1));
+  }
+
+  // For a part that is not on offer yet. Relaxed: nobody else has it, or its count before the first post.
+  void deal(Fiber& self, Part& part, const Deal& deal) {
+    if (deal.teams().empty()) return;
+    Slot& own = *self.thread->slot;
+    part.pending.store(static_cast<std::uint16_t>(2 + deal.teams().size()), std::memory_order_relaxed);
+    auto units = std::bit_cast<Units>(part.units.load(std::memory_order_relaxed));
+    deal.share_out(units, guess_unit_time(), [&](Team team, Units share) {
+      Part& cut = make_in<Part>(own, accept, static_cast<JobGroup&>(*this), &part, share, 1U);
+      cut.dealt_to = team;
+      post(own.registry.worker_slots()[team.leader()], cut);
+    });
+    part.units.store(std::bit_cast<std::uint64_t>(units), std::memory_order_relaxed);
+    announce_posts(own);
+  }
+
   // For the holder of the part's invitation. Null if the part is empty.
   Part* split(Fiber& self, Part& part) {
+    if (part.dealt_to.members != 0) {
+      self.thread->slot->backoff.note_dealt_share();
+      deal(self, part, Deal(std::exchange(part.dealt_to, {}).followers()));
+      offer(*self.thread->slot, part, bloom_bit());
+      return &part;
+    }
     Units rest;
     const Units half = part.take(rest, [](Units& units) { return units.cut_back((units.size() + 1) / 2); });
     if (half.size() == 0) return nullptr;
@@ -130,6 +166,7 @@ class SharedLoop : ForkJoin {
     for (Units rest;;) {
       const Units piece = part.take(rest, [size](Units& units) { return units.cut_front(size); });
       if (piece.size() == 0) return true;
+      if (rest.size() == 0) withdraw_invitation(self, part);
       if (!pieces_.run(self, piece)) {
         size = ~0U;  // The rest is skipped, so take it all at once.
       } else if (rest.size() != 0) {
@@ -144,6 +181,12 @@ class SharedLoop : ForkJoin {
         return false;
       }
     }
+  }
+
+  // Before the last piece, so that no thief comes for nothing and then holds up the end.
+  void withdraw_invitation(Fiber& self, Part& part) {
+    Slot& own = *self.thread->slot;
+    if (Work* const fork = take_back(own)) fork == &part ? release(self, part) : offer(own, *fork, bloom_bit());
   }
 
   bool has_been_lent(const Fiber& self) const {
@@ -167,19 +210,27 @@ class SharedLoop : ForkJoin {
     const Nanoseconds unit_time = std::max(time, 1.0F) / static_cast<float>(last.size());
     const Nanoseconds time_left = unit_time * static_cast<float>(rest.size());
     const float wanted =
-        std::min({std::clamp(time_left / 4, shortest_piece, longest_piece) / unit_time,
+        std::min({(time_left < TAIL ? 2 * time_left : std::clamp(time_left / DIV, shortest_piece, longest_piece)) / unit_time,
                   fastest_growth * static_cast<float>(last.size()), static_cast<float>(largest_piece_)});
     const std::uint32_t size = std::max(static_cast<std::uint32_t>(wanted), 1U);
     part.piece_size = size;
 
-    if (&part == &root_ && threads_wanted_ == 0 && time > shortest_piece / 2) {
-      Slot& own = *self.thread->slot;
-      const float threads = unit_time * static_cast<float>(pieces_.all().size()) / worth_a_wake_up;
-      threads_wanted_ = static_cast<unsigned>(
-          std::clamp(threads, 1.0F, static_cast<float>(own.registry.settings.concurrency)));
-      wake_until(own, threads_wanted_ - 1);
-    }
+    if (&part == &root_ && !has_measured_ && time > shortest_piece / 2) note_cost(*self.thread->slot, unit_time);
     return size;
+  }
+
+  // Each is stored only when that changes something, because other threads read them.
+  void note_cost(Slot& own, Nanoseconds unit_time) {
+    has_measured_ = true;
+    Relaxed<float>& item_time = pieces_.body().history->item_time;
+    const float measured = unit_time / pieces_.items_in_a_unit();
+    if (std::abs(measured - item_time) > 0.25F * item_time) item_time = measured;
+
+    if (own.registry.idle.sleepers() == 0) return;
+    const float threads = unit_time * static_cast<float>(pieces_.all().size()) / worth_a_wake_up;
+    threads_wanted_ =
+        static_cast<unsigned>(std::clamp(threads, 1.0F, static_cast<float>(own.registry.settings.concurrency)));
+    wake_until(own, threads_wanted_ - 1);
   }
 
   // The caller of this must hold a count on some part, unless it is the loop's own.
@@ -204,8 +255,9 @@ class SharedLoop : ForkJoin {
 
   const Pieces pieces_;
   std::uint32_t largest_piece_;
-  Relaxed<unsigned> threads_wanted_;  // 0 until the caller knows what the loop costs.
-  alignas(platform::cache_line) Part root_;
+  Relaxed<unsigned> threads_wanted_;  // 0 unless the caller has found that some are asleep.
+  Part root_;
+  bool has_measured_ = false;  // For the caller alone.
 };
 
 }  // namespace

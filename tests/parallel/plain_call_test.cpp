@@ -228,7 +228,7 @@ TEST(PlainCall, ParksOnceABodyLendsItsThreadToTheCaller) {
 TEST(PlainCall, StaysSerialWhenNestedAfterShutdown) {
   Scheduler scheduler(with_workers(1));
   Event over;
-  scheduler.shutdown();
+  scheduler.shutdown(Shutdown::drain);
   std::thread bystander([&] { over.wait(); });
   std::atomic<int> elsewhere = 0;
   const std::thread::id caller = std::this_thread::get_id();

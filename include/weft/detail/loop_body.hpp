@@ -11,12 +11,17 @@
 
 namespace weft::detail {
 
+/// What recent loops with one type of body have cost, in nanoseconds. They may have been other loops altogether.
+struct LoopHistory {
+  Relaxed<float> time{1e9F};  // From start to end.
+  Relaxed<float> item_time;
+};
+
 struct LoopBody {
   /// False once any piece has thrown. `slot` stays right when the body waits.
   bool (*run)(LoopBody& self, Range range, const unsigned& slot) noexcept;
 
-  /// How long recent loops with this type of body took, in nanoseconds.
-  Relaxed<float>* last_time;
+  LoopHistory* history;
   bool takes_slot;
 };
 
@@ -56,14 +61,14 @@ template <ForBody Body>
 class TypedLoopBody : LoopBody {
  public:
   static void run_all(Body& body, std::size_t count, std::size_t chunks, const LoopOptions& options) {
-    static constinit Relaxed<float> time_of_this_body{1e9F};
-    TypedLoopBody erased(body, time_of_this_body);
+    static constinit LoopHistory history_of_this_body;
+    TypedLoopBody erased(body, history_of_this_body);
     run_loop(erased, count, chunks, options);
     erased.exception_.rethrow();
   }
 
  private:
-  TypedLoopBody(Body& body, Relaxed<float>& time) : LoopBody{run_piece, &time, SlotBody<Body>}, body_(body) {}
+  TypedLoopBody(Body& body, LoopHistory& past) : LoopBody{run_piece, &past, SlotBody<Body>}, body_(body) {}
 
   static bool run_piece(LoopBody& erased, Range range, const unsigned& slot) noexcept {
     auto& self = static_cast<TypedLoopBody&>(erased);

@@ -12,12 +12,13 @@
 // owner finds it locked, or the head moved, and then takes the lock as well.
 //
 // A push may not fail or allocate, so a full ring moves its older half to a list that is linked through the
-// items themselves.
+// items themselves. Other threads can post to that list.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <concepts>
 #include <cstdint>
 #include <mutex>
 
@@ -50,6 +51,23 @@ class alignas(platform::cache_line) StealDeque {
     cell(tail) = {&item, item.group};
     move_tail_to(tail + 1);
   }
+
+  /// For any thread. The item becomes the oldest. `prepare` runs under the lock.
+  template <std::invocable Prepare>
+  void post(Work& item, const Prepare& prepare) {
+    const std::lock_guard lock(lock_);
+    prepare();
+    item.overflow_of = this;
+    item.previous = nullptr;
+    item.next = oldest_;
+    (oldest_ != nullptr ? oldest_->previous : newest_) = &item;
+    oldest_ = &item;
+    count_overflow(1);
+  }
+
+  /// A hint for thieves that are in no hurry: its owner has been dealt a share at this tick.
+  Relaxed<std::uint64_t>& dealt_at() { return dealt_at_; }
+  std::uint64_t dealt_at() const { return dealt_at_; }
 
   /// For the owner: the newest item, or null. With a `group`, null if the newest is not its member; but a
   /// concurrent extract() can make it another's, so check.
@@ -238,6 +256,7 @@ class alignas(platform::cache_line) StealDeque {
   SpinLock lock_;
   Work* oldest_ = nullptr;  // Of the overflow.
   Work* newest_ = nullptr;
+  Relaxed<std::uint64_t> dealt_at_;
 
   // The owner's copies, so that a push need not wait for that line before it writes to it.
   alignas(platform::cache_line) std::int64_t own_tail_ = 0;

@@ -42,6 +42,10 @@ class StealBackoff {
   }
   void note_waited() { waited_ = true; }
 
+  /// Loops come in a row, and the next is dealt only to those who are seen to be searching by then.
+  void note_dealt_share() { expects_a_deal_ = true; }
+  bool should_search_first() { return std::exchange(expects_a_deal_, false) || delay() > 0; }
+
   /// Thieves that collide at one thread's jobs stay away from those for longer and longer, as on an Ethernet.
   /// Its jobs then pile up, and the few thieves that come take many, for others to steal in turn.
   void note_attempt(unsigned victim, bool succeeded) {
@@ -81,6 +85,7 @@ class StealBackoff {
   Nanoseconds delay_ = 0;
   Nanoseconds patience_ = least_patience;
   bool waited_ = false;
+  bool expects_a_deal_ = false;
 };
 
 }  // namespace weft::detail

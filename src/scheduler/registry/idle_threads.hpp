@@ -62,6 +62,9 @@ class alignas(platform::false_sharing_range) IdleThreads {
   /// For a sleeper itself. False if someone else has done it.
   bool rouse_self(unsigned worker) { return rouse(worker / shard_size, 1, bit_of(worker)) != 0; }
 
+  /// A bit for each searcher of a shard.
+  unsigned searchers(std::size_t shard) const { return byte_of(shards_[shard].bits, searching); }
+
   /// Stops counting at `enough`.
   unsigned count_searchers(unsigned enough) const {
     unsigned count = 0;

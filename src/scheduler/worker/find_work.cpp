@@ -102,6 +102,11 @@ WEFT_ALWAYS_INLINE Work* take_own(LocalQueue& queue, bool starts_jobs) {
   return work;
 }
 
+bool has_forks_to_steal(const LocalQueue& queue) {
+  constexpr Nanoseconds time_to_deal = 2'500;
+  return queue.forks.size() != 0 && Stopwatch(queue.forks.dealt_at()).elapsed() > time_to_deal;
+}
+
 // A thief that is in no hurry passes over a deque that another is at, and one that has not searched yet
 // leaves a lone ready fiber alone: probe_for_work() judges that.
 Work* steal_from(Thread& thread, Slot& victim, Level level, bool starts_jobs, bool is_thorough) {
@@ -117,7 +122,8 @@ Work* steal_from(Thread& thread, Slot& victim, Level level, bool starts_jobs, bo
   LocalQueue& queue = victim.queue(level);
   JobDeque& own_jobs = own.queue(level).jobs;
   Work* work = take_from(queue.ready, is_thorough || thread.searching ? 1 : 2, oldest);
-  if (work == nullptr && starts_jobs) work = take_from(queue.forks, 1, oldest);
+  if (work == nullptr && starts_jobs && (is_thorough || has_forks_to_steal(queue)))
+    work = take_from(queue.forks, 1, oldest);
   if (work == nullptr && starts_jobs && (is_thorough || !own.backoff.avoids(victim.position)) &&
       queue.jobs.size() != 0) {
     work = take_from(queue.jobs, 0, [&](JobDeque& jobs) { return jobs.steal_half(own_jobs); });
@@ -152,7 +158,7 @@ bool visit_victims(Slot& own, bool is_thorough, const Visit& visit) {
 }
 
 Work* steal(Thread& thread, Level level, bool starts_jobs, bool is_thorough) {
-  if (!is_thorough && !thread.searching && !is_simulated() && thread.slot->backoff.delay() > 0)
+  if (!is_thorough && !thread.searching && !is_simulated() && thread.slot->backoff.should_search_first())
     return nullptr;
   Work* work = nullptr;
   visit_victims(*thread.slot, is_thorough, [&](Slot& victim) {
@@ -191,6 +197,13 @@ bool owner_takes_it_soon(Thread& thread, const LocalQueue& queue) {
   return taken;
 }
 
+// What has been posted to a thread is about to be taken by that.
+std::int64_t size_worth_a_steal(const Slot& thief, const Slot& victim, Level level) {
+  const LocalQueue& queue = victim.queue(level);
+  return queue.ready.size() + (has_forks_to_steal(queue) ? 1 : 0) +
+         (thief.backoff.avoids(victim.position) ? 0 : queue.jobs.size());
+}
+
 bool look_for_work(Thread& thread, bool is_thorough) {
   Slot& own = *thread.slot;
   const Wanted wanted = wanted_by(thread, 1);
@@ -198,8 +211,9 @@ bool look_for_work(Thread& thread, bool is_thorough) {
     const Level level = take_most_urgent(levels);
     const auto has_work = [&](const Slot& slot) {
       const LocalQueue& queue = slot.queue(level);
-      const bool avoids_jobs = !is_thorough && own.backoff.avoids(slot.position);
-      const std::int64_t size = queue.size(wanted.starts(level), avoids_jobs);
+      const std::int64_t size = is_thorough || &slot == &own || !wanted.starts(level)
+                                    ? queue.size(wanted.starts(level))
+                                    : size_worth_a_steal(own, slot, level);
       if (size == 0) return false;
       if (&slot == &own) return true;
       if (!is_thorough && !is_simulated() && size == 1 && queue.ready.size() == 1 &&
@@ -208,7 +222,10 @@ bool look_for_work(Thread& thread, bool is_thorough) {
       own.victim = slot.position;
       return true;
     };
-    if (has_work(own) || visit_victims(own, is_thorough, has_work)) return true;
+    const auto has_work_or_post = [&](const Slot& slot) {
+      return (wanted.starts(level) && own.queue(level).forks.size() != 0) || has_work(slot);
+    };
+    if (has_work(own) || visit_victims(own, is_thorough, has_work_or_post)) return true;
   }
   return false;
 }
@@ -255,6 +272,14 @@ Found find_oldest_work(Thread& thread, HasFiber has_fiber, Level first) {
 
 Work* take_overdue(Thread& thread, Level level) {
   return take_overdue(*thread.slot, level, wanted_by(thread, 0).starts(level));
+}
+
+bool has_a_post(const Thread& thread) {
+  const Slot& own = *thread.slot;
+  for (Levels levels = own.registry.active_levels() & before(Level::background); levels != 0;) {
+    if (own.queue(take_most_urgent(levels)).forks.size() != 0) return true;
+  }
+  return false;
 }
 
 bool probe_for_work(Thread& thread) { return look_for_work(thread, false); }

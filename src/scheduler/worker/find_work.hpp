@@ -22,6 +22,9 @@ Found find_oldest_work(Thread& thread, HasFiber has_fiber, Level first = Level::
 bool probe_for_work(Thread& thread);
 bool sees_work(Thread& thread);
 
+/// Whether another thread has posted a fork to this one. It costs no cache miss until then.
+bool has_a_post(const Thread& thread);
+
 /// A thread takes its newest work, which is warm. So that none starves, after so many it takes the oldest.
 inline constexpr unsigned longest_streak = 61;
 

@@ -23,10 +23,10 @@ bool is_wanted_back(const Thread& thread) {
 bool search(Thread& thread) {
   Slot& own = *thread.slot;
   const Registry& registry = own.registry;
-  const auto is_called = [&] { return is_wanted_back(thread); };
+  const auto is_called = [&] { return is_wanted_back(thread) || has_a_post(thread); };
   const auto look = [&] {
     timers::fire_due();
-    return is_called() || probe_for_work(thread);
+    return is_wanted_back(thread) || probe_for_work(thread);
   };
 
   start_searching(thread);
