@@ -29,7 +29,7 @@ class Regions {
     for (auto&& item : items) push_back(item);
   }
 
-  void push_back(Region region) { regions_.push_back(region); }
+  void push_back(Region region) { detail::push_to_short_list(regions_, region); }
 
   auto begin() const { return regions_.begin(); }
   auto end() const { return regions_.end(); }
@@ -70,7 +70,7 @@ class After {
 
   template <detail::Dependency T = JobHandle>
   void push_back(const T& dependency) {
-    handles_.push_back(detail::handle_of(dependency));
+    detail::push_to_short_list<JobHandle>(handles_, detail::handle_of(dependency));
   }
 
   auto begin() const { return handles_.begin(); }

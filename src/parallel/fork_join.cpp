@@ -41,6 +41,7 @@ struct Delegated : ForkJoin, Work {
 ForkJoin::Helping::Helping(Fiber& helper, ForkJoin& call)
     : helper_(helper),
       outer_(std::exchange(helper.helping, &call)),
+      forks_outside_(std::exchange(helper.forks_outside, call.depth_ - helper.forks - 1)),
       entered_(helper, call.job_, call.priority_),
       modes_(call.float_modes_) {
   helper.current->call = &call;
@@ -51,6 +52,7 @@ ForkJoin::Helping::Helping(Fiber& helper, ForkJoin& call)
 ForkJoin::Helping::~Helping() {
   --helper_.forks;
   helper_.helping = outer_;
+  helper_.forks_outside = forks_outside_;
 }
 
 // Only the owner clears bits, so those that it has just seen or set stay until it has pushed.
@@ -64,13 +66,13 @@ void ForkJoin::post(Slot& worker, Work& fork) {
   const std::uint64_t bits = lineage | bloom_bit();
   const std::uint64_t tick = platform::ticks();
   queue.forks.post(fork, [&] {
-    queue.forks.dealt_at() = tick;
+    queue.forks.hints().dealt_at = tick;
     if ((queue.fork_lineage & bits) != bits) queue.fork_lineage = queue.fork_lineage | bits;
   });
 }
 
 void ForkJoin::announce_posts(Slot& own) {
-  own.queue(level_).forks.dealt_at() = platform::ticks();
+  own.queue(level_).forks.hints().dealt_at = platform::ticks();
   platform::full_fence();  // As in push().
   announce(own, level_);
   if (own.registry.blocked_callers != 0) wake_blocked_callers(own.registry, *this);

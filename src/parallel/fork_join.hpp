@@ -26,7 +26,7 @@ WEFT_ALWAYS_INLINE Level level_for_forks(const Fiber& caller) {
 class ForkJoin : public Latch {
  public:
   WEFT_ALWAYS_INLINE ForkJoin(const Fiber& caller, Level level)
-      : Latch(caller), job_(caller.current->job), priority_(caller.current->priority), level_(level) {}
+      : Latch(caller), job_(caller.current->job), priority_(caller.current->priority), level_(level), depth_(caller.forks + caller.forks_outside) {}
 
   Level level() const { return level_; }
 
@@ -37,7 +37,9 @@ class ForkJoin : public Latch {
     if ((queue.fork_lineage & bits) != bits) [[unlikely]] {
       show_lineage(queue, bits);
     }
-    if (push(own, queue.forks, fork, level_) && own.registry.blocked_callers != 0) [[unlikely]] {
+    if (!push(own, queue.forks, fork, level_)) return;
+    queue.forks.hints().depth = depth_;
+    if (own.registry.blocked_callers != 0) [[unlikely]] {
       wake_blocked_callers(own.registry, bits == lineage && outer != nullptr ? *outer : *this);
     }
   }
@@ -66,6 +68,7 @@ class ForkJoin : public Latch {
    private:
     Fiber& helper_;
     Latch* const outer_;
+    const unsigned forks_outside_;
     const EnteredJob entered_;
     const BorrowedFloatModes modes_;
   };
@@ -78,6 +81,7 @@ class ForkJoin : public Latch {
   Job* const job_;
   const Priority priority_;
   const Level level_;
+  const unsigned depth_;
   const platform::FloatModes float_modes_ = platform::FloatModes::current();
 };
 

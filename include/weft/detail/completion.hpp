@@ -35,27 +35,19 @@ struct ListLinks {
 /// A dependent or a suspended coroutine. It is in the wait queue of what it waits for, and among the `edges`
 /// of its own completion.
 struct Edge : Waiter {
-  /// For a coroutine's wait that cancelling may end: withdraws it, and says whether the caller is to wake it.
-  bool (*interrupt)(Edge& edge) = nullptr;
+  ListLinks<Edge> links;
   union {
     Completion* dependent = nullptr;
     CoroutineStack* stack;  // For a coroutine.
   };
   Completion* earlier = nullptr;  // Null if a coroutine waits for something else.
-  ListLinks<Edge> links;
+  /// For a coroutine's wait that cancelling may end: withdraws it, and says whether the caller is to wake it.
+  bool (*interrupt)(Edge& edge) = nullptr;
 };
 
-/// The first base of a Completion, so that a Ref to one needs no adjusting. All that a dependent needs of it
-/// is in one cache line.
-struct CompletionCounts : Counted {
-  using Counted::Counted;
-
-  Atomic<std::uint32_t> unmet{0};  // Dependencies.
-  WaitQueue state;                 // Its value is 0 until it finishes.
-};
-
-/// Born with two references: its maker's, and its own, which it drops when it finishes.
-struct Completion : CompletionCounts, Work, JobGroup {
+/// The first base of a Completion, so that a Ref to one needs no adjusting. It is one cache line, with all
+/// that its dependents, its predecessors and its handles need.
+struct CompletionHead : Counted {
   enum class Kind : std::uint8_t {
     job,      // Goes through a queue once its dependencies are met.
     gather,   // Is finished on the spot by whoever meets the last: it runs no code that the user has written
@@ -63,11 +55,31 @@ struct Completion : CompletionCounts, Work, JobGroup {
     promise,  // Is finished by hand.
   };
 
+  using Counted::Counted;
+
+  Atomic<std::uint32_t> unmet{0};  // Dependencies.
+  WaitQueue state;                 // Its value is 0 until it finishes.
+  WaitQueue cancel_request;        // Its lock also guards `edges`.
+  Edge* edges = nullptr;           // What it still waits for.
+
+  // src/flow/completion/lending.hpp has the use of these priorities.
+  Relaxed<Priority> priority = Priority::normal;
+  Relaxed<Priority> least_urgent_part = Priority::high;
+  Relaxed<Priority> needs = Priority::high;     // The same, with all that it waits for.
+  Atomic<Priority> owed{Priority::background};  // What those who wait for it have lent.
+  Kind kind = Kind::job;
+  bool always = false;
+  Relaxed<bool> cut_short;  // A dependency was cancelled; or, once it has started, it gave up.
+  Atomic<bool> started{false};
+};
+
+/// Born with two references: its maker's, and its own, which it drops when it finishes.
+struct Completion : CompletionHead, Work, JobGroup {
   /// Calls the user's callable if asked to, and destroys it. If it returns another completion, the job is not
   /// over: `body`, which has replaced itself, is called again once that one has finished.
   using Body = Completion* (*)(Completion& self, bool call) noexcept;
 
-  explicit Completion(Destroy destroy) : CompletionCounts(destroy, 2) {
+  explicit Completion(Destroy destroy) : CompletionHead(destroy, 2) {
     group = this;
     type = Type::completion;
   }
@@ -83,37 +95,27 @@ struct Completion : CompletionCounts, Work, JobGroup {
   static constexpr std::int64_t ran_bit = 4;
   static constexpr std::uint64_t id_mask = (std::uint64_t{1} << 62) - 1;
 
-  // src/flow/completion/lending.hpp has the use of these priorities.
-  Relaxed<Priority> priority = Priority::normal;
-  Relaxed<Priority> least_urgent_part = Priority::high;
-  Relaxed<Priority> needs = Priority::high;     // The same, with all that it waits for.
-  Atomic<Priority> owed{Priority::background};  // What those who wait for it have lent.
-  Kind kind = Kind::job;
+  Relaxed<Priority> asked = Priority::background;  // What set_priority() has lent.
+  bool is_graph_run = false;
+  Relaxed<Fiber*> runner = nullptr;    // On which its code last began.
+  Relaxed<Work*> only_part = nullptr;  // What a coroutine is queued as, until it has forked.
+  union {
+    Edge first_edge;  // Most wait for one thing at a time, and so need no further memory.
+  };
 
+  // Other threads seldom write the rest, so destroying a record costs its maker no cache miss here.
   union {
     Body body = nullptr;
     std::uint64_t id;  // Of a promise, or a coroutine that has started. See src/flow/completion/roster.hpp.
   };
-  WaitQueue cancel_request;         // Its lock also guards `edges`.
-  Edge* edges = nullptr;            // What it still waits for.
   Atomic<Counted*> fault{nullptr};  // A dependency's, until it starts; then its own.
   const char* name = nullptr;
   Ref<OwnQueue> thread;
-  Ref<AccessSet> access_set;  // Its declared data.
-  union {
-    Edge first_edge;  // Most wait for one thing at a time, and so need no further memory.
-  };
-  Relaxed<std::int64_t> rank;    // See src/flow/completion/cycles.cpp.
+  Ref<AccessSet> access_set;     // Its declared data.
   std::uint64_t owner : 62 = 0;  // The `id` of the coroutine that started it, directly or through plain jobs.
   std::uint64_t is_coroutine : 1 = 0;
-  std::uint64_t stands_in : 1 = 0;                 // See run_task().
-  Relaxed<Fiber*> runner = nullptr;                // On which its code last began.
-  Relaxed<Work*> only_part = nullptr;              // What a coroutine is queued as, until it has forked.
-  Relaxed<Priority> asked = Priority::background;  // What set_priority() has lent.
-  bool is_graph_run = false;
-  bool always = false;
-  Relaxed<bool> cut_short;  // A dependency was cancelled; or, once it has started, it gave up.
-  Atomic<bool> started{false};
+  std::uint64_t stands_in : 1 = 0;  // See run_task().
+  Relaxed<std::int64_t> rank;       // See src/flow/completion/cycles.cpp.
 };
 
 /// The job also depends on `source`, if there is one.

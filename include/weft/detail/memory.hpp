@@ -19,14 +19,19 @@ WEFT_API void deallocate_small(void* block, std::size_t size) noexcept;
 
 constexpr bool is_small(std::size_t size, std::size_t alignment) { return size <= 504 && alignment <= 32; }
 
+/// Makes a larger block, with the pointer at its end, whole cache lines. Other threads use its neighbours.
+constexpr std::size_t padded(std::size_t size) {
+  return size <= 56 ? size : ((size + sizeof(void*) - 1) | 63U) + 1 - sizeof(void*);
+}
+
 /// Never fails. Any thread may free the block, also once the scheduler has gone. With no scheduler the block
 /// comes from `operator new`.
 inline void* allocate(std::size_t size, std::size_t alignment) {
-  return is_small(size, alignment) ? allocate_small(size) : allocate_any(size, alignment);
+  return is_small(size, alignment) ? allocate_small(padded(size)) : allocate_any(size, alignment);
 }
 
 inline void deallocate(void* block, std::size_t size, std::size_t alignment) noexcept {
-  is_small(size, alignment) ? deallocate_small(block, size) : deallocate_any(block, size, alignment);
+  is_small(size, alignment) ? deallocate_small(block, padded(size)) : deallocate_any(block, size, alignment);
 }
 
 /// Frees a block unless its object gets constructed.

@@ -44,7 +44,6 @@ struct NodeRecord : Work {
   // What compiling the graph works out.
   bool shares_a_successor = false;  // With another node. If not, its successors need no counting.
   std::uint32_t predecessors = 0;
-  Atomic<std::uint32_t> unmet{0};
   std::uint32_t first_successor = 0;
   std::uint32_t successor_count = 0;
 

@@ -8,6 +8,34 @@
 #include "scheduler/wait_queue/queue_lock.hpp"
 
 namespace weft::detail {
+namespace {
+
+void pass_outcome_on(const Completion& earlier, Completion& dependent, Waiting role) {
+  if (role == Waiting::for_outcome) inherit(dependent, earlier.outcome(), fault_of(earlier));
+}
+
+// Says whether an edge is needed.
+bool begin_link(Completion& earlier, Completion& dependent, Waiting role, const char* resource) {
+  tell_observer([&](Observer& observer) {
+    if (earlier.kind != Completion::Kind::promise) observer.depends(&earlier, &dependent, resource);
+  });
+  if (earlier.outcome() == Outcome::pending) return true;
+  pass_outcome_on(earlier, dependent, role);
+  return false;
+}
+
+// For an attached edge. False if it was too late, and is gone.
+bool finish_link(Edge& edge, Waiting role) {
+  Completion& earlier = *edge.earlier;
+  Completion& dependent = *edge.dependent;
+  if (enlist(earlier, edge, role)) return true;
+  detach_edge(edge, dependent);
+  free_edge(edge, dependent);
+  pass_outcome_on(earlier, dependent, role);
+  return false;
+}
+
+}  // namespace
 
 void inherit(Completion& dependent, Outcome outcome, const Fault* fault) {
   if (outcome == Outcome::done || dependent.always) return;
@@ -40,7 +68,7 @@ void attach_edge(Edge& edge, Completion& earlier, Completion& dependent) {
 }
 
 void detach_edge(Edge& edge, Completion& job) {
-  const QueueLock lock(job.cancel_request);
+  const QueueLock lock(job.cancel_request, 0);
   linked_list::remove(edge);
 }
 
@@ -58,18 +86,10 @@ void for_each_predecessor(Completion& completion, FunctionRef<bool(Completion& e
 }
 
 bool link(Completion& earlier, Completion& dependent, Waiting role, Edge* edge, const char* resource) {
-  tell_observer([&](Observer& observer) {
-    if (earlier.kind != Completion::Kind::promise) observer.depends(&earlier, &dependent, resource);
-  });
-  if (earlier.outcome() == Outcome::pending) {
-    if (edge == nullptr) edge = &make_pooled<Edge>();
-    attach_edge(*edge, earlier, dependent);
-    if (enlist(earlier, *edge, role)) return true;
-    detach_edge(*edge, dependent);
-    free_edge(*edge, dependent);
-  }
-  if (role == Waiting::for_outcome) inherit(dependent, earlier.outcome(), fault_of(earlier));
-  return false;
+  if (!begin_link(earlier, dependent, role, resource)) return false;
+  if (edge == nullptr) edge = &make_pooled<Edge>();
+  attach_edge(*edge, earlier, dependent);
+  return finish_link(*edge, role);
 }
 
 // Relaxed, here and in close(): no other thread sees the count before an edge's queue has published it.
@@ -79,10 +99,36 @@ Linker::Linker(Completion& dependent) : dependent_(dependent) {
 
 void Linker::add(Completion* earlier, Waiting role, const char* resource) {
   if (earlier != nullptr &&
-      link(*earlier, dependent_, role, edges_ == 0 ? &dependent_.make_first_edge() : nullptr, resource)) {
-    ++edges_;
-    if (!dependent_.started) inherit_needs(dependent_, *earlier);
+      link(*earlier, dependent_, role, edges_ == 0 ? &dependent_.make_first_edge() : nullptr, resource))
+    count_edge_from(*earlier);
+}
+
+// All the edges are written before the first atomic update, so that their cache misses overlap.
+void Linker::add_all(std::span<const JobHandle> handles) {
+  Chain<Waiter> made;
+  for (const JobHandle& handle : handles) {
+    Completion* const earlier = HandleAccess::job_of(handle);
+    if (earlier == nullptr || !begin_link(*earlier, dependent_, Waiting::for_outcome, nullptr)) continue;
+    Edge& edge = edges_ == 0 && made.first == nullptr ? dependent_.make_first_edge() : make_pooled<Edge>();
+    edge.dependent = &dependent_;
+    edge.earlier = earlier;
+    made.push_back(edge);
   }
+  if (made.first == nullptr) return;
+  {
+    const QueueLock lock(dependent_.cancel_request);
+    for (Waiter* edge = made.first; edge != nullptr; edge = edge->next)
+      linked_list::push_front(dependent_.edges, static_cast<Edge&>(*edge));
+  }
+  while (auto* const edge = static_cast<Edge*>(made.pop_front())) {
+    const Completion& earlier = *edge->earlier;
+    if (finish_link(*edge, Waiting::for_outcome)) count_edge_from(earlier);
+  }
+}
+
+void Linker::count_edge_from(const Completion& earlier) {
+  ++edges_;
+  if (!dependent_.started) inherit_needs(dependent_, earlier);
 }
 
 bool Linker::close() {

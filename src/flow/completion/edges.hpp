@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "base/function_ref.hpp"
 #include "scheduler/job/fiber.hpp"
 #include "weft/detail/coroutine_stack.hpp"
+#include "weft/handle.hpp"
 
 namespace weft::detail {
 
@@ -79,6 +81,8 @@ class Linker {
   explicit Linker(Completion& dependent);
 
   void add(Completion* earlier, Waiting role, const char* resource = nullptr);
+  /// For their outcomes.
+  void add_all(std::span<const JobHandle> handles);
 
   /// Says whether it is ready now. Otherwise whoever meets its last dependency releases it.
   [[nodiscard]] bool close();
@@ -87,6 +91,8 @@ class Linker {
   static constexpr std::uint32_t guard = 1U << 31;
 
  private:
+  void count_edge_from(const Completion& earlier);
+
   Completion& dependent_;
   std::uint32_t edges_ = 0;
 };

@@ -27,11 +27,9 @@ struct alignas(platform::cache_line) AccessSet : Declarations {
 
   bool is_finished() const { return (state & finished_bit) != 0; }
 
-  /// The same, for a resource: once it is true it stays so.
-  bool is_over() {
-    if ((state & observed_bit) == 0) state.fetch_or(observed_bit);
-    return is_finished();
-  }
+  /// The same, for a resource: once it is true it stays so. Always an update, because whoever asks goes on to
+  /// write to this cache line, and a load would fetch it once more.
+  bool is_over() { return (state.fetch_or(observed_bit) & finished_bit) != 0; }
 
   Ref<Completion> unfinished_job() {
     const std::lock_guard guard(lock);

@@ -69,6 +69,14 @@ class ConflictTracker {
       return *lists;
     }
 
+    // The next readers will most likely need as short a list.
+    void become_leaf(const User& new_writer) {
+      writer = new_writer;
+      if (halves || (lists && lists->readers.capacity() > 2 * longest_without_join)) lists.reset();
+      if (lists) lists->readers.clear();
+      halves.reset();
+    }
+
     User writer{};  // Of a leaf.
     std::unique_ptr<Lists, Destroy> lists;
     std::unique_ptr<Halves, Destroy> halves;
@@ -94,7 +102,7 @@ class ConflictTracker {
   static void append(Users& users, const User& user) {
     if (users.size() == users.capacity()) {
       std::erase_if(users, is_over);
-      users.reserve(2 * users.size());
+      users.reserve(std::max<std::size_t>(2 * users.size(), 4));
     }
     users.push_back(user);
   }
@@ -109,7 +117,8 @@ class ConflictTracker {
     const bool follows_readers = writes && part.lists && !part.lists->readers.empty();
     if (follows_readers) follow(part.lists->readers, !is_covered);
     if (!part.halves) {
-      if (!follows_readers && !is_over(part.writer)) follower.follow(part.writer);
+      if (follows_readers) return;
+      is_over(part.writer) ? static_cast<void>(part.writer = {}) : follower.follow(part.writer);
     } else if (is_covered && !writes) {
       if (Lists& lists = part.own_lists(); !lists.lists_writers) {
         collect_writers(part, lists.writers);
@@ -141,7 +150,7 @@ class ConflictTracker {
         add(half, its_span, interval, writes, user, !cuts_to_fit);
       });
     } else if (writes) {
-      part = {user, {}, {}};
+      part.become_leaf(user);
     } else {
       append(part.own_lists().readers, user);
     }

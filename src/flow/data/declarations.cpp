@@ -1,6 +1,7 @@
 #include "flow/data/declarations.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <tuple>
 #include <utility>
 
@@ -49,7 +50,8 @@ void Declarations::add(const JobOptions& options) {
 }
 
 void Declarations::normalize() {
-  if (uses.size() < 2) return;
+  const auto resource_of = [](const Use& use) { return std::pair(std::uint32_t{use.node}, use.number); };
+  if (std::ranges::adjacent_find(uses, std::greater_equal(), resource_of) == uses.end()) return;
   const auto place = [](const Use& use) { return std::pair(list_of(use), use.interval.begin); };
   if (!std::ranges::is_sorted(uses, {}, place)) std::ranges::sort(uses, {}, place);
   auto kept = uses.begin();

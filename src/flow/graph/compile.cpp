@@ -229,9 +229,11 @@ void report_unknown_nodes(Graph& graph) {
 
 void prepare_nodes_to_run(Graph& graph) {
   Plan& plan = graph.plan;
+  graph.plan.unmet.clear();
+  graph.plan.unmet.reserve(graph.nodes.size());
   for (NodeRecord* const node : graph.nodes) {
     // Relaxed: starting a run publishes it.
-    node->unmet.store(node->predecessors, std::memory_order_relaxed);
+    graph.plan.unmet.emplace_back(node->predecessors);
     node->longest_path = 0;
     if (node->priority != NodeRecord::no_priority)
       plan.least_urgent = std::max(plan.least_urgent, static_cast<Priority>(node->priority));

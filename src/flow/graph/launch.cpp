@@ -170,8 +170,7 @@ struct RunLinker {
 bool queue_run(RunLinker& links, const JobOptions& options) {
   GraphRun& run = links.run;
   Graph& graph = run.graph;
-  for (const JobHandle& earlier : options.after)
-    links.linker.add(HandleAccess::job_of(earlier), Waiting::for_outcome);
+  links.linker.add_all(options.after);
   std::unique_lock lock(graph.runs_mutex);
   compile(graph);
   const std::string problems = graph.plan.problems.empty() ? "" : describe_problems(graph.plan);

@@ -29,11 +29,12 @@ WEFT_NOINLINE void queue_node(Fiber& self, const Graph& graph, NodeRecord& node)
 }
 
 // Says whether that was the node's last unmet predecessor.
-WEFT_ALWAYS_INLINE bool meet_predecessor(NodeRecord& node) {
+WEFT_ALWAYS_INLINE bool meet_predecessor(Graph& graph, const NodeRecord& node) {
+  Atomic<std::uint32_t>& unmet = graph.plan.unmet[node.index].count;
   // Acquire and release pair with each other, and carry what every predecessor wrote to the last. That one
   // sets the count for the next run, which a later release publishes.
-  if (node.unmet.fetch_sub(1, std::memory_order_acq_rel) != 1) return false;
-  node.unmet.store(node.predecessors, std::memory_order_relaxed);
+  if (unmet.fetch_sub(1, std::memory_order_acq_rel) != 1) return false;
+  unmet.store(node.predecessors, std::memory_order_relaxed);
   return true;
 }
 
@@ -88,7 +89,7 @@ WEFT_ALWAYS_INLINE void prefetch_what_follows(const Graph& graph, const NodeReco
   // NOLINTEND(performance-no-int-to-ptr)
   if (node.successor_count < 2) return;
   for (const NodeRecord* const successor : graph.plan.successors_of(node).first(2))
-    platform::prefetch_to_write(&successor->unmet);
+    platform::prefetch_to_write(&graph.plan.unmet[successor->index]);
 }
 
 // Keeps whichever of the two has the longer path, if the caller may run it, and queues the other.
@@ -125,7 +126,7 @@ Work* run_node(Work& work, Fiber& self, Priority priority) {
   NodeRecord* kept = nullptr;
   const bool must_count = node.shares_a_successor;
   for (NodeRecord* const successor : graph.plan.successors_of(node)) {
-    if (must_count && !meet_predecessor(*successor)) continue;
+    if (must_count && !meet_predecessor(graph, *successor)) continue;
     if (is_in_heaps(graph, *successor)) graph.ready.add(*successor, self.slot);
     keep_or_queue(self, graph, successor, kept, priority);
   }

@@ -36,6 +36,15 @@ struct Conflicts {
   PoolVector<Join> joins;
 };
 
+/// A node's unmet predecessors. These lie apart from the nodes, so that a run only reads those, and so that
+/// neighbours share a cache miss.
+struct Unmet {
+  explicit Unmet(std::uint32_t predecessors) : count(predecessors) {}
+  Unmet(const Unmet& other) : count(other.count.load()) {}
+
+  Atomic<std::uint32_t> count;
+};
+
 /// A graph in the flat form that runs use.
 struct Plan {
   std::span<NodeRecord* const> successors_of(const NodeRecord& node) const {
@@ -48,6 +57,7 @@ struct Plan {
   PoolVector<NodeRecord*> successors;         // Of each node in turn; first those of its explicit edges.
   PoolVector<std::uint32_t> explicit_counts;  // For each node. Empty if there are no derived edges.
   PoolVector<NodeRecord*> roots;
+  PoolVector<Unmet> unmet;  // For each node.
   std::uint32_t sink_count = 0;
   Priority least_urgent = Priority::high;  // Of the nodes that have a priority of their own.
   Declarations footprint;                  // All the nodes' uses, as one job would declare them.

@@ -54,8 +54,7 @@ bool admit_job(Fiber& self, Completion& job, const JobOptions& options, Completi
 }
 
 void link_job(Linker& linker, Completion& job, const JobOptions& options) {
-  for (const JobHandle& earlier : options.after)
-    linker.add(HandleAccess::job_of(earlier), Waiting::for_outcome);
+  if (!options.after.empty()) linker.add_all(options.after);
   if (!options.reads.empty() || !options.writes.empty()) {
     if (!job.access_set) job.access_set = Ref<AccessSet>::adopt(&make_pooled<AccessSet>());
     job.access_set->add(options);
@@ -69,6 +68,7 @@ void link_job(Linker& linker, Completion& job, const JobOptions& options) {
 void submit_job(Completion& job, const JobOptions& options, Completion* source) {
   const Checkpoints checkpoints;
   Fiber& self = this_fiber();
+  const EnterGuard guard(self, EnterGuard::Need::own_slot);  // Saves each step below its own.
   if (!admit_job(self, job, options, source)) return;
   Linker linker(job);
   linker.add(source, Waiting::for_outcome);

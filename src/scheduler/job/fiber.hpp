@@ -68,6 +68,7 @@ struct alignas(platform::false_sharing_range) Fiber : Work {
 
   unsigned pins = 0;              // StayOnThread guards.
   unsigned forks = 0;             // Loops and joins under way.
+  unsigned forks_outside = 0;     // How many more its code is nested in, on other fibers.
   Latch* helping = nullptr;       // The innermost of those that another fiber called.
   const char* no_park = nullptr;  // The innermost NoParkGuard.
   Credit credit;

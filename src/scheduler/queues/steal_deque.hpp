@@ -65,9 +65,13 @@ class alignas(platform::cache_line) StealDeque {
     count_overflow(1);
   }
 
-  /// A hint for thieves that are in no hurry: its owner has been dealt a share at this tick.
-  Relaxed<std::uint64_t>& dealt_at() { return dealt_at_; }
-  std::uint64_t dealt_at() const { return dealt_at_; }
+  /// For thieves that are choosing a victim. It shares a cache line with size().
+  struct Hints {
+    Relaxed<std::uint64_t> dealt_at;  // The tick at which the owner last got a share of a loop.
+    Relaxed<unsigned> depth;          // In how many loops and joins the oldest item is nested, at least.
+  };
+  Hints& hints() { return hints_; }
+  const Hints& hints() const { return hints_; }
 
   /// For the owner: the newest item, or null. With a `group`, null if the newest is not its member; but a
   /// concurrent extract() can make it another's, so check.
@@ -256,7 +260,7 @@ class alignas(platform::cache_line) StealDeque {
   SpinLock lock_;
   Work* oldest_ = nullptr;  // Of the overflow.
   Work* newest_ = nullptr;
-  Relaxed<std::uint64_t> dealt_at_;
+  Hints hints_;
 
   // The owner's copies, so that a push need not wait for that line before it writes to it.
   alignas(platform::cache_line) std::int64_t own_tail_ = 0;

@@ -48,8 +48,11 @@ inline void wake_all(Chain<Waiter> waiters) {
 /// touching the queue again: any of them may destroy it.
 class QueueLock {
  public:
-  WEFT_ALWAYS_INLINE explicit QueueLock(WaitQueue& queue) : queue_(queue) {
-    std::int64_t word = queue.word.load(std::memory_order_relaxed) & ~WaitQueue::locked;
+  WEFT_ALWAYS_INLINE explicit QueueLock(WaitQueue& queue)
+      : QueueLock(queue, queue.word.load(std::memory_order_relaxed) & ~WaitQueue::locked) {}
+
+  /// With a guess at the word. Where another core has the cache line, that saves fetching it twice.
+  WEFT_ALWAYS_INLINE QueueLock(WaitQueue& queue, std::int64_t word) : queue_(queue) {
     if (!try_lock(queue, word)) [[unlikely]] {
       word = lock_contended(queue, word);
     }

@@ -104,7 +104,7 @@ WEFT_ALWAYS_INLINE Work* take_own(LocalQueue& queue, bool starts_jobs) {
 
 bool has_forks_to_steal(const LocalQueue& queue) {
   constexpr Nanoseconds time_to_deal = 2'500;
-  return queue.forks.size() != 0 && Stopwatch(queue.forks.dealt_at()).elapsed() > time_to_deal;
+  return queue.forks.size() != 0 && Stopwatch(queue.forks.hints().dealt_at).elapsed() > time_to_deal;
 }
 
 // A thief that is in no hurry passes over a deque that another is at, and one that has not searched yet
@@ -123,7 +123,10 @@ Work* steal_from(Thread& thread, Slot& victim, Level level, bool starts_jobs, bo
   JobDeque& own_jobs = own.queue(level).jobs;
   Work* work = take_from(queue.ready, is_thorough || thread.searching ? 1 : 2, oldest);
   if (work == nullptr && starts_jobs && (is_thorough || has_forks_to_steal(queue)))
-    work = take_from(queue.forks, 1, oldest);
+    work = take_from(queue.forks, 1, [](auto& forks) {
+      forks.hints().depth += 1;
+      return forks.take_oldest();
+    });
   if (work == nullptr && starts_jobs && (is_thorough || !own.backoff.avoids(victim.position)) &&
       queue.jobs.size() != 0) {
     work = take_from(queue.jobs, 0, [&](JobDeque& jobs) { return jobs.steal_half(own_jobs); });
@@ -157,12 +160,32 @@ bool visit_victims(Slot& own, bool is_thorough, const Visit& visit) {
   return false;
 }
 
+// The fork that is nested least is likely to be the largest. Fewer steals then mean fewer callers that wait.
+Slot& with_largest_fork(Slot& own, Slot& victim, Level level) {
+  constexpr std::size_t rivals = 8;
+  const std::span<Slot> slots = own.registry.slots();
+  Slot* best = &victim;
+  if (victim.queue(level).forks.size() == 0) return victim;
+  unsigned least = victim.queue(level).forks.hints().depth;
+  std::size_t position = own.random(slots.size());
+  for (std::size_t left = std::min(rivals, slots.size()); left > 0 && least > 2; --left) {
+    const LocalQueue& queue = slots[position].queue(level);
+    if (has_forks_to_steal(queue) && queue.forks.hints().depth < least) {
+      best = &slots[position];
+      least = queue.forks.hints().depth;
+    }
+    if (++position == slots.size()) position = 0;
+  }
+  return *best;
+}
+
 Work* steal(Thread& thread, Level level, bool starts_jobs, bool is_thorough) {
   if (!is_thorough && !thread.searching && !is_simulated() && thread.slot->backoff.should_search_first())
     return nullptr;
   Work* work = nullptr;
   visit_victims(*thread.slot, is_thorough, [&](Slot& victim) {
-    return (work = steal_from(thread, victim, level, starts_jobs, is_thorough)) != nullptr;
+    Slot& chosen = is_thorough || !starts_jobs ? victim : with_largest_fork(*thread.slot, victim, level);
+    return (work = steal_from(thread, chosen, level, starts_jobs, is_thorough)) != nullptr;
   });
   return work;
 }
