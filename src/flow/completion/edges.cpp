@@ -5,6 +5,8 @@
 
 #include "flow/completion/linked_list.hpp"
 #include "scheduler/hooks/observer.hpp"
+#include "scheduler/registry/enter_guard.hpp"
+#include "scheduler/registry/memory.hpp"
 #include "scheduler/wait_queue/queue_lock.hpp"
 
 namespace weft::detail {
@@ -72,8 +74,11 @@ void detach_edge(Edge& edge, Completion& job) {
   linked_list::remove(edge);
 }
 
-void free_edge(Edge& edge, const Completion& job) {
-  if (&edge != &job.first_edge) destroy_pooled(edge);
+// A job's edges do not outlive the scheduler, which saves the cache miss of asking one for its heap.
+WEFT_NOINLINE void free_edge(Edge& edge, const Completion& job) {
+  if (&edge == &job.first_edge) return;
+  Slot* const own = job.kind == Completion::Kind::job ? entered_slot_on_entry() : nullptr;
+  own != nullptr ? destroy_in(*own, edge) : destroy_pooled(edge);
 }
 
 // An edge needs no reference: it is detached before its `earlier` drops the one that it has to itself.

@@ -9,17 +9,20 @@
 
 namespace weft::detail {
 
+template <class T>
+inline constexpr SizeClass size_class_of{is_small(sizeof(T), alignof(T)) ? padded(sizeof(T)) : sizeof(T), alignof(T)};
+
 template <class T, class... Arguments>
 WEFT_ALWAYS_INLINE T& make_in(Slot& own, Arguments&&... arguments) {
-  void* const block = own.heap.allocate(own.cache, SizeClass(sizeof(T), alignof(T)));
+  void* const block = own.heap.allocate(own.cache, size_class_of<T>);
   return *::new (block) T{std::forward<Arguments>(arguments)...};
 }
 
-/// For what make_in() has made under the same scheduler.
+/// For what make_in() or make_pooled() has made under the same scheduler.
 template <class T>
 WEFT_ALWAYS_INLINE void destroy_in(Slot& own, T& object) {
   object.~T();
-  own.heap.free(own.cache, &object, SizeClass(sizeof(T), alignof(T)));
+  own.heap.free(own.cache, &object, size_class_of<T>);
 }
 
 }  // namespace weft::detail

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/immortal.hpp"
+#include "scheduler/registry/memory.hpp"
 #include "weft/jobs.hpp"
 
 namespace weft::detail {
@@ -40,7 +41,7 @@ Registry::Registry(Config config, UpperLayers upper, FiberPool::Entry work_loop)
           [](unsigned) { return IdleThreads::Shard(); })),
       fibers(settings, memory.heap, all_slots, work_loop),
       background_permits(settings.background_permits) {
-  memory.heap.reserve(SizeClass(sizeof(jobs::Counter), alignof(jobs::Counter)), settings.counters);
+  memory.heap.reserve(size_class_of<jobs::Counter>, settings.counters);
 }
 
 Registry::~Registry() {
