@@ -74,7 +74,8 @@ cross_arm() (
   run_tests
   for page_size in 16384 65536; do
     echo "With $page_size-byte pages:"
-    QEMU_PAGESIZE=$page_size run_tests platform
+    # With 64 KB pages, QEMU 7.2 crashes any program that calls std::locale::global, as a test of the quota does.
+    GTEST_FILTER='-CpuQuota.*' QEMU_PAGESIZE=$page_size run_tests platform
   done
 )
 

@@ -32,9 +32,10 @@ group() {
     commands+=("build/lint/$1.cpp -- -std=c++20 $2 -Iinclude -Isrc -Itests -Ibench -Iexamples")
 }
 
-group tests '-DWEFT_PLUGIN_PATH=\"\"' $(files 'tests/*_test.cpp' ':!tests/platform/windows' ':!tests/jolt')
+group tests '-DWEFT_PLUGIN_PATH=\"\" -DWEFT_THROWING_PLUGIN_PATH=\"\"' $(files 'tests/*_test.cpp' ':!tests/platform/windows' ':!tests/jolt')
 group programs '-isystem .deps/prefix/include -fopenmp' \
   $(files {examples,bench/runtimes,tests/stress,tests/jolt}/'*.cpp' 'tests/inspect/*.cpp' ':!tests/inspect/*_test.cpp')
+group throwing_plugin '' tests/plugin/throwing_plugin.cpp
 group library -Ibuild/lint/src/inspect $(files 'src/*.cpp' ':!src/platform/windows')
 group windows '--target=x86_64-w64-mingw32 -idirafter /usr/include' {src,tests}/platform/windows/*.cpp
 group model '-Itests/model/shadow -Itests/model -fno-access-control' tests/model/*.cpp

@@ -65,7 +65,7 @@ struct OpenMp {
   }
 
   // The default schedule (static, one block per thread), spelled out so the body gets a range.
-  void parallel_for(std::size_t n, auto body) {
+  void parallel_for(std::size_t n, const auto& body) {
 #pragma omp parallel
     {
       const auto me = static_cast<std::size_t>(omp_get_thread_num());

@@ -27,7 +27,7 @@ struct Serial {
     right();
   }
 
-  void parallel_for(std::size_t n, auto body) { body(0, n); }
+  void parallel_for(std::size_t n, const auto& body) { body(0, n); }
   std::uint64_t reduce(std::size_t n, auto fold) { return fold(0, n, 0); }
   void scan(bench::Numbers in, bench::Numbers out) { std::inclusive_scan(in.begin(), in.end(), out.begin()); }
   void sort(bench::Numbers numbers) { std::ranges::sort(numbers); }

@@ -54,8 +54,8 @@ class Deal {
 
   std::span<const Team> teams() const { return std::span(teams_).first(count_); }
 
-  /// Cuts a share for each team from the back of `units`, and hands it to `give`. Those that will start sooner
-  /// get more, so that all end together.
+  /// Cuts a share for each team from the back of `units`, and hands it to `give`. Those that will start
+  /// sooner get more, so that all end together.
   template <std::invocable<Team, Units> Give>
   void share_out(Units& units, Nanoseconds unit_time, const Give& give) const {
     double threads = 1, sum_of_starts = static_cast<double>(count_) * time_to_post;

@@ -126,7 +126,8 @@ void ForkJoin::wait_for_helpers(Fiber& caller, const Slot* origin, const char* n
       const Registry& registry = caller.thread->slot->registry;
       const auto has_news = [&] { return (state & done) != 0; };
       const auto look = [&] {
-        if (has_news() || (nested = steal_nested(caller, origin)).work != nullptr || state != 0) return true;
+        nested = steal_nested(caller, origin);
+        if (nested.work != nullptr || state != 0) return true;
         pause_between_looks(registry, has_news);
         return has_news();
       };

@@ -26,7 +26,11 @@ WEFT_ALWAYS_INLINE Level level_for_forks(const Fiber& caller) {
 class ForkJoin : public Latch {
  public:
   WEFT_ALWAYS_INLINE ForkJoin(const Fiber& caller, Level level)
-      : Latch(caller), job_(caller.current->job), priority_(caller.current->priority), level_(level), depth_(caller.forks + caller.forks_outside) {}
+      : Latch(caller),
+        job_(caller.current->job),
+        priority_(caller.current->priority),
+        level_(level),
+        depth_(caller.forks + caller.forks_outside) {}
 
   Level level() const { return level_; }
 

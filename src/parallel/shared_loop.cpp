@@ -2,7 +2,7 @@
 // atomic update but no cache miss. Each part also has one invitation, which is a fork. Whoever takes that
 // cuts the back half off the part, makes it a part of its own, and offers both invitations. So helpers double
 // with each step, a loop that nobody helps with costs one offer, and costly items get spread wherever they
-// lie.
+// lie. If workers are searching when a loop starts, it skips those steps, and posts each a part (deal.hpp).
 //
 // Whoever holds an invitation answers for its part being emptied. The parts form a tree, and the last thread
 // to leave one counts it off at its parent; so no word is written by every thread, and no helper waits.
@@ -23,11 +23,11 @@ namespace {
 // Taking and timing a piece costs 20 to 50 ns. More urgent work waits for the end of one.
 constexpr Nanoseconds shortest_piece = 700;
 constexpr Nanoseconds longest_piece = 10'000;
-constexpr float TAIL=2500, DIV=3;
+constexpr Nanoseconds worth_a_steal = 3'500;  // With less left, a thief would end later than the owner.
 constexpr Nanoseconds worth_a_share = 1'500;
 constexpr Nanoseconds worth_a_wake_up = 10'000;
 
-/// Its Work is its invitation.
+/// Its Work is its invitation. One that has been dealt is first queued for want of an owner.
 struct alignas(platform::cache_line) Part : Work {
   Part(Run accept, JobGroup& loop, Part* cut_from, Units all, std::uint32_t first_piece)
       : Work{accept, &loop},
@@ -48,9 +48,13 @@ struct alignas(platform::cache_line) Part : Work {
     }
   }
 
+  /// For whoever alone has the part, before it is on offer. Relaxed: the offer publishes it.
+  Units peek() const { return std::bit_cast<Units>(units.load(std::memory_order_relaxed)); }
+  void reset(Units rest) { units.store(std::bit_cast<std::uint64_t>(rest), std::memory_order_relaxed); }
+
   Part* const parent;
   Atomic<std::uint64_t> units;
-  Team dealt_to;  // Until it has an owner.
+  Team dealt_to;                     // Empty once it has an owner.
   Atomic<std::uint16_t> pending{2};  // Its owner, its invitation, and the parts that were cut from it.
   Relaxed<std::uint32_t> piece_size;
 };
@@ -69,7 +73,7 @@ class SharedLoop : ForkJoin {
   void lead(Fiber& caller) {
     const Slot& origin = *caller.thread->slot;
     const Stopwatch stopwatch;
-    deal_to_searchers(caller, std::bit_cast<Units>(root_.units.load(std::memory_order_relaxed)));
+    deal_to_searchers(caller);
     work_on(caller, root_, false);
     take_back_invitations(caller, false);
     wait_for_helpers(caller, &origin, pieces_.name());
@@ -103,28 +107,33 @@ class SharedLoop : ForkJoin {
     return own;
   }
 
-  // Going by the last call is safe: too high a guess costs microseconds, and too low a one leaves it to thieves.
-  Nanoseconds guess_unit_time() const { return pieces_.body().history->item_time * pieces_.items_in_a_unit(); }
+  // Going by the last call is safe: too high a guess costs microseconds, and too low a one leaves it to
+  // thieves.
+  Nanoseconds guess_unit_time() const {
+    return pieces_.body().history->item_time * pieces_.items_in_a_unit();
+  }
 
-  void deal_to_searchers(Fiber& caller, Units units) {
-    const auto count = static_cast<float>(units.size());
-    const float threads = std::min({guess_unit_time() * count / worth_a_share, count, 1e6F});
+  void deal_to_searchers(Fiber& caller) {
+    const auto count = static_cast<float>(root_.peek().size());
+    const float worth =
+        is_simulated() ? count * static_cast<float>(choose(2)) : guess_unit_time() * count / worth_a_share;
+    const float threads = std::min({worth, count, static_cast<float>(outline.workers + 1)});
     if (threads >= 2 && level() != Level::background)
       deal(caller, root_, Deal(caller.thread->slot->registry.idle, static_cast<unsigned>(threads) - 1));
   }
 
-  // For a part that is not on offer yet. Relaxed: nobody else has it, or its count before the first post.
+  // For a part that is not on offer yet. Relaxed: each post publishes the count.
   void deal(Fiber& self, Part& part, const Deal& deal) {
     if (deal.teams().empty()) return;
     Slot& own = *self.thread->slot;
     part.pending.store(static_cast<std::uint16_t>(2 + deal.teams().size()), std::memory_order_relaxed);
-    auto units = std::bit_cast<Units>(part.units.load(std::memory_order_relaxed));
+    Units units = part.peek();
     deal.share_out(units, guess_unit_time(), [&](Team team, Units share) {
       Part& cut = make_in<Part>(own, accept, static_cast<JobGroup&>(*this), &part, share, 1U);
       cut.dealt_to = team;
       post(own.registry.worker_slots()[team.leader()], cut);
     });
-    part.units.store(std::bit_cast<std::uint64_t>(units), std::memory_order_relaxed);
+    part.reset(units);
     announce_posts(own);
   }
 
@@ -186,7 +195,8 @@ class SharedLoop : ForkJoin {
   // Before the last piece, so that no thief comes for nothing and then holds up the end.
   void withdraw_invitation(Fiber& self, Part& part) {
     Slot& own = *self.thread->slot;
-    if (Work* const fork = take_back(own)) fork == &part ? release(self, part) : offer(own, *fork, bloom_bit());
+    if (Work* const fork = take_back(own))
+      fork == &part ? release(self, part) : offer(own, *fork, bloom_bit());
   }
 
   bool has_been_lent(const Fiber& self) const {
@@ -209,13 +219,15 @@ class SharedLoop : ForkJoin {
     if (is_simulated()) return rest.size() / 64 + 1;
     const Nanoseconds unit_time = std::max(time, 1.0F) / static_cast<float>(last.size());
     const Nanoseconds time_left = unit_time * static_cast<float>(rest.size());
-    const float wanted =
-        std::min({(time_left < TAIL ? 2 * time_left : std::clamp(time_left / DIV, shortest_piece, longest_piece)) / unit_time,
-                  fastest_growth * static_cast<float>(last.size()), static_cast<float>(largest_piece_)});
+    const Nanoseconds piece_time =
+        time_left < worth_a_steal ? 2 * time_left : std::min(time_left / 2, longest_piece);
+    const float wanted = std::min({piece_time / unit_time, fastest_growth * static_cast<float>(last.size()),
+                                   static_cast<float>(largest_piece_)});
     const std::uint32_t size = std::max(static_cast<std::uint32_t>(wanted), 1U);
     part.piece_size = size;
 
-    if (&part == &root_ && !has_measured_ && time > shortest_piece / 2) note_cost(*self.thread->slot, unit_time);
+    if (&part == &root_ && !has_measured_ && time > shortest_piece / 2)
+      note_cost(*self.thread->slot, unit_time);
     return size;
   }
 
@@ -228,8 +240,8 @@ class SharedLoop : ForkJoin {
 
     if (own.registry.idle.sleepers() == 0) return;
     const float threads = unit_time * static_cast<float>(pieces_.all().size()) / worth_a_wake_up;
-    threads_wanted_ =
-        static_cast<unsigned>(std::clamp(threads, 1.0F, static_cast<float>(own.registry.settings.concurrency)));
+    threads_wanted_ = static_cast<unsigned>(
+        std::clamp(threads, 1.0F, static_cast<float>(own.registry.settings.concurrency)));
     wake_until(own, threads_wanted_ - 1);
   }
 

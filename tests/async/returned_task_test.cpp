@@ -9,6 +9,8 @@
 #include "explore/exploring.hpp"
 #include "support/handles.hpp"
 
+// These test that weft keeps a callable and its argument alive until the task has ended.
+// NOLINTBEGIN(cppcoreguidelines-avoid-*-coroutine*)
 namespace weft::test::returned_task_test {
 
 using namespace tasks;
@@ -184,3 +186,4 @@ TEST(TaskFrames, KeepTheAlignmentOfTheirLocals) {
 }
 
 }  // namespace weft::test::returned_task_test
+// NOLINTEND(cppcoreguidelines-avoid-*-coroutine*)

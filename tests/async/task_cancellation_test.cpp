@@ -91,7 +91,7 @@ TEST_P(CancelledTasks, EndAtTheNextAwaitThoughThatIsReadyOrInATryBlock) {
     pause.release();
     EXPECT_TRUE(runs(task, Outcome::cancelled));
   };
-  const Future<void> ready = async(nothing);
+  Future<void> ready = async(nothing);
   ready.wait();
   jobs::Counter zero;
   ThreadQueue never_pumped("idle");

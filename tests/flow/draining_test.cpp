@@ -103,17 +103,17 @@ struct Borrowers {
 
 constexpr int borrower_count = 3;
 
-Task<> await_counter(jobs::Counter& counter) { co_await counter; }
+Task<> await_counter(jobs::Counter* counter) { co_await *counter; }
 
 enum class Style { directly, in_a_callee, in_a_branch, started_in_a_loop, started_in_a_scope };
 
-Task<> lend_local(Borrowers& b, Style style) {
-  const std::shared_ptr<Borrowers> local(&b, [](Borrowers* p) { p->finished_when_destroyed = p->finished; });
+Task<> lend_local(Borrowers* b, Style style) {
+  const std::shared_ptr<Borrowers> local(b, [](Borrowers* p) { p->finished_when_destroyed = p->finished; });
   Action borrow = [&local] {
     local->closed.wait();
     ++local->finished;
   };
-  const Action start = [&] { jobs::run(as_job(borrow), &b.running); };
+  const Action start = [&] { jobs::run(as_job(borrow), &b->running); };
   if (style == Style::started_in_a_loop) {
     parallel_for(borrower_count, [&](std::size_t) { start(); });
   } else {
@@ -121,13 +121,13 @@ Task<> lend_local(Borrowers& b, Style style) {
     for (int job = 0; job < borrower_count; ++job)
       style == Style::started_in_a_scope ? scope.spawn(start) : start();
   }
-  b.started.set();
+  b->started.set();
   if (style == Style::in_a_callee) {
-    co_await await_counter(b.running);
+    co_await await_counter(&b->running);
   } else if (style == Style::in_a_branch) {
-    co_await when_all(await_counter(b.running), await_counter(b.running));
+    co_await when_all(await_counter(&b->running), await_counter(&b->running));
   } else {
-    co_await b.running;
+    co_await b->running;
   }
   must_not_run();
 }
@@ -139,7 +139,7 @@ TEST_P(CancelledAtACounter, ACoroutineWaitsForTheRawJobsThatItRan) {
                             Style::started_in_a_scope}) {
     SCOPED_TRACE(static_cast<int>(style));
     Borrowers borrowers;
-    const JobHandle job = launch(lend_local(borrowers, style)).handle();
+    const JobHandle job = launch(lend_local(&borrowers, style)).handle();
     borrowers.started.wait();
     until_parked(borrower_count);
     job.cancel();
@@ -156,7 +156,7 @@ TEST_P(CancelledAtACounter, ACoroutineLeavesOtherPeoplesRawJobsAlone) {
   Action paused = pause.step();
   jobs::Counter running;
   jobs::run(as_job(paused), &running);
-  const JobHandle job = launch(await_counter(running)).handle();
+  const JobHandle job = launch(await_counter(&running)).handle();
   EXPECT_TRUE(stays_pending(job));
   job.cancel();
   EXPECT_TRUE(ends(job, Outcome::cancelled));

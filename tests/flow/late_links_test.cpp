@@ -91,7 +91,7 @@ TEST(LateLinks, ACycleThroughAFutureThatAContinuationReturnedIsRefused) {
   const CheckedScheduler scheduler(0);
   Promise<void> start;
   Gate gate;
-  const Future<void> inner = async({.after = schedule({.after = gate.handle()}, nothing)}, nothing);
+  Future<void> inner = async({.after = schedule({.after = gate.handle()}, nothing)}, nothing);
   const Future<void> outer = start.get_future().then([&] { return inner; });
   const JobHandle last = schedule({.after = gate.handle()}, nothing);
   EXPECT_EQ(last.add_dependency(outer.handle()), Link::added);

@@ -72,8 +72,8 @@ struct Scene {
 
   /// Starts the work, and lets it get as far as it can.
   template <class Work>
-  JobHandle under_way(Work work) {
-    JobHandle handle = start(std::move(work));
+  JobHandle under_way(Work&& work) {
+    JobHandle handle = start(std::forward<Work>(work));
     stepper.settle();
     return handle;
   }
@@ -123,27 +123,27 @@ void for_each_lesser_priority(const std::function<void(Scene&)>& test) {
   }
 }
 
-Task<> step_after(Scene& scene, JobHandle awaited) {
+Task<> step_after(Scene* scene, JobHandle awaited) {
   co_await awaited;
-  scene.step();
+  scene->step();
 }
 
-Task<> await_later_job(Scene& scene) {
-  scene.step();
-  const Future<void> future = scene.future();
+Task<> await_later_job(Scene* scene) {
+  scene->step();
+  const Future<void> future = scene->future();
   co_await future;
-  const JobHandle job = scene.job(scene.job());
+  const JobHandle job = scene->job(scene->job());
   co_await job;
 }
 
-Task<> move_down(Scene& scene) {
+Task<> move_down(Scene* scene) {
   co_await resume_on(low);
-  scene.step();
-  co_await resume_on(scene.lesser);
-  scene.step();
+  scene->step();
+  co_await resume_on(scene->lesser);
+  scene->step();
 }
 
-Task<> await_branches(Scene& scene) { co_await when_all(move_down(scene), await_later_job(scene)); }
+Task<> await_branches(Scene* scene) { co_await when_all(move_down(scene), await_later_job(scene)); }
 
 /// A way for a handle to need lesser work.
 struct Need {
@@ -190,7 +190,7 @@ constexpr auto needs = std::to_array<Need>({
        return handle;
      }},
     {"a continuation that returns a task", 3,
-     [](Scene& s) { return s.future().then({.priority = high}, [&s] { return move_down(s); }).handle(); }},
+     [](Scene& s) { return s.future().then({.priority = high}, [&s] { return move_down(&s); }).handle(); }},
     {"a dependency added before the wait", 3,
      [](Scene& s) {
        const JobHandle handle = schedule({.priority = high, .after = s.gate.handle()}, s.step);
@@ -198,25 +198,25 @@ constexpr auto needs = std::to_array<Need>({
        s.gate.open();
        return handle;
      }},
-    {"a coroutine that awaits later", 4, [](Scene& s) { return s.start(await_later_job(s)); }},
+    {"a coroutine that awaits later", 4, [](Scene& s) { return s.start(await_later_job(&s)); }},
     {"a high coroutine that awaits later", 4,
-     [](Scene& s) { return launch({.priority = high}, await_later_job(s)).handle(); }},
+     [](Scene& s) { return launch({.priority = high}, await_later_job(&s)).handle(); }},
     {"a high coroutine that moves down", 2,
-     [](Scene& s) { return launch({.priority = high}, move_down(s)).handle(); }},
+     [](Scene& s) { return launch({.priority = high}, move_down(&s)).handle(); }},
     {"a job behind a high coroutine that moves down", 3,
      [](Scene& s) {
-       return schedule({.priority = high, .after = launch({.priority = high}, move_down(s))}, s.step);
+       return schedule({.priority = high, .after = launch({.priority = high}, move_down(&s))}, s.step);
      }},
-    {"a coroutine with branches", 6, [](Scene& s) { return s.start(await_branches(s)); }},
+    {"a coroutine with branches", 6, [](Scene& s) { return s.start(await_branches(&s)); }},
     {"a suspended coroutine", 2,
      [](Scene& s) {
-       const JobHandle handle = s.under_way(step_after(s, s.job(s.gate.handle())));
+       const JobHandle handle = s.under_way(step_after(&s, s.job(s.gate.handle())));
        s.gate.open();
        return handle;
      }},
     {"a coroutine that is queued to resume", 1,
      [](Scene& s) {
-       const JobHandle handle = s.under_way(step_after(s, s.gate.handle()));
+       const JobHandle handle = s.under_way(step_after(&s, s.gate.handle()));
        s.gate.open();
        return handle;
      }},
@@ -305,7 +305,7 @@ constexpr auto needs = std::to_array<Need>({
      }},
     {"a node that returns a task", 4,
      [](Scene& s) {
-       s.graph.add([&s] { return await_later_job(s); });
+       s.graph.add([&s] { return await_later_job(&s); });
        return s.graph.launch({.priority = s.lesser});
      }},
 });
@@ -375,13 +375,13 @@ TEST_P(Lending, SetPriorityReachesAnyKindOfHandle) {
   for_each_lesser_priority([](Scene& s) {
     s.add_diamond();
     const JobHandle gate = s.gate.handle();
-    const JobHandle suspended = s.under_way(step_after(s, gate));
-    const JobHandle resumable = s.under_way(step_after(s, gate));
+    const JobHandle suspended = s.under_way(step_after(&s, gate));
+    const JobHandle resumable = s.under_way(step_after(&s, gate));
     suspended.set_priority(high);
     s.job(gate).set_priority(high);
     s.gate.open();
     for (const JobHandle& job : {resumable, s.job(), s.job(s.job()), combine(s.job(), s.job()),
-                                 s.start(move_down(s)), s.graph.launch({.priority = s.lesser})})
+                                 s.start(move_down(&s)), s.graph.launch({.priority = s.lesser})})
       job.set_priority(high);
     EXPECT_EQ(s.order(), std::string(14, 'x') + "n");
   });
@@ -390,7 +390,7 @@ TEST_P(Lending, SetPriorityReachesAnyKindOfHandle) {
 TEST_P(Lending, AWaitFindsWorkThatIsBuriedInABacklog) {
   for_each_lesser_priority([](Scene& s) {
     constexpr std::size_t backlog = 3000;
-    const JobHandle coroutine = s.under_way(step_after(s, s.gate.handle()));
+    const JobHandle coroutine = s.under_way(step_after(&s, s.gate.handle()));
     s.gate.open();
     Scope scope({.priority = s.lesser});
     scope.spawn(s.step);
@@ -499,7 +499,7 @@ TEST_P(Lending, AfterAndAwaitLendNothing) {
   for_each_lesser_priority([](Scene& s) {
     schedule({.priority = high, .after = s.job()}, s.step);
     s.future().then({.priority = high}, s.step);
-    launch({.priority = high}, step_after(s, s.job()));
+    launch({.priority = high}, step_after(&s, s.job()));
     schedule({.priority = s.lesser, .writes = s.data}, s.step);
     schedule({.priority = high, .reads = s.data}, s.step);
     EXPECT_EQ(s.order(), "nxxxxxxxx");
@@ -545,7 +545,7 @@ TEST_P(SetPriority, LowersAQueuedJobCoroutineOrLaunch) {
   for_each_lesser_priority([](Scene& s) {
     s.add_diamond();
     schedule({.priority = high}, s.step).set_priority(s.lesser);
-    launch({.priority = high}, step_after(s, {})).handle().set_priority(s.lesser);
+    launch({.priority = high}, step_after(&s, {})).handle().set_priority(s.lesser);
     s.graph.launch({.priority = high}).set_priority(s.lesser);
     EXPECT_EQ(s.order(), "nxxxxxx");
   });
@@ -556,7 +556,7 @@ TEST_P(SetPriority, LowersAHeldJobCoroutineOrLaunch) {
     const JobOptions held{.priority = high, .after = s.gate.handle()};
     s.add_diamond();
     schedule(held, s.step).set_priority(s.lesser);
-    launch(held, step_after(s, {})).handle().set_priority(s.lesser);
+    launch(held, step_after(&s, {})).handle().set_priority(s.lesser);
     s.graph.launch(held).set_priority(s.lesser);
     s.gate.open();
     EXPECT_EQ(s.order(), "nxxxxxx");
@@ -566,7 +566,7 @@ TEST_P(SetPriority, LowersAHeldJobCoroutineOrLaunch) {
 TEST_P(SetPriority, TakesItsLoanBack) {
   for_each_lesser_priority([](Scene& s) {
     s.add_diamond();
-    for (const JobHandle& job : {s.job(), s.job(s.gate.handle()), s.start(step_after(s, {})),
+    for (const JobHandle& job : {s.job(), s.job(s.gate.handle()), s.start(step_after(&s, {})),
                                  s.graph.launch({.priority = s.lesser})}) {
       job.set_priority(high);
       job.set_priority(s.lesser);
@@ -591,7 +591,7 @@ TEST_P(SetPriority, TakesItsLoanBackFromAJobThatHasStarted) {
 
 TEST_P(SetPriority, TakesItsLoanBackFromASuspendedCoroutine) {
   for_each_lesser_priority([](Scene& s) {
-    const JobHandle suspended = s.under_way(step_after(s, s.gate.handle()));
+    const JobHandle suspended = s.under_way(step_after(&s, s.gate.handle()));
     suspended.set_priority(high);
     suspended.set_priority(s.lesser);
     s.gate.open();

@@ -19,7 +19,7 @@ Config impatient(unsigned workers) {
   return config;
 }
 
-Task<> tick(const Condition& goes_on) {
+Task<> tick(Condition goes_on) {
   while (goes_on()) co_await delay(moment);
 }
 
@@ -83,11 +83,11 @@ struct Knot {
   JobHandle beta;
 };
 
-Task<> await_handle(const JobHandle& handle) { co_await handle; }
+Task<> await_handle(const JobHandle* handle) { co_await *handle; }
 
-Task<> await_in_branch(const JobHandle& handle) {
+Task<> await_in_branch(const JobHandle* handle) {
   const JobHandle finished;
-  co_await when_all(await_handle(finished), await_handle(handle));
+  co_await when_all(await_handle(&finished), await_handle(handle));
 }
 
 struct Cycle {
@@ -150,16 +150,16 @@ constexpr auto cycles = std::to_array<Cycle>({
     {"a coroutine and a job",
      [](Knot& k) {
        k.alpha = schedule(k.named("alpha"), [&k] { k.beta.wait(); });
-       k.beta = launch(k.named("beta"), await_in_branch(k.alpha)).handle();
+       k.beta = launch(k.named("beta"), await_in_branch(&k.alpha)).handle();
      }},
     {"two coroutines",
      [](Knot& k) {
-       k.alpha = launch(k.named("alpha"), await_handle(k.beta)).handle();
-       k.beta = launch(k.named("beta"), await_handle(k.alpha)).handle();
+       k.alpha = launch(k.named("alpha"), await_handle(&k.beta)).handle();
+       k.beta = launch(k.named("beta"), await_handle(&k.alpha)).handle();
      }},
     {"a coroutine and its dependent",
      [](Knot& k) {
-       k.alpha = launch(k.named("alpha"), await_handle(k.beta)).handle();
+       k.alpha = launch(k.named("alpha"), await_handle(&k.beta)).handle();
        k.beta = schedule({.name = "beta", .after = k.alpha}, nothing);
      }},
 });
@@ -206,7 +206,7 @@ TEST(DeadlockReport, DoesNotComeForLongWaitsWithoutACycle) {
   k.beta = schedule(k.want_mutex);
   k.graph.add([&] { parallel_for(4, [&](std::size_t) { k.beta.wait(); }); });
   const JobHandle run = k.graph.launch();
-  launch(await_in_branch(run));
+  launch(await_in_branch(&run));
   schedule([&] { schedule({.after = run}, nothing).wait(); });
 
   // Neither a wait with a time-out closes a cycle, nor one that another future can end.

@@ -91,6 +91,15 @@ const Check pop_into_a_steal("deque.pops_reach_what_is_being_stolen", {20'000, 2
   while (trial.pop()) continue;
 });
 
+const Check posts("deque.post_against_owner_and_thief", {20'000, 2}, [] {
+  DequeTrial<2, 4> trial(2);
+  const Thread poster([&] { trial.deque.post(trial.items[3].sent(), [] {}); });
+  const Thread thief([&] { trial.steal_somehow(); });
+  trial.push();
+  trial.pop();
+  trial.pop();
+});
+
 const Check two_thieves("deque.two_thieves", {40'000}, [] {
   DequeTrial<4, 6> trial(3);
   const Thread first([&] { trial.steal_somehow(); });

@@ -29,7 +29,8 @@ struct LoanTrial {
   void lend(Priority priority) {
     weft::detail::Lender lender(weft::detail::this_fiber(), priority);
     if (!lender.mark(group)) return;
-    choose(2) == 0 ? lender.promote_queued(&group, Priority::low) : lender.promote_queued(job, Priority::low);
+    if (choose(2) == 0) return lender.promote_members(Priority::low, group);
+    lender.promote_queued(job, Priority::low);
   }
 
   const SmallScheduler scheduler{0};

@@ -38,12 +38,11 @@ class Visits {
 
 /// As parallel_for, which would remember from one run to the next how long the body took.
 template <std::size_t Count>
-void visit_in_a_loop(float last_time) {
+void visit_in_a_loop(weft::detail::LoopHistory history) {
   struct Body : weft::detail::LoopBody {
     Visits<Count> visits;
   } body;
-  weft::detail::Relaxed<float> time(last_time);
-  body.last_time = &time;
+  body.history = &history;
   body.takes_slot = false;
   body.run = [](weft::detail::LoopBody& self, weft::Range range, const unsigned&) noexcept {
     for (std::size_t index = range.begin; index != range.end; ++index) static_cast<Body&>(self).visits(index);
@@ -54,12 +53,21 @@ void visit_in_a_loop(float last_time) {
 
 const Check one_helper("loop.one_helper", {3'000, 1}, [] {
   const SmallScheduler scheduler(1);
-  visit_in_a_loop<3>(1e9F);
+  visit_in_a_loop<3>({});
 });
 
 const Check growing_pieces("loop.pieces_of_several_indices", whole_scheduler, [] {
   const SmallScheduler scheduler(2);
-  visit_in_a_loop<24>(0);
+  visit_in_a_loop<24>({.time = 0, .item_time = 0});
+});
+
+// Workers that have just started are searching. One may have fallen asleep by the time that it gets its
+// share.
+const Check dealt("loop.dealt_to_searchers", whole_scheduler, [] {
+  const SmallScheduler scheduler(1 + choose(3));
+  in_a_job_or_not([] {
+    for (int round = 0; round < 2; ++round) visit_in_a_loop<5>({.item_time = 1e6F});
+  });
 });
 
 const Check each_index("loop.each_index_once", whole_scheduler, [] {

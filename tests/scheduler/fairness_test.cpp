@@ -115,12 +115,12 @@ struct Hog {
   Scope scope;
 };
 
-Task<> keep_moving(Hog& hog) {
-  while (hog.goes_on()) co_await resume_on(Priority::normal);
+Task<> keep_moving(Hog* hog) {
+  while (hog->goes_on()) co_await resume_on(Priority::normal);
 }
 
-Task<> keep_awaiting(Hog& hog) {
-  while (hog.goes_on()) {
+Task<> keep_awaiting(Hog* hog) {
+  while (hog->goes_on()) {
     const Future<void> child = async([] {});
     co_await child;
   }
@@ -128,8 +128,8 @@ Task<> keep_awaiting(Hog& hog) {
 
 Task<> no_work() { co_return; }
 
-Task<> keep_forking(Hog& hog) {
-  while (hog.goes_on()) co_await when_all(no_work(), no_work());
+Task<> keep_forking(Hog* hog) {
+  while (hog->goes_on()) co_await when_all(no_work(), no_work());
 }
 
 void resubmit_with(Hog& hog, const Action& submit) {
@@ -149,9 +149,9 @@ constexpr auto ways_to_hog = std::to_array<WayToHog>({
     {"a raw job does", [](Hog& h) { resubmit_with(h, [&h] { jobs::run(as_job(h.again)); }); }},
     {"a scope's job does", [](Hog& h) { resubmit_with(h, [&h] { h.scope.spawn(h.again); }); }},
     {"a continuation does", [](Hog& h) { resubmit_with(h, [&h] { async([] {}).then(h.again); }); }},
-    {"a coroutine moves", [](Hog& h) { launch(keep_moving(h)); }},
-    {"a coroutine awaits jobs", [](Hog& h) { launch(keep_awaiting(h)); }},
-    {"a coroutine awaits tasks", [](Hog& h) { launch(keep_forking(h)); }},
+    {"a coroutine moves", [](Hog& h) { launch(keep_moving(&h)); }},
+    {"a coroutine awaits jobs", [](Hog& h) { launch(keep_awaiting(&h)); }},
+    {"a coroutine awaits tasks", [](Hog& h) { launch(keep_forking(&h)); }},
     {"a job yields",
      [](Hog& h) {
        while (h.goes_on()) this_job::yield();

@@ -11,7 +11,8 @@
 
 namespace weft::detail {
 
-/// What recent loops with one type of body have cost, in nanoseconds. They may have been other loops altogether.
+/// What recent loops with one type of body have cost, in nanoseconds. They may have been other loops
+/// altogether.
 struct LoopHistory {
   Relaxed<float> time{1e9F};  // From start to end.
   Relaxed<float> item_time;

@@ -19,7 +19,7 @@
 namespace weft::detail::hangs {
 namespace {
 
-using Reason = WaitReason::Kind;
+using WaitKind = WaitReason::Kind;
 
 WaitQueue& awaited_queue(const Wait& wait) { return *static_cast<WaitQueue*>(wait.reason.object); }
 
@@ -63,9 +63,9 @@ class WaitReader {
       stuck.what = explain(wait, stuck);
       if (!is_timed(wait)) continue;
       stuck.obstacle.reset();
-      if (wait.reason.kind != Reason::sleep) stuck.what += " (with a time-out)";
+      if (wait.reason.kind != WaitKind::sleep) stuck.what += " (with a time-out)";
     }
-    for (std::size_t next = 0; next < graph_.kept.size(); ++next) add_edges_of(*graph_.kept[next]);
+    for (std::size_t next = 0; next != graph_.kept.size();) add_edges_of(*graph_.kept[next++]);  // It grows.
     return std::move(graph_);
   }
 
@@ -78,7 +78,7 @@ class WaitReader {
 
   void add(const Fiber& fiber) {
     const Wait* const wait = fiber.waiting.read();
-    if (wait == nullptr || wait->reason.kind == Reason::yield || wait->ending != Waiter::Ending::none) {
+    if (wait == nullptr || wait->reason.kind == WaitKind::yield || wait->ending != Waiter::Ending::none) {
       if (!fiber.pooled) contexts_[&fiber.outside_any_job] = {nullptr, &fiber, {}};
       const JobContext& innermost = *fiber.current.read();
       if (innermost.job != nullptr)
@@ -121,7 +121,7 @@ class WaitReader {
     }
     for_each_predecessor(job, [&](Completion& earlier) {
       add_member(&job, graph_.stuck.size());
-      graph_.stuck.push_back({name_of(job), name_of(earlier), Reason::job, false, follow(earlier), true});
+      graph_.stuck.push_back({name_of(job), name_of(earlier), WaitKind::job, false, follow(earlier), true});
       return true;
     });
   }
@@ -129,12 +129,12 @@ class WaitReader {
   std::string explain(const Wait& wait, WaitGraph::Stuck& stuck) {
     std::string object = describe({wait.reason.kind, nullptr, shown_name(wait.reason.name).c_str()});
     switch (wait.reason.kind) {
-      case Reason::mutex:
-      case Reason::shared_mutex: return object + explain_lock(wait, stuck);
-      case Reason::counter: return object + explain_counter(wait, stuck);
-      case Reason::job: return explain_completion(*static_cast<Completion*>(wait.reason.object), stuck);
-      case Reason::scope:
-      case Reason::loop: stuck.obstacle = obstacle_of(static_cast<JobGroup*>(wait.reason.object)); break;
+      case WaitKind::mutex:
+      case WaitKind::shared_mutex: return object + explain_lock(wait, stuck);
+      case WaitKind::counter: return object + explain_counter(wait, stuck);
+      case WaitKind::job: return explain_completion(*static_cast<Completion*>(wait.reason.object), stuck);
+      case WaitKind::scope:
+      case WaitKind::loop: stuck.obstacle = obstacle_of(static_cast<JobGroup*>(wait.reason.object)); break;
       default: break;
     }
     return object;

@@ -18,7 +18,8 @@ struct LocalQueue {
   StealDeque<64> forks;  // Arms of joins and invitations to loops. They leave it only to be run.
   StealDeque<256> jobs;  // Thieves take half.
 
-  // The calls that those forks are nested in, as a Bloom filter. It seldom changes, and only under their lock.
+  // The calls that those forks are nested in, as a Bloom filter. It seldom changes, and only under their
+  // lock.
   alignas(platform::cache_line) Relaxed<std::uint64_t> fork_lineage;
 };
 

@@ -17,7 +17,7 @@
 namespace weft::detail {
 namespace {
 
-using Reason = WaitReason::Kind;
+using WaitKind = WaitReason::Kind;
 
 bool enlist_with_timer(Wait& wait) {
   const Enlist enlist = wait.enlist;
@@ -127,7 +127,7 @@ void wait_for_permit(Fiber& self) {
     is_excused = true;
     lock.release_if([&, own = waiter](const Waiter& each) { return &each == own; });
   };
-  wait(self, {Reason::background_permit, &request, nullptr, {}, excuse}, [&](Waiter& waiter) {
+  wait(self, {WaitKind::background_permit, &request, nullptr, {}, excuse}, [&](Waiter& waiter) {
     QueueLock lock(request.permits);
     request.waiter = &waiter;
     return !request.is_excused && permits::enlist(lock, waiter);
@@ -139,7 +139,7 @@ void wait_for_permit(Fiber& self) {
 // bodies do not wait is a plain call, during which its caller may hold anything.
 void wait_without_permit(Wait& blocked, Deadline deadline) {
   const WaitReason& reason = blocked.reason;
-  if (reason.kind == Reason::loop && (static_cast<Latch*>(reason.object)->state & Latch::body_waited) == 0)
+  if (reason.kind == WaitKind::loop && (static_cast<Latch*>(reason.object)->state & Latch::body_waited) == 0)
     return wait_with_thread(blocked, deadline);
   Fiber& self = blocked.fiber;
   return_permit(*self.thread);
@@ -177,7 +177,7 @@ class ListedWait {
     if (fiber_.no_park != nullptr && fiber_.pins == 0) [[unlikely]] {
       warn_of_park(fiber_, wait.reason);
     }
-    if (wait.reason.kind != Reason::loop && wait.reason.kind != Reason::background_permit)
+    if (wait.reason.kind != WaitKind::loop && wait.reason.kind != WaitKind::background_permit)
       release_callers(fiber_);
     fiber_.waiting_since = +stall_looks;
     wait.context.taken_back = 0;
@@ -205,7 +205,7 @@ WEFT_ALWAYS_INLINE void carry_out(Wait& wait, Deadline deadline) {
   const ListedWait listed(wait);
   const ReportedWait reported(self, wait.reason);
   // A mutex lends once its waiter is queued, so that no holder can come in between.
-  if (wait.reason.lend != nullptr && wait.reason.kind != Reason::mutex) {
+  if (wait.reason.lend != nullptr && wait.reason.kind != WaitKind::mutex) {
     Lender lender(self, urgency_of(self.ready_level));
     wait.reason.lend(wait.reason.object, lender);
   }
@@ -231,7 +231,7 @@ bool lend_thread_for_one_job(Fiber& self, bool in_turn) {
   if (stand_in == nullptr) return false;
 
   release_callers(self);  // The stand-in may be one of them.
-  const ReportedWait reported(self, {Reason::yield});
+  const ReportedWait reported(self, {WaitKind::yield});
   visit_once(stack, *stand_in);
   return true;
 }
@@ -282,7 +282,7 @@ void yield(Fiber& self) {
     return;
   }
 
-  const WaitReason reason{Reason::yield};
+  const WaitReason reason{WaitKind::yield};
   const auto never_enlisted = [](Waiter&) { return false; };
   Wait turn(self, reason, never_enlisted);
   const ListedWait listed(turn);

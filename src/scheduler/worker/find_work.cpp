@@ -102,6 +102,7 @@ WEFT_ALWAYS_INLINE Work* take_own(LocalQueue& queue, bool starts_jobs) {
   return work;
 }
 
+// While a loop is being dealt, a thief may be about to get a share of its own.
 bool has_forks_to_steal(const LocalQueue& queue) {
   constexpr Nanoseconds time_to_deal = 2'500;
   return queue.forks.size() != 0 && Stopwatch(queue.forks.hints().dealt_at).elapsed() > time_to_deal;
@@ -163,12 +164,13 @@ bool visit_victims(Slot& own, bool is_thorough, const Visit& visit) {
 // The fork that is nested least is likely to be the largest. Fewer steals then mean fewer callers that wait.
 Slot& with_largest_fork(Slot& own, Slot& victim, Level level) {
   constexpr std::size_t rivals = 8;
+  constexpr unsigned shallow = 2;
   const std::span<Slot> slots = own.registry.slots();
   Slot* best = &victim;
   if (victim.queue(level).forks.size() == 0) return victim;
   unsigned least = victim.queue(level).forks.hints().depth;
   std::size_t position = own.random(slots.size());
-  for (std::size_t left = std::min(rivals, slots.size()); left > 0 && least > 2; --left) {
+  for (std::size_t left = std::min(rivals, slots.size()); left > 0 && least > shallow; --left) {
     const LocalQueue& queue = slots[position].queue(level);
     if (has_forks_to_steal(queue) && queue.forks.hints().depth < least) {
       best = &slots[position];
@@ -220,7 +222,6 @@ bool owner_takes_it_soon(Thread& thread, const LocalQueue& queue) {
   return taken;
 }
 
-// What has been posted to a thread is about to be taken by that.
 std::int64_t size_worth_a_steal(const Slot& thief, const Slot& victim, Level level) {
   const LocalQueue& queue = victim.queue(level);
   return queue.ready.size() + (has_forks_to_steal(queue) ? 1 : 0) +
