@@ -14,7 +14,7 @@ class Heap;
 class SizeClass {
  public:
   static constexpr std::size_t step = 32;  // Up to `largest_stepped`; powers of two from there.
-  static constexpr std::size_t largest_stepped = 512;
+  static constexpr std::size_t largest_stepped = 1024;
   static constexpr std::size_t largest_cached = 4096;
   static constexpr std::size_t largest_pooled = 1024 * 1024;
   static constexpr std::size_t slab_alignment = 64;

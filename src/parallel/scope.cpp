@@ -112,30 +112,32 @@ WEFT_NOINLINE Outcome collect_trouble(ScopeState& scope) {
 }
 
 // The count of one more keeps the scope alive until its waiter has been told.
-WEFT_NOINLINE void spawn_pinned(ScopeState& scope, Slot& own, Work& job, Priority priority) {
+WEFT_NOINLINE void queue_pinned(ScopeState& scope, Slot& own, Work& job, Priority priority) {
   ++scope.shared;
-  spawn(own, job, priority);
+  requeue(own, job, priority);
   ++scope.pinned_spawns;
   --scope.shared;
   own.registry.parking_lot.wake(&scope);
 }
 
-WEFT_ALWAYS_INLINE void spawn_into(ScopeState& scope, Fiber& self, Slot& own, Work& job) {
+// For a job that counts as under way.
+WEFT_ALWAYS_INLINE void queue_member(ScopeState& scope, Fiber& self, Slot& own, Work& job) {
   const Priority priority = scope.priority.value_or(self.current->priority);
   if (priority > scope.least_urgent) scope.least_urgent = priority;
   job.group = &scope;
   count_in(scope, self);
   tell_observer([&](Observer& observer) { observer.submitted(self, &job); });
-  scope.is_pinned ? spawn_pinned(scope, own, job, priority) : spawn(own, job, priority);
+  scope.is_pinned ? queue_pinned(scope, own, job, priority) : requeue(own, job, priority);
 }
 
 // False if shutdown refuses it.
 WEFT_NOINLINE bool spawn_from_thread(ScopeState& scope, Fiber& self, Work& job) {
   const EnterGuard guard(self);
   guard.slot_or_abort("spawn a job");
-  const Unfinished<Stage::under_way> submitting(self);
+  Unfinished<Stage::under_way> submitting(self);
   if (!submitting.is_accepted()) return false;
-  spawn_into(scope, self, guard.slot(), job);
+  submitting.disown();
+  queue_member(scope, self, guard.slot(), job);
   return true;
 }
 
@@ -178,7 +180,9 @@ WEFT_NOINLINE void ScopeState::submit(Work& job, ConsumeJob consume) {
   Fiber& self = this_fiber_on_entry();
   const Checkpoints checkpoints;
   if (self.pooled) [[likely]] {
-    spawn_into(*this, self, *self.thread->slot, job);
+    Slot& slot = *self.thread->slot;
+    slot.counters.enter(Stage::under_way);
+    queue_member(*this, self, slot, job);
   } else if (!spawn_from_thread(*this, self, job)) {
     troubled = true;
     consume(job, false);

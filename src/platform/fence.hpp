@@ -18,6 +18,9 @@ inline constinit FenceMode fence_mode;
 /// sees no synchronisation in any of these fences.
 inline void full_fence() { instructions::fence(); }
 
+/// A full_fence() for straight after an atomic read-modify-write, which on x86 is one already.
+inline void fence_after_update() { instructions::fence_after_update(); }
+
 /// Makes light_fence() cheap where the OS allows. The pair is correct without it. May be called again; the
 /// first call takes milliseconds on Linux if the process already has other threads.
 void prepare_fences();

@@ -17,7 +17,7 @@ WEFT_API void deallocate_any(void* block, std::size_t size, std::size_t alignmen
 WEFT_API void* allocate_small(std::size_t size);
 WEFT_API void deallocate_small(void* block, std::size_t size) noexcept;
 
-constexpr bool is_small(std::size_t size, std::size_t alignment) { return size <= 504 && alignment <= 32; }
+constexpr bool is_small(std::size_t size, std::size_t alignment) { return size <= 1016 && alignment <= 32; }
 
 /// Makes a larger block, with the pointer at its end, whole cache lines. Other threads use its neighbours.
 constexpr std::size_t padded(std::size_t size) {

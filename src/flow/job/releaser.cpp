@@ -81,13 +81,20 @@ void Releaser::dispatch(Completion& ready) {
     gathers_.push_back(ready);
     return;
   }
-  const auto held = Unfinished<Stage::held>::adopt(self_);
   if (ready.thread && !ready.started) {
-    ready.thread->push(self_, ready);
-  } else if (kept_ == nullptr && Priority(ready.priority) == priority_) {
+    const auto held = Unfinished<Stage::held>::adopt(self_);
+    return ready.thread->push(self_, ready);
+  }
+  // The job is still under way when it leaves the held, so this cannot be the end that someone waits for.
+  const EnterGuard guard(self_);
+  Slot& own = guard.slot();
+  const bool is_kept = kept_ == nullptr && Priority(ready.priority) == priority_;
+  if (!is_kept) own.counters.enter(Stage::under_way);
+  own.counters.leave(Stage::held);
+  if (is_kept) {
     kept_ = &ready;
   } else {
-    spawn(EnterGuard(self_).slot(), ready, ready.priority);
+    requeue(own, ready, ready.priority);
   }
 }
 

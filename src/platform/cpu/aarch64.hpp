@@ -24,6 +24,7 @@ inline std::uintptr_t read_stack_pointer() {
 }
 
 inline void fence() { asm volatile("dmb ish" ::: "memory"); }
+inline void fence_after_update() { fence(); }
 
 // The control word is FPCR. The sticky flags live in another register.
 inline constexpr std::uint32_t standard_float_control = 0;

@@ -20,6 +20,7 @@ inline std::uintptr_t read_stack_pointer() {
 
 // Any locked instruction orders ordinary memory as mfence does, in a fraction of the time.
 inline void fence() { asm volatile("lock orl $0, (%%rsp)" ::: "memory", "cc"); }
+inline void fence_after_update() { asm volatile("" ::: "memory"); }
 
 // The control word holds MXCSR without its sticky flags in the low half, and the x87 word in the high half.
 inline constexpr std::uint32_t sticky_flags = 0x3F;

@@ -20,6 +20,7 @@ inline std::uintptr_t read_stack_pointer() {
 }
 
 inline void fence() { std::atomic_thread_fence(std::memory_order_seq_cst); }
+inline void fence_after_update() { std::atomic_signal_fence(std::memory_order_seq_cst); }
 
 // The control word is MXCSR without its sticky flags. MSVC emits no x87 code for this CPU.
 inline constexpr std::uint32_t sticky_flags = 0x3F;

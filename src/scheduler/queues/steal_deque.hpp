@@ -92,11 +92,11 @@ class alignas(platform::cache_line) StealDeque {
 
   void lock() {
     lock_.lock();
-    platform::full_fence();  // Pairs with the one in pop().
+    platform::fence_after_update();  // Pairs with the one in pop().
   }
   bool try_lock() {
     if (!lock_.try_lock()) return false;
-    platform::full_fence();  // As in lock().
+    platform::fence_after_update();  // As in lock().
     return true;
   }
   void unlock() { lock_.unlock(); }

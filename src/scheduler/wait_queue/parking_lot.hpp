@@ -17,7 +17,7 @@ class ParkingLot {
   template <class Condition>
   bool enlist(const void* address, Waiter& waiter, const Condition& must_wait) {
     QueueLock lock(bucket_of(address));
-    platform::full_fence();  // Pairs with wake(): we see the change, or it sees the bucket in use.
+    platform::fence_after_update();  // Pairs with wake(): we see the change, or it sees the bucket in use.
     if (!must_wait()) return false;
     waiter.tag = tag_of(address);
     lock.push_back(waiter);

@@ -11,11 +11,16 @@ namespace weft::detail {
 namespace {
 
 /// The levels at which a thread may resume fibers, and those at which it may start jobs.
-struct Wanted {
-  Levels ready = 0;
-  Levels jobs = 0;
+class Wanted {
+ public:
+  Wanted(Levels ready, Levels jobs) : bits_(ready | jobs << level_count) {}
 
-  bool starts(Level level) const { return (jobs & bit_of(level)) != 0; }
+  Levels ready() const { return bits_ & all_levels; }
+  Levels jobs() const { return bits_ >> level_count; }
+  bool starts(Level level) const { return (jobs() & bit_of(level)) != 0; }
+
+ private:
+  unsigned bits_;  // One word, since g++ would store two halves and then stall on loading both.
 };
 
 // The last fiber goes to the least urgent jobs, which may be what the parked ones are waiting for. Background
@@ -231,7 +236,7 @@ std::int64_t size_worth_a_steal(const Slot& thief, const Slot& victim, Level lev
 bool look_for_work(Thread& thread, bool is_thorough) {
   Slot& own = *thread.slot;
   const Wanted wanted = wanted_by(thread, 1);
-  for (Levels levels = wanted.ready; levels != 0;) {
+  for (Levels levels = wanted.ready(); levels != 0;) {
     const Level level = take_most_urgent(levels);
     const auto has_work = [&](const Slot& slot) {
       const LocalQueue& queue = slot.queue(level);
@@ -259,7 +264,7 @@ bool look_for_work(Thread& thread, bool is_thorough) {
 Found find_work(Thread& thread, HasFiber has_fiber) {
   Slot& own = *thread.slot;
   const Wanted wanted = wanted_by(thread, 0);
-  for (Levels levels = wanted.ready; levels != 0;) {
+  for (Levels levels = wanted.ready(); levels != 0;) {
     const Level level = take_most_urgent(levels);
     const bool starts_jobs = has_fiber == HasFiber::yes && wanted.starts(level);
     Work* const work = take_at(thread, level, wanted, [&] {
@@ -275,7 +280,7 @@ Found find_work(Thread& thread, HasFiber has_fiber) {
       return found;
     });
     if (work == nullptr) continue;
-    note_empty(own, wanted.jobs & before(level));
+    note_empty(own, wanted.jobs() & before(level));
     return {work, level};
   }
   return {};
@@ -283,7 +288,7 @@ Found find_work(Thread& thread, HasFiber has_fiber) {
 
 Found find_oldest_work(Thread& thread, HasFiber has_fiber, Level first) {
   const Wanted wanted = wanted_by(thread, 0);
-  for (Levels levels : {wanted.ready & ~before(first), wanted.ready & before(first)}) {
+  for (Levels levels : {wanted.ready() & ~before(first), wanted.ready() & before(first)}) {
     while (levels != 0) {
       const Level level = take_most_urgent(levels);
       const bool starts_jobs = has_fiber == HasFiber::yes && wanted.starts(level);
@@ -316,9 +321,12 @@ WEFT_NOINLINE void keep_time(Thread& thread) {
   const std::uint64_t before = std::exchange(thread.clock, platform::ticks());
   const bool are_tiny = static_cast<float>(thread.clock - before) * nanoseconds_per_tick < time_for_tiny_jobs;
   thread.jobs_until_clock = are_tiny && !is_simulated() ? tiny_jobs_in_a_row : 1;
-  timers::fire_due();
-  constexpr unsigned about_a_millisecond = 21;  // In bits of ticks. A slower counter only makes it rarer.
-  if ((thread.clock ^ before) >> about_a_millisecond != 0) watch_while_busy(thread);
+
+  // In bits of ticks. A slower counter only makes them rarer.
+  constexpr unsigned a_few_microseconds = 13, about_a_millisecond = 21;
+  const std::uint64_t changed = thread.clock ^ before;
+  if (!are_tiny || changed >> a_few_microseconds != 0 || is_simulated()) timers::fire_due();
+  if (changed >> about_a_millisecond != 0) watch_while_busy(thread);
 }
 
 WEFT_NOINLINE bool has_more_urgent_work(Slot& own, Level level) {

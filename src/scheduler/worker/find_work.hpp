@@ -61,7 +61,7 @@ bool has_plenty_of_fibers(const Registry& registry);
 
 /// Whether a driver wants the scheduler to depart from its habits here. Those keep few jobs parked, so it is
 /// not asked when fibers are short.
-inline bool is_perturbed(const Slot& own, unsigned odds) {
+WEFT_ALWAYS_INLINE bool is_perturbed(const Slot& own, unsigned odds) {
   return hooks.driver.load() != nullptr && has_plenty_of_fibers(own.registry) && choose(odds) == odds - 1;
 }
 

@@ -26,7 +26,7 @@ struct SchedulerStack {
 
   /// Whether the thread has business of its own to get back to. Relaxed: whoever sets one of these unparks
   /// the thread afterwards, and the code there loads it again before it acts.
-  bool is_calling() const {
+  WEFT_ALWAYS_INLINE bool is_calling() const {
     return terms.over->load(std::memory_order_relaxed) ||
            (terms.pumps && thread.own_jobs.load(std::memory_order_relaxed) != 0);
   }

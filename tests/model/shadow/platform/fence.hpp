@@ -10,6 +10,7 @@ inline void prepare_fences() {}
 inline bool are_fences_asymmetric() { return true; }
 
 inline void full_fence(model::Site site = model::Site::current()) { model::fence(model::Fence::full, site); }
+inline void fence_after_update(model::Site site = model::Site::current()) { full_fence(site); }
 inline void light_fence(model::Site site = model::Site::current()) {
   model::fence(model::Fence::light, site);
 }
