@@ -17,6 +17,8 @@ void lend_to_helpers(void* latch, Lender& lender) {
   if (lender.priority() < urgency_of(call.level()) && lender.mark(call)) lender.reach_started();
 }
 
+std::uint64_t lineage_within(const Latch* call) { return call != nullptr ? call->lineage | call->bloom_bit() : 0; }
+
 /// A whole call, for a caller that may not run it.
 struct Delegated : ForkJoin, Work {
   Delegated(const Fiber& caller, Level level, ForkingCode what)
@@ -43,7 +45,8 @@ ForkJoin::Helping::Helping(Fiber& helper, ForkJoin& call)
       outer_(std::exchange(helper.helping, &call)),
       forks_outside_(std::exchange(helper.forks_outside, call.depth_ - helper.forks - 1)),
       entered_(helper, call.job_, call.priority_),
-      modes_(call.float_modes_) {
+      modes_(platform::FloatModes(call.float_modes_)) {
+  helper.lineage = lineage_within(&call);
   helper.current->call = &call;
   helper.thread->slot->counters.enter(Stage::under_way);
   ++helper.forks;
@@ -52,6 +55,7 @@ ForkJoin::Helping::Helping(Fiber& helper, ForkJoin& call)
 ForkJoin::Helping::~Helping() {
   --helper_.forks;
   helper_.helping = outer_;
+  helper_.lineage = lineage_within(outer_);
   helper_.forks_outside = forks_outside_;
 }
 

@@ -17,9 +17,11 @@ namespace weft::detail {
 /// The level of the forks that this fiber offers. A ThreadQueue's job may have background priority without
 /// being under the background rules, and its thread must be able to run its own pieces.
 WEFT_ALWAYS_INLINE Level level_for_forks(const Fiber& caller) {
-  const Priority own = caller.current->priority;
-  const bool is_exempt = own == Priority::background && !is_for_workers(caller.level);
-  return raised(level_of(is_exempt ? Priority::low : own), caller.current->urgency());
+  const JobContext& context = *caller.current.get();
+  if (context.priority != Priority::background) [[likely]] {
+    return make_level(context.urgency(), false);
+  }
+  return raised(is_for_workers(caller.level) ? Level::background : Level::low, context.urgency());
 }
 
 /// One call, on its caller's stack. All of it needs an EnterGuard.
@@ -36,12 +38,13 @@ class ForkJoin : public Latch {
 
   /// `bits` are for the Bloom filter, besides those of the calls further out.
   WEFT_ALWAYS_INLINE void offer(Slot& own, Work& fork, std::uint64_t bits = 0) {
-    LocalQueue& queue = own.queue(level_);
+    const Level level = level_;
+    LocalQueue& queue = own.queue(level);
     bits |= lineage;
     if ((queue.fork_lineage & bits) != bits) [[unlikely]] {
       show_lineage(queue, bits);
     }
-    if (!push(own, queue.forks, fork, level_)) return;
+    if (!push(own, queue.forks, fork, level)) return;
     queue.forks.hints().depth = depth_;
     if (own.registry.blocked_callers != 0) [[unlikely]] {
       wake_blocked_callers(own.registry, bits == lineage && outer != nullptr ? *outer : *this);
@@ -86,7 +89,7 @@ class ForkJoin : public Latch {
   const Priority priority_;
   const Level level_;
   const unsigned depth_;
-  const platform::FloatModes float_modes_ = platform::FloatModes::current();
+  const platform::FloatModes::Saved float_modes_;
 };
 
 /// Marks a loop or join as under way on a fiber.

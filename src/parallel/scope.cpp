@@ -133,8 +133,7 @@ WEFT_ALWAYS_INLINE void queue_member(ScopeState& scope, Fiber& self, Slot& own, 
 // False if shutdown refuses it.
 WEFT_NOINLINE bool spawn_from_thread(ScopeState& scope, Fiber& self, Work& job) {
   const EnterGuard guard(self);
-  guard.slot_or_abort("spawn a job");
-  Unfinished<Stage::under_way> submitting(self);
+  Unfinished<Stage::under_way> submitting(self, guard.slot_or_abort("spawn a job"));
   if (!submitting.is_accepted()) return false;
   submitting.disown();
   queue_member(scope, self, guard.slot(), job);

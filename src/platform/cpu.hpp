@@ -41,7 +41,12 @@ unsigned usable_cores();
 /// The floating-point rounding mode, denormal handling and traps; not the sticky exception flags.
 class FloatModes {
  public:
-  static FloatModes current() { return FloatModes(instructions::read_float_control()); }
+  /// The calling thread's, as they are when this is made. That is quicker than current(), if they are not
+  /// looked at straight away.
+  using Saved = instructions::SavedFloatControl;
+  explicit FloatModes(const Saved& saved) : control_(saved.word()) {}
+
+  static FloatModes current() { return FloatModes(Saved()); }
 
   /// Round to nearest, keep denormals, trap nothing.
   static constexpr FloatModes standard() { return FloatModes(instructions::standard_float_control); }

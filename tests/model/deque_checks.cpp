@@ -181,7 +181,7 @@ const Check size_after_a_quiet_push("deque.size_sees_a_push_that_was_not_announc
     });
     trial.push();
     weft::detail::platform::full_fence();
-    is_announced = trial.deque.size() <= 1;
+    is_announced = trial.deque.was_empty();
   }
   require(is_announced || is_seen);
 });

@@ -30,8 +30,7 @@ void end_refused(Completion& job, const JobOptions& options, Completion* source)
 
 bool enter_as_held(Fiber& self) {
   const EnterGuard guard(self);
-  guard.slot_or_abort("schedule a job");
-  Unfinished<Stage::held> held(self);
+  Unfinished<Stage::held> held(self, guard.slot_or_abort("schedule a job"));
   if (!held.is_accepted()) return false;
   held.disown();
   return true;

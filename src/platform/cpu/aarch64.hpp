@@ -35,6 +35,12 @@ inline std::uint32_t read_float_control() {
   return static_cast<std::uint32_t>(control);
 }
 
+struct SavedFloatControl {
+  std::uint32_t word() const { return control; }
+
+  std::uint32_t control = read_float_control();
+};
+
 inline void write_float_control(std::uint32_t control) {
   // A write drains the pipeline on many cores, and the value is nearly always the same.
   if (control != read_float_control()) asm volatile("msr fpcr, %0" ::"r"(std::uint64_t{control}) : "memory");

@@ -26,11 +26,14 @@ inline void fence_after_update() { asm volatile("" ::: "memory"); }
 inline constexpr std::uint32_t sticky_flags = 0x3F;
 inline constexpr std::uint32_t standard_float_control = 0x037F'1F80;
 
-inline std::uint32_t read_float_control() {
-  std::uint16_t x87 = 0;
-  asm volatile("fnstcw %0" : "=m"(x87));
-  return std::uint32_t{x87} << 16 | (__builtin_ia32_stmxcsr() & 0xFFFF & ~sticky_flags);
-}
+// Loading what stmxcsr has just stored takes twice as long as the store, so that is left for later.
+struct SavedFloatControl {
+  SavedFloatControl() { asm volatile("stmxcsr %0; fnstcw %1" : "=m"(sse), "=m"(x87)); }
+  std::uint32_t word() const { return std::uint32_t{x87} << 16 | (sse & 0xFFFF & ~sticky_flags); }
+
+  std::uint32_t sse;
+  std::uint16_t x87;
+};
 
 inline void write_float_control(std::uint32_t control) {
   const auto x87 = static_cast<std::uint16_t>(control >> 16);

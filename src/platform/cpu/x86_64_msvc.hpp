@@ -26,7 +26,11 @@ inline void fence_after_update() { std::atomic_signal_fence(std::memory_order_se
 inline constexpr std::uint32_t sticky_flags = 0x3F;
 inline constexpr std::uint32_t standard_float_control = 0x1F80;
 
-inline std::uint32_t read_float_control() { return _mm_getcsr() & ~sticky_flags; }
+struct SavedFloatControl {
+  std::uint32_t word() const { return sse & ~sticky_flags; }
+
+  std::uint32_t sse = _mm_getcsr();
+};
 
 inline void write_float_control(std::uint32_t control) {
   _mm_setcsr(control | (_mm_getcsr() & sticky_flags));

@@ -69,6 +69,7 @@ struct alignas(platform::false_sharing_range) Fiber : Work {
   unsigned pins = 0;              // StayOnThread guards.
   unsigned forks = 0;             // Loops and joins under way.
   unsigned forks_outside = 0;     // How many more its code is nested in, on other fibers.
+  std::uint64_t lineage = 0;      // Of a call that it makes. See Latch.
   Latch* helping = nullptr;       // The innermost of those that another fiber called.
   const char* no_park = nullptr;  // The innermost NoParkGuard.
   Credit credit;
@@ -95,13 +96,15 @@ struct alignas(platform::false_sharing_range) Fiber : Work {
 
 /// The most urgent of what is on a stack, from `innermost` down. Nothing beneath it can go on before it has.
 inline Priority urgency_of(const JobContext& innermost) {
-  Priority urgency = innermost.urgency();
-  for (const JobContext* context = &innermost; context != nullptr; context = context->outer) {
-    // What lies at the bottom has no priority of its own to lend to the jobs above it.
-    urgency = std::min(urgency, context->outer != nullptr ? context->urgency() : Priority(context->lent));
+  if (innermost.outer == nullptr) return innermost.urgency();
+  Priority urgency = Priority::background;
+  const JobContext* context = &innermost;
+  for (; context->outer != nullptr; context = context->outer) {
+    urgency = std::min(urgency, context->urgency());
     if (const JobGroup* const call = context->call) urgency = std::min<Priority>(urgency, call->lent);
   }
-  return urgency;
+  // What lies at the bottom has no priority of its own to lend to the jobs above it.
+  return std::min<Priority>(urgency, context->lent);
 }
 
 /// The same in constant time, for the code that is running. It may overlook loans to what lies beneath that.
@@ -113,7 +116,7 @@ inline Priority known_urgency(const Fiber& self) {
 /// Runs code under other floating-point modes than the fiber's present ones.
 class BorrowedFloatModes {
  public:
-  explicit BorrowedFloatModes(platform::FloatModes wanted) : differ_(wanted != own_) {
+  explicit BorrowedFloatModes(platform::FloatModes wanted, const platform::FloatModes::Saved& own = {}) : own_(own), differ_(wanted != own_) {
     if (differ_) wanted.apply();
   }
   BorrowedFloatModes(const BorrowedFloatModes&) = delete;
@@ -123,7 +126,7 @@ class BorrowedFloatModes {
   }
 
  private:
-  platform::FloatModes own_ = platform::FloatModes::current();
+  platform::FloatModes own_;
   bool differ_;
 };
 

@@ -48,9 +48,13 @@ class alignas(platform::cache_line) StealDeque {
       spill();
     }
     const std::int64_t tail = own_tail();
-    cell(tail) = {&item, item.group};
+    cell(tail).item = &item;
+    cell(tail).group = item.group;
     move_tail_to(tail + 1);
   }
+
+  /// For the owner, after a push and a fence: whether that may be the only item. As size(), but quicker.
+  WEFT_ALWAYS_INLINE bool was_empty() const { return own_tail() - head_.load() <= 1 && size() <= 1; }
 
   /// For any thread. The item becomes the oldest. `prepare` runs under the lock.
   template <std::invocable Prepare>

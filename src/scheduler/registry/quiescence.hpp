@@ -36,6 +36,8 @@ class Unfinished {
   WEFT_ALWAYS_INLINE explicit Unfinished(Fiber& self) : self_(&self) {
     EnterGuard(self).slot().counters.enter(Which);
   }
+  /// For a caller that has a guard.
+  WEFT_ALWAYS_INLINE Unfinished(Fiber& self, Slot& own) : self_(&self) { own.counters.enter(Which); }
   Unfinished(const Unfinished&) = delete;
   Unfinished& operator=(const Unfinished&) = delete;
   WEFT_ALWAYS_INLINE ~Unfinished() {

@@ -14,8 +14,7 @@ struct Latch : JobGroup {
   static constexpr unsigned body_waited = 2;  // So the caller may give up its thread.
   static constexpr unsigned blocked = 4;      // The caller sleeps, and wants to hear of nested work.
 
-  explicit Latch(const Fiber& caller)
-      : outer(caller.helping), lineage(outer != nullptr ? outer->lineage | outer->bloom_bit() : 0) {}
+  explicit Latch(const Fiber& caller) : outer(caller.helping), lineage(caller.lineage) {}
 
   std::uint64_t bloom_bit() const { return std::uint64_t{1} << hash_address(this, 6); }
 

@@ -2,13 +2,11 @@
 
 namespace weft::detail {
 
-void run_in_place(Fiber& self, Found found, const JobGroup* group) {
-  const InPlace in_place(self, found.level);
-  while ((found.work = execute(self, found)) != nullptr) {
-    Slot& own = *self.thread->slot;
-    if (found.work->group != group || should_step_aside(self, self.level) || is_perturbed(own, 2))
-      return requeue(own, *found.work, priority_of(found.level));
-  }
+bool keeps_successor(Fiber& self, Found successor, const JobGroup* group) {
+  Slot& own = *self.thread->slot;
+  if (successor.work->group == group && !should_step_aside(self, self.level) && !is_perturbed(own, 2)) return true;
+  requeue(own, *successor.work, priority_of(successor.level));
+  return false;
 }
 
 Found find_member(Fiber& self, const JobGroup* group, Levels levels, bool searches) {

@@ -38,8 +38,16 @@ class InPlace {
   const Level own_;
 };
 
+/// Says whether a waiter goes on to run this successor. If not, it has been queued.
+bool keeps_successor(Fiber& self, Found successor, const JobGroup* group);
+
 /// Runs work as the work loop would, and with it the successors that are of `group`.
-void run_in_place(Fiber& self, Found found, const JobGroup* group);
+WEFT_ALWAYS_INLINE void run_in_place(Fiber& self, Found found, const JobGroup* group) {
+  const InPlace in_place(self, found.level);
+  do {
+    found.work = execute(self, found);
+  } while (found.work != nullptr && keeps_successor(self, found, group));
+}
 
 /// The thread's newest item in a deque, if that belongs to `group`.
 template <std::int64_t Capacity>
@@ -82,7 +90,7 @@ WEFT_ALWAYS_INLINE bool should_give_way(Fiber& self, Level level) {
 template <std::predicate IsOver>
 WEFT_ALWAYS_INLINE void take_back(Fiber& self, const JobGroup* group, Level likely, const IsOver& is_over) {
   if (!has_room_for_a_job(self)) return;
-  const BorrowedFloatModes modes(self.thread->slot->registry.float_modes);
+  const platform::FloatModes::Saved own_modes;
   do {
     if (should_give_way(self, likely)) return;
     Slot& own = *self.thread->slot;
@@ -91,6 +99,7 @@ WEFT_ALWAYS_INLINE void take_back(Fiber& self, const JobGroup* group, Level like
         likely};
     if (found.work == nullptr) found = find_member_to_take_back(self, group);
     if (found.work == nullptr) return;
+    const BorrowedFloatModes modes(own.registry.float_modes, own_modes);
     run_in_place(self, found, group);
   } while (!is_over());
 }

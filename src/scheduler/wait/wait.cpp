@@ -292,10 +292,8 @@ void yield(Fiber& self) {
 
 bool assist_one(Fiber& self) { return self.pins == 0 && lend_thread_for_one_job(self, false); }
 
-void require_not_own_group(const Fiber& self, const JobGroup* group) {
-  const Job* const job = self.current->job;
-  if (job == nullptr || job->group != group) return;
-  abort_with(Misuse::wait_misuse, {describe(job), " waits for itself: for its own handle, counter, scope or ",
+void abort_waiting_for_itself(const Job& job) {
+  abort_with(Misuse::wait_misuse, {describe(&job), " waits for itself: for its own handle, counter, scope or ",
                                    "graph, which cannot finish before it does. Wait from outside the job."});
 }
 

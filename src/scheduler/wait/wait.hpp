@@ -19,7 +19,12 @@ void wait_on_address(Fiber& self, const WaitReason& reason, FunctionRef<bool()> 
 void yield(Fiber& self);
 bool assist_one(Fiber& self);
 
+[[noreturn]] void abort_waiting_for_itself(const Job& job);
+
 /// Aborts if `group` cannot end before the caller's own job has.
-void require_not_own_group(const Fiber& self, const JobGroup* group);
+inline void require_not_own_group(const Fiber& self, const JobGroup* group) {
+  const Job* const job = self.current->job;
+  if (job != nullptr && job->group == group) abort_waiting_for_itself(*job);
+}
 
 }  // namespace weft::detail

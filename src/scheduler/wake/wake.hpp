@@ -26,7 +26,7 @@ template <std::int64_t Capacity>
 WEFT_ALWAYS_INLINE bool push(Slot& own, StealDeque<Capacity>& deque, Work& work, Level level) {
   deque.push(work);
   platform::full_fence();  // Pairs with those before a look at every queue.
-  if (deque.size() > 1) return false;
+  if (!deque.was_empty()) return false;
   announce(own, level);
   return true;
 }

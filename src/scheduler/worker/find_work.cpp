@@ -49,10 +49,14 @@ WEFT_ALWAYS_INLINE Wanted wanted_by(const Thread& thread, std::size_t fibers_nee
 }
 
 template <std::int64_t Capacity>
-Work* take_oldest(StealDeque<Capacity>& deque) {
-  if (deque.size() == 0) return nullptr;
+WEFT_NOINLINE Work* lock_and_take_oldest(StealDeque<Capacity>& deque) {
   const std::lock_guard lock(deque);
   return deque.take_oldest();
+}
+
+template <std::int64_t Capacity>
+WEFT_ALWAYS_INLINE Work* take_oldest(StealDeque<Capacity>& deque) {
+  return deque.size() != 0 ? lock_and_take_oldest(deque) : nullptr;
 }
 
 void note_steal(Slot& own, const Slot& victim) {
@@ -61,7 +65,7 @@ void note_steal(Slot& own, const Slot& victim) {
 }
 
 // Goes round the level's deques, or so many of them, from where it left off.
-Work* take_in_turn(Slot& own, Level level, bool starts_jobs, unsigned most = ~0U) {
+Work* take_in_turn(Slot& own, Level level, bool starts_jobs, unsigned most = ~0U, const JobDeque* but = nullptr) {
   constexpr unsigned deques_per_slot = 3;
   const std::span<Slot> slots = own.registry.slots();
   const auto deques = static_cast<unsigned>(slots.size()) * deques_per_slot;
@@ -73,7 +77,7 @@ Work* take_in_turn(Slot& own, Level level, bool starts_jobs, unsigned most = ~0U
     Slot& victim = slots[next / deques_per_slot];
     LocalQueue& queue = victim.queue(level);
     const unsigned which = next % deques_per_slot;
-    if (which != 0 && !starts_jobs) continue;
+    if ((which != 0 && !starts_jobs) || (which == 2 && &queue.jobs == but)) continue;
     Work* const work = which == 0   ? take_oldest(queue.ready)
                        : which == 1 ? take_oldest(queue.forks)
                                     : take_oldest(queue.jobs);
@@ -87,9 +91,14 @@ Work* take_in_turn(Slot& own, Level level, bool starts_jobs, unsigned most = ~0U
 // Among many threads, a whole round would cost more than the streak that it ends.
 Work* take_overdue(Slot& own, Level level, bool starts_jobs) {
   constexpr unsigned most_deques = 12;
-  Work* work = take_in_turn(own, level, starts_jobs, most_deques);
-  if (work == nullptr) work = take_oldest(own.queue(level).ready);
-  return work == nullptr && starts_jobs ? take_oldest(own.queue(level).jobs) : work;
+  LocalQueue& queue = own.queue(level);
+  // A backlog that keeps shrinking will soon be gone, and taking it in order keeps the pools' blocks in order.
+  const std::int64_t backlog = queue.jobs.size();
+  const bool is_shrinking =
+      backlog < std::exchange(own.backlogs[static_cast<unsigned>(level)], backlog) - longest_streak / 2;
+  Work* work = take_in_turn(own, level, starts_jobs, most_deques, is_shrinking ? &queue.jobs : nullptr);
+  if (work == nullptr) work = take_oldest(queue.ready);
+  return work == nullptr && starts_jobs && !is_shrinking ? take_oldest(queue.jobs) : work;
 }
 
 // So that under a driver any of a thread's jobs may be its oldest.
@@ -317,7 +326,7 @@ bool sees_work(Thread& thread) { return look_for_work(thread, true); }
 // Reading the clock costs as much as a tiny job, so among those it is read only now and then.
 WEFT_NOINLINE void keep_time(Thread& thread) {
   constexpr unsigned tiny_jobs_in_a_row = 8;
-  constexpr Nanoseconds time_for_tiny_jobs = 800;
+  constexpr Nanoseconds time_for_tiny_jobs = 2'500;
   const std::uint64_t before = std::exchange(thread.clock, platform::ticks());
   const bool are_tiny = static_cast<float>(thread.clock - before) * nanoseconds_per_tick < time_for_tiny_jobs;
   thread.jobs_until_clock = are_tiny && !is_simulated() ? tiny_jobs_in_a_row : 1;
@@ -329,7 +338,7 @@ WEFT_NOINLINE void keep_time(Thread& thread) {
   if (changed >> about_a_millisecond != 0) watch_while_busy(thread);
 }
 
-WEFT_NOINLINE bool has_more_urgent_work(Slot& own, Level level) {
+WEFT_NOINLINE bool finds_more_urgent_work(Slot& own, Level level) {
   const Levels urgent = own.registry.active_levels() & before(level) & own.thread.load()->stack->terms.levels;
   if (own.registry.has_work(urgent)) return !own.registry.fibers.is_short();
   note_empty(own, urgent);

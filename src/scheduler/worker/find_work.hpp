@@ -43,7 +43,11 @@ Work* take_overdue(Thread& thread, Level level);
 /// Reads the clock, and does what is due.
 void keep_time(Thread& thread);
 
-bool has_more_urgent_work(Slot& own, Level level);
+bool finds_more_urgent_work(Slot& own, Level level);
+
+WEFT_ALWAYS_INLINE bool has_more_urgent_work(Slot& own, Level level) {
+  return (own.registry.active_levels() & before(level)) != 0 && finds_more_urgent_work(own, level);
+}
 
 /// For a fiber between two jobs or pieces, which has more of `level` to hand: whether it should leave that in
 /// the queues, and free its thread for something that matters more.
@@ -53,8 +57,7 @@ WEFT_ALWAYS_INLINE bool should_step_aside(const Fiber& fiber, Level level) {
     keep_time(thread);
   }
   if (!thread.stack->terms.once && thread.stack->is_calling()) return true;
-  return (thread.slot->registry.active_levels() & before(level)) != 0 &&
-         has_more_urgent_work(*thread.slot, level);
+  return has_more_urgent_work(*thread.slot, level);
 }
 
 bool has_plenty_of_fibers(const Registry& registry);

@@ -32,25 +32,33 @@ WEFT_ALWAYS_INLINE bool may_hold_up_a_waiter(const Credit& credit, Slot& own, Le
          own.queue(level).jobs.size() == 0;
 }
 
+// A loan may have raised the successor, or have brought the fiber here on terms that that does not meet.
+WEFT_ALWAYS_INLINE bool may_go_on_to(const Work& successor, const Thread& thread, Level level) {
+  const SchedulerStack& stack = *thread.stack;
+  if ((stack.terms.levels & bit_of(level)) == 0 || stack.is_calling()) return false;
+  if (!is_for_workers(level)) [[likely]] {
+    return successor.group->lent >= urgency_of(level) && !owes_its_permit(thread);
+  }
+  return successor.group->lent == urgency_of(level) && !owes_its_permit(thread) &&
+         (level != Level::background || thread.holds_permit || !keeps_background_apart());
+}
+
 // The successor of the last job comes first, unless something else has a better claim to the thread.
 WEFT_ALWAYS_INLINE Found next_work(Fiber& self, Work* successor, Level level) {
   checkpoint();
   Thread& thread = *self.thread;
   Slot& own = *thread.slot;
+  if (--thread.jobs_until_clock == 0) keep_time(thread);
   if (successor != nullptr) {
-    // A loan may have brought the fiber here, on terms that its successor does not meet.
-    const bool is_allowed = (thread.stack->terms.levels & bit_of(level)) != 0 &&
-                            (level != Level::background || thread.holds_permit || !keeps_background_apart());
-    const bool goes_on = is_allowed && level_for(successor->group, priority_of(level)) == level &&
-                         !should_step_aside(self, level) && !thread.stack->is_calling() &&
-                         !owes_its_permit(thread) && !is_perturbed(own, 2);
-    const bool is_anothers_turn = goes_on && !may_extend_streak(own, level) && !thread.stack->terms.once;
-    Work* const overdue = is_anothers_turn ? take_overdue(thread, level) : nullptr;
+    const bool goes_on =
+        may_go_on_to(*successor, thread, level) && !has_more_urgent_work(own, level) && !is_perturbed(own, 2);
+    if (goes_on && (may_extend_streak(own, level) || thread.stack->terms.once)) [[likely]] {
+      return {successor, level};
+    }
+    Work* const overdue = goes_on ? take_overdue(thread, level) : nullptr;
     if (goes_on && overdue == nullptr) return {successor, level};
     requeue(own, *successor, priority_of(level));
     if (overdue != nullptr) return {overdue, level};
-  } else if (--thread.jobs_until_clock == 0) {
-    keep_time(thread);
   }
 
   if (may_hold_up_a_waiter(self.credit, own, level)) self.settle_credit();
