@@ -55,8 +55,7 @@ class StealBackoff {
   }
   bool avoids(unsigned victim) const { return victim == avoided_ && since_attempt_.elapsed() < absence_; }
 
-  /// How long to leave a lone ready fiber to the thread that woke it. That thread is usually about to park,
-  /// and can then take it up with warm caches.
+  /// How long to leave a lone ready fiber to the thread that woke it.
   Nanoseconds patience() const { return patience_; }
   void note_patience(bool owner_took_it) {
     patience_ = owner_took_it ? std::min(patience_ * 2, longest) : least_patience;
@@ -64,7 +63,7 @@ class StealBackoff {
 
  private:
   static constexpr Nanoseconds cost_of_a_steal = 500;
-  static constexpr Nanoseconds cost_of_an_item = 150;
+  static constexpr Nanoseconds cost_of_an_item = 12;
   static constexpr Nanoseconds shortest = 250;
   static constexpr Nanoseconds longest = 16'000;
   static constexpr Nanoseconds least_patience = 1'000;

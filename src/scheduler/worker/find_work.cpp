@@ -2,10 +2,10 @@
 
 #include <mutex>
 
-#include "scheduler/hooks/observer.hpp"
 #include "scheduler/wake/timers.hpp"
 #include "scheduler/worker/background.hpp"
 #include "scheduler/worker/stall_watch.hpp"
+#include "scheduler/worker/steal.hpp"
 
 namespace weft::detail {
 namespace {
@@ -57,11 +57,6 @@ WEFT_NOINLINE Work* lock_and_take_oldest(StealDeque<Capacity>& deque) {
 template <std::int64_t Capacity>
 WEFT_ALWAYS_INLINE Work* take_oldest(StealDeque<Capacity>& deque) {
   return deque.size() != 0 ? lock_and_take_oldest(deque) : nullptr;
-}
-
-void note_steal(Slot& own, const Slot& victim) {
-  own.stats.steals += 1;
-  tell_observer([&](Observer& observer) { observer.stole(own.index(), victim.index()); });
 }
 
 // Goes round the level's deques, or so many of them, from where it left off.
@@ -116,96 +111,6 @@ WEFT_ALWAYS_INLINE Work* take_own(LocalQueue& queue, bool starts_jobs) {
   return work;
 }
 
-// While a loop is being dealt, a thief may be about to get a share of its own.
-bool has_forks_to_steal(const LocalQueue& queue) {
-  constexpr Nanoseconds time_to_deal = 2'500;
-  return queue.forks.size() != 0 && Stopwatch(queue.forks.hints().dealt_at).elapsed() > time_to_deal;
-}
-
-// A thief that is in no hurry passes over a deque that another is at, and one that has not searched yet
-// leaves a lone ready fiber alone: probe_for_work() judges that.
-Work* steal_from(Thread& thread, Slot& victim, Level level, bool starts_jobs, bool is_thorough) {
-  const auto take_from = [is_thorough](auto& deque, std::int64_t least, const auto& take) -> Work* {
-    if (least != 0 && deque.size() < least) return nullptr;
-    std::unique_lock lock(deque, std::defer_lock);
-    return (is_thorough ? lock.lock(), true : lock.try_lock()) ? take(deque) : nullptr;
-  };
-  const auto oldest = [](auto& deque) { return deque.take_oldest(); };
-
-  Slot& own = *thread.slot;
-  if (&victim == &own) return nullptr;
-  LocalQueue& queue = victim.queue(level);
-  JobDeque& own_jobs = own.queue(level).jobs;
-  Work* work = take_from(queue.ready, is_thorough || thread.searching ? 1 : 2, oldest);
-  if (work == nullptr && starts_jobs && (is_thorough || has_forks_to_steal(queue)))
-    work = take_from(queue.forks, 1, [](auto& forks) {
-      forks.hints().depth += 1;
-      return forks.take_oldest();
-    });
-  if (work == nullptr && starts_jobs && (is_thorough || !own.backoff.avoids(victim.position)) &&
-      queue.jobs.size() != 0) {
-    work = take_from(queue.jobs, 0, [&](JobDeque& jobs) { return jobs.steal_half(own_jobs); });
-    if (!is_simulated()) own.backoff.note_attempt(victim.position, work != nullptr);
-  }
-  if (work == nullptr) return nullptr;
-
-  const std::int64_t others = own_jobs.size();
-  own.victim = victim.position;
-  own.backoff.note_steal(others + 1);
-  note_steal(own, victim);
-  if (others != 0) {
-    platform::full_fence();  // As in push().
-    announce(own, level);
-  }
-  return work;
-}
-
-// Calls `visit` with the last victim and then with others, until it returns true: all of them, or a few from
-// a random place on. A search of every queue by every idle thread would slow those that are busy.
-template <class Visit>
-bool visit_victims(Slot& own, bool is_thorough, const Visit& visit) {
-  constexpr std::size_t few = 4;
-  const std::span<Slot> slots = own.registry.slots();
-  if (visit(slots[own.victim])) return true;
-  std::size_t position = own.random(slots.size());
-  for (std::size_t left = is_thorough ? slots.size() : std::min(few, slots.size()); left > 0; --left) {
-    if (position != own.victim && visit(slots[position])) return true;
-    if (++position == slots.size()) position = 0;
-  }
-  return false;
-}
-
-// The fork that is nested least is likely to be the largest. Fewer steals then mean fewer callers that wait.
-Slot& with_largest_fork(Slot& own, Slot& victim, Level level) {
-  constexpr std::size_t rivals = 8;
-  constexpr unsigned shallow = 2;
-  const std::span<Slot> slots = own.registry.slots();
-  Slot* best = &victim;
-  if (victim.queue(level).forks.size() == 0) return victim;
-  unsigned least = victim.queue(level).forks.hints().depth;
-  std::size_t position = own.random(slots.size());
-  for (std::size_t left = std::min(rivals, slots.size()); left > 0 && least > shallow; --left) {
-    const LocalQueue& queue = slots[position].queue(level);
-    if (has_forks_to_steal(queue) && queue.forks.hints().depth < least) {
-      best = &slots[position];
-      least = queue.forks.hints().depth;
-    }
-    if (++position == slots.size()) position = 0;
-  }
-  return *best;
-}
-
-Work* steal(Thread& thread, Level level, bool starts_jobs, bool is_thorough) {
-  if (!is_thorough && !thread.searching && !is_simulated() && thread.slot->backoff.should_search_first())
-    return nullptr;
-  Work* work = nullptr;
-  visit_victims(*thread.slot, is_thorough, [&](Slot& victim) {
-    Slot& chosen = is_thorough || !starts_jobs ? victim : with_largest_fork(*thread.slot, victim, level);
-    return (work = steal_from(thread, chosen, level, starts_jobs, is_thorough)) != nullptr;
-  });
-  return work;
-}
-
 // Scanning a level that has stayed empty is a waste, but so is switching it off and on all the time.
 void note_empty(Slot& own, Levels levels) {
   constexpr unsigned misses_to_deactivate = 32;
@@ -227,43 +132,11 @@ WEFT_ALWAYS_INLINE Work* take_at(Thread& thread, Level level, Wanted wanted, con
   return work;
 }
 
-bool owner_takes_it_soon(Thread& thread, const LocalQueue& queue) {
-  StealBackoff& backoff = thread.slot->backoff;
-  const std::int64_t head = queue.ready.head();
-  spin_until(backoff.patience(), [&] { return thread.stack->is_calling(); });
-  const bool taken = queue.ready.head() != head;
-  backoff.note_patience(taken);
-  return taken;
-}
-
-std::int64_t size_worth_a_steal(const Slot& thief, const Slot& victim, Level level) {
-  const LocalQueue& queue = victim.queue(level);
-  return queue.ready.size() + (has_forks_to_steal(queue) ? 1 : 0) +
-         (thief.backoff.avoids(victim.position) ? 0 : queue.jobs.size());
-}
-
 bool look_for_work(Thread& thread, bool is_thorough) {
-  Slot& own = *thread.slot;
   const Wanted wanted = wanted_by(thread, 1);
   for (Levels levels = wanted.ready(); levels != 0;) {
     const Level level = take_most_urgent(levels);
-    const auto has_work = [&](const Slot& slot) {
-      const LocalQueue& queue = slot.queue(level);
-      const std::int64_t size = is_thorough || &slot == &own || !wanted.starts(level)
-                                    ? queue.size(wanted.starts(level))
-                                    : size_worth_a_steal(own, slot, level);
-      if (size == 0) return false;
-      if (&slot == &own) return true;
-      if (!is_thorough && !is_simulated() && size == 1 && queue.ready.size() == 1 &&
-          owner_takes_it_soon(thread, queue))
-        return false;
-      own.victim = slot.position;
-      return true;
-    };
-    const auto has_work_or_post = [&](const Slot& slot) {
-      return (wanted.starts(level) && own.queue(level).forks.size() != 0) || has_work(slot);
-    };
-    if (has_work(own) || visit_victims(own, is_thorough, has_work_or_post)) return true;
+    if (look_for_victim(thread, {level, wanted.starts(level), is_thorough})) return true;
   }
   return false;
 }
@@ -284,7 +157,7 @@ Found find_work(Thread& thread, HasFiber has_fiber) {
       Work* found = is_streak_over(own, level) ? take_overdue(own, level, starts_jobs) : nullptr;
       if (found == nullptr) found = take_own(own.queue(level), starts_jobs);
       // Before it settles for less urgent work, it makes sure that there is none of this level.
-      if (found == nullptr) found = steal(thread, level, starts_jobs, levels != 0);
+      if (found == nullptr) found = steal(thread, {level, starts_jobs, levels != 0});
       if (found != nullptr) may_extend_streak(own, level);
       return found;
     });
