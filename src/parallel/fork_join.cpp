@@ -17,7 +17,9 @@ void lend_to_helpers(void* latch, Lender& lender) {
   if (lender.priority() < urgency_of(call.level()) && lender.mark(call)) lender.reach_started();
 }
 
-std::uint64_t lineage_within(const Latch* call) { return call != nullptr ? call->lineage | call->bloom_bit() : 0; }
+std::uint64_t lineage_within(const Latch* call) {
+  return call != nullptr ? call->lineage | call->bloom_bit() : 0;
+}
 
 /// A whole call, for a caller that may not run it.
 struct Delegated : ForkJoin, Work {
@@ -128,11 +130,12 @@ void ForkJoin::wait_for_helpers(Fiber& caller, const Slot* origin, const char* n
     Found nested;
     if (caller.thread->entered) {
       const Registry& registry = caller.thread->slot->registry;
+      const Stopwatch stopwatch;
       const auto has_news = [&] { return (state & done) != 0; };
       const auto look = [&] {
         nested = steal_nested(caller, origin);
         if (nested.work != nullptr || state != 0) return true;
-        pause_between_looks(registry, has_news);
+        pause_between_looks(registry, stopwatch.elapsed(), has_news);
         return has_news();
       };
       spin_until(spin_limit(registry, SpinBudget::longest), look);

@@ -24,7 +24,7 @@ namespace {
 constexpr Nanoseconds shortest_piece = 700;
 constexpr Nanoseconds longest_piece = 10'000;
 constexpr Nanoseconds worth_a_steal = 3'500;  // With less left, a thief would end later than the owner.
-constexpr Nanoseconds worth_a_share = 1'500;
+constexpr Nanoseconds worth_a_share = 700;
 constexpr Nanoseconds worth_a_wake_up = 10'000;
 
 /// Its Work is its invitation. One that has been dealt is first queued for want of an owner.
@@ -61,22 +61,32 @@ struct alignas(platform::cache_line) Part : Work {
 
 class SharedLoop : ForkJoin {
  public:
-  // The last call of the same body may have been another loop altogether, so it can only make pieces smaller,
-  // and only so far. That is for loops whose cost sits in a few late items.
+  // The last call of the same body may have been another loop altogether, so it has little say. It can make
+  // pieces smaller, for loops whose cost sits in a few late items; and the first larger, up to a sixteenth of
+  // a thread's share.
   SharedLoop(Fiber& caller, const Pieces& pieces, Units units, Level level)
       : ForkJoin(caller, level), pieces_(pieces), root_(accept, *this, nullptr, units, 1) {
-    const float most_pieces = 2048.0F * static_cast<float>(outline.workers + 1);
-    const float count = std::clamp(pieces.body().history->time / (2 * shortest_piece), 1.0F, most_pieces);
-    largest_piece_ = static_cast<std::uint32_t>(static_cast<float>(pieces.all().size()) / count) + 1;
+    const unsigned threads = outline.workers + 1;
+    const auto count = static_cast<std::uint32_t>(std::clamp(
+        pieces.body().history->time / (2 * shortest_piece), 1.0F, 2048.0F * static_cast<float>(threads)));
+    largest_piece_ = pieces.all().size() / count + 1;
+    const std::uint32_t sixteenth = std::min(units.size() / (16 * threads), largest_piece_);
+    const Nanoseconds its_time = guess_unit_time() * static_cast<float>(sixteenth);
+    if (its_time > 0 && its_time < shortest_piece) root_.piece_size = sixteenth;
   }
 
   void lead(Fiber& caller) {
     const Slot& origin = *caller.thread->slot;
-    const Stopwatch stopwatch;
     deal_to_searchers(caller);
-    work_on(caller, root_, false);
-    take_back_invitations(caller, false);
-    wait_for_helpers(caller, &origin, pieces_.name());
+    offer(*caller.thread->slot, root_, bloom_bit());
+    const Stopwatch stopwatch;
+    run_pieces(caller, root_, false, stopwatch);
+    // With the last count, it has nobody to tell.
+    if (root_.pending != 1) {
+      release(caller, root_);
+      take_back_invitations(caller, false);
+      wait_for_helpers(caller, &origin, pieces_.name());
+    }
 
     // Stored only when it has really changed, because many threads may be running the same body.
     Relaxed<float>& last_time = pieces_.body().history->time;
@@ -162,23 +172,18 @@ class SharedLoop : ForkJoin {
     return &cut;
   }
 
-  void work_on(Fiber& self, Part& part, bool may_step_aside) {
-    offer(*self.thread->slot, part, bloom_bit());
-    run_pieces(self, part, may_step_aside);
-    release(self, part);
-  }
-
   // False if it has stepped aside. It then leaves its invitations on offer, for the caller if nobody else.
-  bool run_pieces(Fiber& self, Part& part, bool may_step_aside) {
-    Stopwatch stopwatch;
+  bool run_pieces(Fiber& self, Part& part, bool may_step_aside, Stopwatch stopwatch = {}) {
     std::uint32_t size = part.piece_size;
     for (Units rest;;) {
       const Units piece = part.take(rest, [size](Units& units) { return units.cut_front(size); });
       if (piece.size() == 0) return true;
       if (rest.size() == 0) withdraw_invitation(self, part);
-      if (!pieces_.run(self, piece)) {
+      const bool goes_on = pieces_.run(self, piece);
+      if (rest.size() == 0) return true;
+      if (!goes_on) {
         size = ~0U;  // The rest is skipped, so take it all at once.
-      } else if (rest.size() != 0) {
+      } else {
         size = next_size(self, part, piece, rest, stopwatch.lap());
       }
       if (rest.size() > 1 && has_been_lent(self)) [[unlikely]] {
@@ -226,7 +231,7 @@ class SharedLoop : ForkJoin {
     const std::uint32_t size = std::max(static_cast<std::uint32_t>(wanted), 1U);
     part.piece_size = size;
 
-    if (&part == &root_ && !has_measured_ && time > shortest_piece / 2)
+    if (&part == &root_ && !has_measured_ && (time > shortest_piece / 2 || size >= rest.size()))
       note_cost(*self.thread->slot, unit_time);
     return size;
   }

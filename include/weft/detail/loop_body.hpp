@@ -15,7 +15,7 @@ namespace weft::detail {
 /// altogether.
 struct LoopHistory {
   Relaxed<float> time{1e9F};  // From start to end.
-  Relaxed<float> item_time;
+  Relaxed<float> item_time;   // 0 until it is known.
 };
 
 struct LoopBody {

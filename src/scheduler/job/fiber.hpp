@@ -116,7 +116,8 @@ inline Priority known_urgency(const Fiber& self) {
 /// Runs code under other floating-point modes than the fiber's present ones.
 class BorrowedFloatModes {
  public:
-  explicit BorrowedFloatModes(platform::FloatModes wanted, const platform::FloatModes::Saved& own = {}) : own_(own), differ_(wanted != own_) {
+  explicit BorrowedFloatModes(platform::FloatModes wanted, const platform::FloatModes::Saved& own = {})
+      : own_(own), differ_(wanted != own_) {
     if (differ_) wanted.apply();
   }
   BorrowedFloatModes(const BorrowedFloatModes&) = delete;

@@ -57,7 +57,9 @@ class StealBackoff {
 
   /// How long to leave a lone ready fiber to the thread that woke it.
   Nanoseconds patience() const { return patience_; }
+  bool has_seen_a_hand_off() { return std::exchange(saw_hand_off_, false); }
   void note_patience(bool owner_took_it) {
+    saw_hand_off_ = owner_took_it;
     patience_ = owner_took_it ? std::min(patience_ * 2, longest) : least_patience;
   }
 
@@ -84,6 +86,7 @@ class StealBackoff {
   Nanoseconds delay_ = 0;
   Nanoseconds patience_ = least_patience;
   bool waited_ = false;
+  bool saw_hand_off_ = false;
   bool expects_a_deal_ = false;
 };
 

@@ -4,7 +4,8 @@ namespace weft::detail {
 
 bool keeps_successor(Fiber& self, Found successor, const JobGroup* group) {
   Slot& own = *self.thread->slot;
-  if (successor.work->group == group && !should_step_aside(self, self.level) && !is_perturbed(own, 2)) return true;
+  if (successor.work->group == group && !should_step_aside(self, self.level) && !is_perturbed(own, 2))
+    return true;
   requeue(own, *successor.work, priority_of(successor.level));
   return false;
 }

@@ -293,8 +293,9 @@ void yield(Fiber& self) {
 bool assist_one(Fiber& self) { return self.pins == 0 && lend_thread_for_one_job(self, false); }
 
 void abort_waiting_for_itself(const Job& job) {
-  abort_with(Misuse::wait_misuse, {describe(&job), " waits for itself: for its own handle, counter, scope or ",
-                                   "graph, which cannot finish before it does. Wait from outside the job."});
+  abort_with(Misuse::wait_misuse,
+             {describe(&job), " waits for itself: for its own handle, counter, scope or ",
+              "graph, which cannot finish before it does. Wait from outside the job."});
 }
 
 }  // namespace weft::detail

@@ -60,7 +60,8 @@ WEFT_ALWAYS_INLINE Work* take_oldest(StealDeque<Capacity>& deque) {
 }
 
 // Goes round the level's deques, or so many of them, from where it left off.
-Work* take_in_turn(Slot& own, Level level, bool starts_jobs, unsigned most = ~0U, const JobDeque* but = nullptr) {
+Work* take_in_turn(Slot& own, Level level, bool starts_jobs, unsigned most = ~0U,
+                   const JobDeque* but = nullptr) {
   constexpr unsigned deques_per_slot = 3;
   const std::span<Slot> slots = own.registry.slots();
   const auto deques = static_cast<unsigned>(slots.size()) * deques_per_slot;
@@ -87,7 +88,8 @@ Work* take_in_turn(Slot& own, Level level, bool starts_jobs, unsigned most = ~0U
 Work* take_overdue(Slot& own, Level level, bool starts_jobs) {
   constexpr unsigned most_deques = 12;
   LocalQueue& queue = own.queue(level);
-  // A backlog that keeps shrinking will soon be gone, and taking it in order keeps the pools' blocks in order.
+  // A backlog that keeps shrinking will soon be gone, and taking it in order keeps the pools' blocks in
+  // order.
   const std::int64_t backlog = queue.jobs.size();
   const bool is_shrinking =
       backlog < std::exchange(own.backlogs[static_cast<unsigned>(level)], backlog) - longest_streak / 2;
@@ -198,7 +200,7 @@ bool sees_work(Thread& thread) { return look_for_work(thread, true); }
 
 // Reading the clock costs as much as a tiny job, so among those it is read only now and then.
 WEFT_NOINLINE void keep_time(Thread& thread) {
-  constexpr unsigned tiny_jobs_in_a_row = 8;
+  constexpr unsigned tiny_jobs_in_a_row = 16;
   constexpr Nanoseconds time_for_tiny_jobs = 2'500;
   const std::uint64_t before = std::exchange(thread.clock, platform::ticks());
   const bool are_tiny = static_cast<float>(thread.clock - before) * nanoseconds_per_tick < time_for_tiny_jobs;

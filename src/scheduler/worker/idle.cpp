@@ -41,8 +41,17 @@ bool search(Thread& thread) {
       registry.idle.sleepers() + registry.idle.count_searchers(without_a_core + 1) <= without_a_core)
     return false;
 
-  if (!spin_until(limit, [&] { return limit > 0 && (pause_between_looks(registry, is_called), look()); }))
-    return false;
+  const Stopwatch stopwatch;
+  const auto pause_and_look = [&] {
+    pause_between_looks(registry, stopwatch.elapsed(), is_called);
+    return look();
+  };
+  while (limit == 0 || !spin_until(limit, pause_and_look)) {
+    // While jobs hand a thread to each other, each hand-off would wake the last searcher again.
+    const bool stays = limit != 0 && own.backoff.has_seen_a_hand_off() && !registry.settings.spin &&
+                       without_a_core == 0 && registry.idle.count_searchers(2) == (thread.is_worker ? 1 : 0);
+    if (!stays) return false;
+  }
   own.spin_budget.note_success();
   return true;
 }
@@ -106,11 +115,13 @@ Nanoseconds spin_limit(const Registry& registry, Nanoseconds usual) {
   return fixed ? std::chrono::duration<float, std::nano>(*fixed).count() : usual;
 }
 
-// The more threads may be looking, the less often each should: a look costs a busy queue's owner a miss.
-void pause_between_looks(const Registry& registry, FunctionRef<bool()> is_called) {
-  constexpr Nanoseconds pause_for_each_thread = 8;
+// A look costs a busy queue's owner a miss. So the more threads may be looking, and the longer it has been in
+// vain, the less often each does.
+void pause_between_looks(const Registry& registry, Nanoseconds so_far, FunctionRef<bool()> is_called) {
+  constexpr Nanoseconds pause_for_each_thread = 8, long_pause = 500;
   if (registry.settings.threads_without_a_core() != 0) return platform::yield_thread();
-  spin_until(pause_for_each_thread * (static_cast<float>(registry.settings.worker_count) - 1), is_called);
+  const Nanoseconds least = pause_for_each_thread * (static_cast<float>(registry.settings.worker_count) - 1);
+  spin_until(std::max(least, std::min(so_far / 16, long_pause)), is_called);
 }
 
 void serve(Thread& thread, const SchedulerStack::Terms& terms, WorkerWatch& watch) {

@@ -31,6 +31,6 @@ void serve(Thread& thread, const SchedulerStack::Terms& terms, WorkerWatch& watc
 Nanoseconds spin_limit(const Registry& registry, Nanoseconds usual);
 
 /// Between two looks of a thread that spins.
-void pause_between_looks(const Registry& registry, FunctionRef<bool()> is_called);
+void pause_between_looks(const Registry& registry, Nanoseconds so_far, FunctionRef<bool()> is_called);
 
 }  // namespace weft::detail

@@ -119,7 +119,8 @@ bool owner_takes_it_soon(Thread& thread, const LocalQueue& queue, std::int64_t h
 bool is_worth_a_steal(Thread& thread, const Slot& victim, Search search) {
   const LocalQueue& queue = victim.queue(search.level);
   if (search.is_thorough || is_simulated()) return queue.size(search.starts_jobs) != 0;
-  if (search.starts_jobs && (has_forks_to_steal(queue) || has_jobs_to_steal(*thread.slot, victim, search.level)))
+  if (search.starts_jobs &&
+      (has_forks_to_steal(queue) || has_jobs_to_steal(*thread.slot, victim, search.level)))
     return true;
   const std::int64_t head = queue.ready.head();
   const std::int64_t ready = queue.ready.size();
