@@ -23,6 +23,7 @@ struct CounterState : JobGroup {
   Relaxed<int> least_urgent{-1};     // The Priority of its raw jobs, if it has had any.
   Relaxed<std::uint64_t> coroutine;  // The last that has run raw jobs on it, as its Job has it.
   WaitQueue queue;
+  Atomic<std::int64_t> ended{0};  // Raw jobs that are about to be taken off the count.
 };
 }  // namespace detail
 

@@ -1,6 +1,7 @@
 // Waiting for another thread that is a few instructions from being done.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 
 #include "platform/cpu.hpp"
@@ -21,10 +22,18 @@ class Backoff {
     }
   }
 
+  /// After a compare-exchange has lost. If many threads retried at once, hardly any would get through.
+  WEFT_NOINLINE void pause_after_collision() {
+    constexpr unsigned most_doublings = 8;
+    const unsigned most = 2U << std::min(collisions_++, most_doublings);
+    for (auto left = platform::ticks() * 0x9E37'79B9U / 4096 % most; left > 0; --left) platform::cpu_relax();
+  }
+
  private:
   static constexpr unsigned spins_before_yielding = 128;
 
   unsigned pauses_ = 0;
+  unsigned collisions_ = 0;
 };
 
 /// For short sections that never wait. It belongs to no thread, and costs one atomic exchange.

@@ -67,6 +67,18 @@ WEFT_NOINLINE void ForkJoin::show_lineage(LocalQueue& queue, std::uint64_t bits)
   queue.fork_lineage = queue.forks.size() != 0 ? queue.fork_lineage | bits : bits;
 }
 
+// Its caller may have missed it meanwhile, and blocked. The lock keeps the calls of queued forks alive.
+WEFT_NOINLINE void ForkJoin::put_back(Slot& own, Work& fork) {
+  LocalQueue& queue = own.queue(level_);
+  push(own, queue.forks, fork, level_);
+  if (own.registry.blocked_callers == 0) return;
+  const std::lock_guard lock(queue.forks);
+  queue.forks.take_oldest_if([&](const JobGroup* call) {
+    wake_blocked_callers(own.registry, const_cast<Latch&>(static_cast<const Latch&>(*call)));
+    return false;
+  });
+}
+
 void ForkJoin::post(Slot& worker, Work& fork) {
   LocalQueue& queue = worker.queue(level_);
   const std::uint64_t bits = lineage | bloom_bit();

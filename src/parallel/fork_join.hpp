@@ -58,7 +58,12 @@ class ForkJoin : public Latch {
 
   /// The thread's newest fork, if that is this call's.
   WEFT_ALWAYS_INLINE Work* take_back(Slot& own) {
-    return pop_member(own, own.queue(level_).forks, level_, this);
+    Work* const fork = own.queue(level_).forks.pop(this);
+    if (fork == nullptr || fork->group == this) [[likely]] {
+      return fork;
+    }
+    put_back(own, *fork);
+    return nullptr;
   }
 
   /// For the caller: returns once the latch is `done`. `origin` is the slot on which it made its first offer.
@@ -82,6 +87,7 @@ class ForkJoin : public Latch {
 
  private:
   static void show_lineage(LocalQueue& queue, std::uint64_t bits);
+  void put_back(Slot& own, Work& fork);
   Found steal_nested(Fiber& caller, const Slot* origin);
   void block(Fiber& caller, const Slot* origin, const WaitReason& reason, Found& nested);
 

@@ -139,7 +139,7 @@ class SharedLoop : ForkJoin {
     part.pending.store(static_cast<std::uint16_t>(2 + deal.teams().size()), std::memory_order_relaxed);
     Units units = part.peek();
     deal.share_out(units, guess_unit_time(), [&](Team team, Units share) {
-      Part& cut = make_in<Part>(own, accept, static_cast<JobGroup&>(*this), &part, share, 1U);
+      Part& cut = make_in<Part>(own, accept, static_cast<JobGroup&>(*this), &part, share, +part.piece_size);
       cut.dealt_to = team;
       post(own.registry.worker_slots()[team.leader()], cut);
     });

@@ -19,6 +19,24 @@ bool was(const Node& node, Outcome outcome, bool ran) {
   return node.outcome() == outcome && node.ran() == ran;
 }
 
+TEST_P(Graphs, ANodeWaitsForAnyNumberOfPredecessorsAndARunForAnyNumberOfSinks) {
+  for (const std::size_t width : {31U, 32U, 33U, 500U}) {
+    std::vector<int> runs(2 * width);
+    int round = 0;
+    TaskGraph graph;
+    const Node middle = graph.add(
+        [&] { EXPECT_EQ(std::ranges::count(runs, round), static_cast<std::ptrdiff_t>(width)) << width; });
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+      const Node node = graph.add([&runs, i] { ++runs[i]; });
+      i % 2 == 0 ? node.before(middle) : node.after(middle);
+    }
+    for (round = 1; round <= 3; ++round) {
+      ASSERT_EQ(graph.run(), Outcome::done);
+      ASSERT_EQ(runs, std::vector(2 * width, round));
+    }
+  }
+}
+
 TEST_P(Graphs, TheDiamondOrdersItselfFromItsDataRunAfterRun) {
   Tracked<int> a("a", 0);
   Tracked<int> b("b", 0);

@@ -1,4 +1,8 @@
 // Finishing a job that has dependents and waiters, on the whole scheduler.
+#include <array>
+#include <memory>
+
+#include "flow/graph/countdowns.hpp"
 #include "small_scheduler.hpp"
 #include "weft/future.hpp"
 #include "weft/schedule.hpp"
@@ -33,6 +37,48 @@ const Check two_predecessors("completion.two_predecessors", whole_scheduler, [] 
         weft::schedule({.after = {first, second}}, [&] { sum.add(left.get() + right.get()); });
     require(last.wait() == Outcome::done && sum.get() == 3);
   });
+});
+
+// 32 predecessors make a tree. Most have ended by the time that the two threads start.
+const Check node_tree("completion.count_of_a_node_with_many_predecessors", {5'000, 2}, [] {
+  using weft::detail::NodeRecord;
+  static constexpr weft::detail::NodeType type{};
+  const auto node_at = [](std::uint32_t index) {
+    NodeRecord node(type);
+    node.index = index;
+    return node;
+  };
+  weft::detail::Countdowns counts;
+  NodeRecord last = node_at(0);
+  last.predecessors = 32;
+  counts.clear(1);
+  counts.add(last);
+  for (std::uint32_t index = 0; index < 32; ++index) counts.expect(node_at(index), last);
+  const std::uint32_t rival = choose(2) == 0 ? 1 : 16;  // Of another branch than 0, or the same.
+  for (std::uint32_t index = 1; index < 32; ++index)
+    require(index == rival || !counts.meet(node_at(index), last));
+
+  Plain left, right, runs;
+  const auto end = [&](std::uint32_t index, Plain& result) {
+    result.add(1);
+    if (counts.meet(node_at(index), last)) runs.add(left.get() + right.get());
+  };
+  {
+    const Thread other([&] { end(rival, right); });
+    end(0, left);
+  }
+  require(runs.get() == 2);
+});
+
+const Check raw_jobs("counter.raw_jobs_end_together", whole_scheduler, [] {
+  const SmallScheduler scheduler(3);
+  std::array<Plain, 3> results;
+  auto counter = std::make_unique<jobs::Counter>();
+  for (Plain& result : results)
+    jobs::run({[](void* own) { static_cast<Plain*>(own)->add(1); }, &result}, counter.get());
+  counter->wait();
+  counter.reset();
+  for (const Plain& result : results) require(result.get() == 1);
 });
 
 const Check fan_out("completion.two_dependents_and_a_waiter", whole_scheduler, [] {

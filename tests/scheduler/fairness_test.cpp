@@ -1,7 +1,9 @@
 // What a waiting thread may pick up, and that nobody starves within a priority.
 #include <array>
 #include <atomic>
+#include <chrono>
 #include <mutex>
+#include <thread>
 
 #include "support/fixture.hpp"
 
@@ -198,6 +200,57 @@ void expect_no_starving(const std::function<void(const Action& victim)>& make_ru
     if (worker_count() != 0) block_until([&] { return hog.stopped.load(); });
     wait_all();
     EXPECT_LT(hog.rounds, Hog::most_rounds) << way.name;
+  }
+}
+
+// The thread's own backlog rises and falls, while two other queues never run dry.
+TEST(StarvingWithOneWorker, NotBeneathABacklogThatComesAndGoes) {
+  constexpr int children = 120, backlog = 1'000;
+  for (int phase = 0; phase < 360; phase += 30) {
+    const CheckedScheduler scheduler(1);
+    std::atomic<bool> has_started = false, may_go_on = false;
+    std::atomic<int> newer = 0, newer_before_victim = -1;
+    const Action frame = [&] {
+      if (newer_before_victim >= 0) return;
+      schedule(frame);
+      for (int job = 1; job < children; ++job) schedule([&] { ++newer; });
+    };
+    schedule([&] {
+      has_started = true;
+      block_until([&] { return may_go_on.load(); });
+      schedule([] {});
+      schedule([&] { newer_before_victim = newer.load(); });
+      schedule(frame);
+      for (int job = 0; job < phase; ++job) schedule([] {});
+    });
+    block_until([&] { return has_started.load(); });
+    const auto fill = [] {
+      for (int job = 0; job < backlog; ++job) schedule([] {});
+    };
+    fill();
+    std::thread(fill).join();
+    may_go_on = true;
+    block_until([&] { return newer_before_victim >= 0; });
+    wait_all();
+    EXPECT_LT(newer_before_victim, 5'000) << phase;
+  }
+}
+
+TEST(StarvingWithoutWorkers, NotATimerBehindLongJobsThatFollowTinyOnes) {
+  using namespace std::chrono_literals;
+  for (int tiny = 100; tiny < 116; ++tiny) {
+    const CheckedScheduler scheduler(0);
+    int long_jobs = 0, long_jobs_before_waking = -1;
+    schedule({.priority = Priority::high}, [&] {
+      this_job::sleep_for(2ms);
+      long_jobs_before_waking = long_jobs;
+    });
+    JobHandle last;
+    for (int job = 0; job < tiny; ++job) last = schedule({.after = last}, [] {});
+    for (int job = 0; job < 3; ++job)
+      last = schedule({.after = last}, [&] { ++long_jobs, std::this_thread::sleep_for(3ms); });
+    wait_all();
+    EXPECT_LE(long_jobs_before_waking, 1) << tiny;
   }
 }
 

@@ -44,6 +44,7 @@ struct NodeRecord : Work {
   // What compiling the graph works out.
   bool shares_a_successor = false;  // With another node. If not, its successors need no counting.
   std::uint32_t predecessors = 0;
+  std::uint32_t tree = 0;  // See src/flow/graph/countdowns.hpp.
   std::uint32_t first_successor = 0;
   std::uint32_t successor_count = 0;
 

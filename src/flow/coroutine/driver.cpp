@@ -71,7 +71,7 @@ class Driving {
         queue_(stack.innermost->place.queue.get()),
         priority_(stack.innermost->place.priority),
         entered_(self, &job_, priority_) {
-    record_.runner = &self;
+    if (record_.only_part != nullptr) record_.runner = &self;  // Branches would all write to one word.
   }
 
   /// Gives the stack at the job's base if that has ended.
@@ -197,7 +197,7 @@ class Driving {
   CoroutineStack* fork(Fork& fork) {
     const std::span branches(fork.branches, fork.count);
     if (branches.empty()) return join(fork);
-    record_.only_part = nullptr;
+    if (record_.only_part != nullptr) record_.only_part = nullptr;
     if (shields_callees(*fork.parent->innermost)) {
       for (CoroutineStack& branch : branches) branch.innermost->is_shielded = true;
     }

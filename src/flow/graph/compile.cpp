@@ -229,16 +229,18 @@ void report_unknown_nodes(Graph& graph) {
 
 void prepare_nodes_to_run(Graph& graph) {
   Plan& plan = graph.plan;
-  graph.plan.unmet.clear();
-  graph.plan.unmet.reserve(graph.nodes.size());
+  plan.unmet.clear(graph.nodes.size());
   for (NodeRecord* const node : graph.nodes) {
-    // Relaxed: starting a run publishes it.
-    graph.plan.unmet.emplace_back(node->predecessors);
+    plan.unmet.add(*node);
     node->longest_path = 0;
     if (node->priority != NodeRecord::no_priority)
       plan.least_urgent = std::max(plan.least_urgent, static_cast<Priority>(node->priority));
     if (node->predecessors == 0) plan.roots.push_back(node);
-    if (node->successor_count == 0) ++plan.sink_count;
+    if (node->successor_count == 0) plan.unmet.expect_sink(*node);
+  }
+  if (!plan.unmet.has_trees()) return;
+  for (const NodeRecord* const node : graph.nodes) {
+    for (const NodeRecord* const successor : plan.successors_of(*node)) plan.unmet.expect(*node, *successor);
   }
 }
 
@@ -253,7 +255,6 @@ void compile(Graph& graph) {
   plan.roots.clear();
   plan.footprint.uses.clear();
   graph.last_access_set_is_footprint = false;
-  plan.sink_count = 0;
   plan.least_urgent = Priority::high;
   graph.ready.forget();
 

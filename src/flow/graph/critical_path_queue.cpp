@@ -22,6 +22,9 @@ constexpr Nanoseconds node_worth_heaps_per_thread = 1'000;
 constexpr Nanoseconds node_always_worth_heaps = 25'000;
 constexpr unsigned threads_per_heap = 8;
 
+// Paths that differ by less count as equal, or every thread would go to the same heap.
+constexpr float clearly_longer = 1.02F;
+
 // Up to this size, a first run is timed on spec. A larger graph must first show that it is slow.
 constexpr std::size_t small_graph = 1024;
 
@@ -93,13 +96,29 @@ void CriticalPathQueue::add(NodeRecord& node, unsigned hint) {
   heap.top = heap.entries.front().longest_path;
 }
 
-// There is an entry for each caller, though others may take the ones that it sees.
-NodeRecord& CriticalPathQueue::take_best() {
-  for (Backoff backoff;; backoff.pause()) {
-    Heap& heap = *std::ranges::max_element(std::span(heaps_).first(heap_count_), {},
-                                           [](const Heap& each) -> Nanoseconds { return each.top; });
-    const std::lock_guard lock(heap.lock);
-    if (heap.entries.empty()) continue;
+// There is an entry for each caller, though others may take the ones that it sees. It passes over a heap that
+// another thread is at, since that one is about to take its best.
+NodeRecord& CriticalPathQueue::take_best(unsigned hint) {
+  Backoff backoff;
+  for (unsigned passed_over = 0;;) {
+    unsigned best_heap = heap_count_;
+    Nanoseconds longest = nothing;
+    for (unsigned turn = 0; turn < heap_count_; ++turn) {
+      const unsigned index = (hint + turn) % heap_count_;
+      const Nanoseconds top = (passed_over >> index & 1U) == 0 ? +heaps_[index].top : nothing;
+      if (top <= longest * (longest > 0 ? clearly_longer : 1)) continue;
+      longest = top;
+      best_heap = index;
+    }
+    if (best_heap == heap_count_) {
+      passed_over = 0;
+      backoff.pause();
+      continue;
+    }
+    passed_over |= 1U << best_heap;
+    Heap& heap = heaps_[best_heap];
+    const std::unique_lock lock(heap.lock, std::try_to_lock);
+    if (!lock || heap.entries.empty()) continue;
     std::ranges::pop_heap(heap.entries, {}, &Entry::longest_path);
     NodeRecord& best = *heap.entries.back().node;
     heap.entries.pop_back();

@@ -30,10 +30,10 @@ class CriticalPathQueue {
 
   void note_time(NodeRecord& node, Nanoseconds time) const;
 
-  /// Threads should differ in their `hint`.
+  /// Calls that may come together should differ in their `hint`.
   void add(NodeRecord& node, unsigned hint);
   /// Once for each add().
-  NodeRecord& take_best();
+  NodeRecord& take_best(unsigned hint);
 
  private:
   struct Entry {

@@ -19,7 +19,6 @@ struct GraphRun;
 struct Execution {
   Priority priority = Priority::normal;
   Access access;  // Of every node, but for its index.
-  alignas(platform::cache_line) Atomic<std::uint32_t> unfinished_sinks{0};
 };
 
 struct Graph : RunParts, Structure {

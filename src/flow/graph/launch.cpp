@@ -51,8 +51,6 @@ NodeRecord* begin_run(Fiber& self, GraphRun& run, Priority priority) {
   execution.access.is_node = true;
   if (graph.declarations) graph.declarations->holder = run.access_set.get();
   graph.errors.begin_run(*run.access_set);
-  execution.unfinished_sinks.store(graph.plan.sink_count,
-                                   std::memory_order_relaxed);  // The queues publish it.
   graph.ready.begin_run(graph);
   return release_roots(self, graph, priority);
 }

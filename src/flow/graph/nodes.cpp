@@ -1,6 +1,5 @@
 #include "flow/graph/nodes.hpp"
 
-#include <atomic>
 #include <utility>
 
 #include "scheduler/hooks/observer.hpp"
@@ -26,16 +25,6 @@ bool is_in_heaps(const Graph& graph, const NodeRecord& node) {
 WEFT_NOINLINE void queue_node(Fiber& self, const Graph& graph, NodeRecord& node) {
   if (is_bound(node)) return node.thread->push(self, node);
   spawn(EnterGuard(self).slot(), node, priority_of(graph, node));
-}
-
-// Says whether that was the node's last unmet predecessor.
-WEFT_ALWAYS_INLINE bool meet_predecessor(Graph& graph, const NodeRecord& node) {
-  Atomic<std::uint32_t>& unmet = graph.plan.unmet[node.index].count;
-  // Acquire and release pair with each other, and carry what every predecessor wrote to the last. That one
-  // sets the count for the next run, which a later release publishes.
-  if (unmet.fetch_sub(1, std::memory_order_acq_rel) != 1) return false;
-  unmet.store(node.predecessors, std::memory_order_relaxed);
-  return true;
 }
 
 WEFT_NOINLINE void record_result(Graph& graph, NodeRecord& node, const JobResult& result, bool ran) {
@@ -89,7 +78,7 @@ WEFT_ALWAYS_INLINE void prefetch_what_follows(const Graph& graph, const NodeReco
   // NOLINTEND(performance-no-int-to-ptr)
   if (node.successor_count < 2) return;
   for (const NodeRecord* const successor : graph.plan.successors_of(node).first(2))
-    platform::prefetch_to_write(&graph.plan.unmet[successor->index]);
+    graph.plan.unmet.prefetch(*successor);
 }
 
 // Keeps whichever of the two has the longer path, if the caller may run it, and queues the other.
@@ -117,17 +106,17 @@ NodeRecord* release_roots(Fiber& self, Graph& graph, Priority priority) {
 Work* run_node(Work& work, Fiber& self, Priority priority) {
   auto& graph = static_cast<Graph&>(*work.group);
   auto& queued = static_cast<NodeRecord&>(work);
-  NodeRecord& node = is_in_heaps(graph, queued) ? graph.ready.take_best() : queued;
+  NodeRecord& node = is_in_heaps(graph, queued) ? graph.ready.take_best(self.slot) : queued;
   prefetch_what_follows(graph, node);
   call_node(self, graph, node);
   if (node.successor_count == 0)
-    return --graph.execution.unfinished_sinks == 0 ? finish_run(self, graph, priority) : nullptr;
+    return graph.plan.unmet.meet_sink(node) ? finish_run(self, graph, priority) : nullptr;
 
   NodeRecord* kept = nullptr;
   const bool must_count = node.shares_a_successor;
   for (NodeRecord* const successor : graph.plan.successors_of(node)) {
-    if (must_count && !meet_predecessor(graph, *successor)) continue;
-    if (is_in_heaps(graph, *successor)) graph.ready.add(*successor, self.slot);
+    if (must_count && !graph.plan.unmet.meet(node, *successor)) continue;
+    if (is_in_heaps(graph, *successor)) graph.ready.add(*successor, successor->index);
     keep_or_queue(self, graph, successor, kept, priority);
   }
   return kept;

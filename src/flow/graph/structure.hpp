@@ -8,6 +8,7 @@
 
 #include "flow/data/declarations.hpp"
 #include "flow/graph/arena.hpp"
+#include "flow/graph/countdowns.hpp"
 #include "weft/graph.hpp"
 
 namespace weft::detail {
@@ -36,15 +37,6 @@ struct Conflicts {
   PoolVector<Join> joins;
 };
 
-/// A node's unmet predecessors. These lie apart from the nodes, so that a run only reads those, and so that
-/// neighbours share a cache miss.
-struct Unmet {
-  explicit Unmet(std::uint32_t predecessors) : count(predecessors) {}
-  Unmet(const Unmet& other) : count(other.count.load()) {}
-
-  Atomic<std::uint32_t> count;
-};
-
 /// A graph in the flat form that runs use.
 struct Plan {
   std::span<NodeRecord* const> successors_of(const NodeRecord& node) const {
@@ -57,8 +49,7 @@ struct Plan {
   PoolVector<NodeRecord*> successors;         // Of each node in turn; first those of its explicit edges.
   PoolVector<std::uint32_t> explicit_counts;  // For each node. Empty if there are no derived edges.
   PoolVector<NodeRecord*> roots;
-  PoolVector<Unmet> unmet;  // For each node.
-  std::uint32_t sink_count = 0;
+  Countdowns unmet;
   Priority least_urgent = Priority::high;  // Of the nodes that have a priority of their own.
   Declarations footprint;                  // All the nodes' uses, as one job would declare them.
   Arena joins;

@@ -24,6 +24,12 @@ struct ZeroCallback : Waiter {
   Priority priority = Priority::normal;
 };
 
+// Combining: of jobs that end together, the first counts them all off, and the others need not retry. The
+// counter outlives every use of `ended`, since it has yet to be told of that job.
+bool count_off(CounterState& counter) {
+  return counter.ended++ != 0 || countdown::add(counter.queue, -counter.ended.exchange(0), 0);
+}
+
 Work* run_raw_job(Work& work, Fiber& self, Priority) {
   auto& record = static_cast<RawJob&>(work);
   const Priority priority = record.priority;
@@ -40,7 +46,7 @@ Work* run_raw_job(Work& work, Fiber& self, Priority) {
   Slot& own = *self.thread->slot;
   own.stats.jobs_run += 1;
   destroy_in(own, record);
-  if (counter != nullptr && !countdown::add(counter->queue, -1, 0)) {
+  if (counter != nullptr && !count_off(*counter)) {
     abort_with(Misuse::counter_misuse, {"The end of ", named("job", name), " drives its counter below zero. ",
                                         "A job takes itself off its counter; do not decrement for it."});
   }

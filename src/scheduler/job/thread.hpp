@@ -35,6 +35,7 @@ struct Thread {
   Handover handover;
   std::uint64_t clock = 0;  // In ticks, as of a few jobs ago at most.
   unsigned jobs_until_clock = 1;
+  bool has_timer_near = false;
   bool is_worker = false;
   bool simulated = false;
   bool searching = false;

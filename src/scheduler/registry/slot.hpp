@@ -57,7 +57,7 @@ struct alignas(platform::false_sharing_range) Slot {
   unsigned victim;                              // The position at which it last saw work.
   unsigned yields = 0;                          // Each favours another level.
   std::array<unsigned, level_count> streaks{};  // How often it has taken the newest work since the oldest.
-  std::array<std::int64_t, level_count> backlogs{};  // Its jobs at the end of the last streak.
+  std::array<std::int64_t, level_count> backlogs{};  // Its fewest jobs since it took its oldest.
   std::array<unsigned, level_count> next_in_turn{};  // The deque from which it last took the oldest.
   std::array<unsigned, level_count> misses{};        // Searches of a level that found it empty.
   Heap::Cache cache;

@@ -93,7 +93,18 @@ Lender::~Lender() {
   });
 }
 
+// A fiber that this misses reads the marks as it begins its wait.
+bool Lender::may_reach_a_wait() const {
+  platform::heavy_fence();  // Pairs with the light one in Published::replace().
+  bool is_found = false;
+  for_each_fiber(guard_.slot().registry, [&](const Fiber& fiber) {
+    is_found = is_found || (fiber.waiting.read() != nullptr && urgency_of(fiber.ready_level) > priority_);
+  });
+  return is_found;
+}
+
 void Lender::follow_waits() {
+  if (fibers_.empty() && holders_.empty() && !may_reach_a_wait()) return;  // So nobody need be stopped.
   const FrozenStacks frozen;
   while (must_scan_ || !fibers_.empty()) {
     if (fibers_.empty()) {

@@ -71,6 +71,7 @@ class Lender {
  private:
   Levels below_the_loan(Priority least_urgent) const { return down_to(least_urgent) & ~down_to(priority_); }
   void promote_from_rings(Levels levels);
+  bool may_reach_a_wait() const;
   void follow_waits();
   void scan();
   void follow(Fiber& fiber);

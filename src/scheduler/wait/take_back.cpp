@@ -15,7 +15,7 @@ Found find_member(Fiber& self, const JobGroup* group, Levels levels, bool search
   const auto pop_any = [&]() -> Found {
     for (Levels left = levels & own.registry.active_levels(); left != 0;) {
       const Level level = take_most_urgent(left);
-      if (Work* const job = pop_member(own, own.queue(level).jobs, level, group)) return {job, level};
+      if (Work* const job = pop_member(own, level, group)) return {job, level};
     }
     return {};
   };

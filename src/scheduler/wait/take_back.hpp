@@ -49,15 +49,14 @@ WEFT_ALWAYS_INLINE void run_in_place(Fiber& self, Found found, const JobGroup* g
   } while (found.work != nullptr && keeps_successor(self, found, group));
 }
 
-/// The thread's newest item in a deque, if that belongs to `group`.
-template <std::int64_t Capacity>
-WEFT_ALWAYS_INLINE Work* pop_member(Slot& own, StealDeque<Capacity>& deque, Level level,
-                                    const JobGroup* group) {
-  Work* const work = deque.pop(group);
+/// The thread's newest job of a level, if that belongs to `group`.
+WEFT_ALWAYS_INLINE Work* pop_member(Slot& own, Level level, const JobGroup* group) {
+  JobDeque& jobs = own.queue(level).jobs;
+  Work* const work = jobs.pop(group);
   if (work == nullptr || work->group == group) [[likely]] {
     return work;
   }
-  push(own, deque, *work, level);
+  requeue(own, *work, priority_of(level));
   return nullptr;
 }
 
@@ -94,9 +93,7 @@ WEFT_ALWAYS_INLINE void take_back(Fiber& self, const JobGroup* group, Level like
   do {
     if (should_give_way(self, likely)) return;
     Slot& own = *self.thread->slot;
-    Found found{
-        may_share_fiber(self, likely) ? pop_member(own, own.queue(likely).jobs, likely, group) : nullptr,
-        likely};
+    Found found{may_share_fiber(self, likely) ? pop_member(own, likely, group) : nullptr, likely};
     if (found.work == nullptr) found = find_member_to_take_back(self, group);
     if (found.work == nullptr) return;
     const BorrowedFloatModes modes(own.registry.float_modes, own_modes);

@@ -1,4 +1,4 @@
-// A WaitQueue as a count, whose waiters each have a target. Counters, scopes, loops and joins end by one.
+// A WaitQueue as a count, whose waiters each have a target. A jobs::Counter is one.
 #pragma once
 
 #include <cstdint>

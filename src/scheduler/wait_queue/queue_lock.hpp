@@ -32,6 +32,8 @@ WEFT_ALWAYS_INLINE bool try_change(WaitQueue& queue, const Change& change) {
                                          std::memory_order_acq_rel, std::memory_order_acquire)) {
       return true;
     }
+    backoff.pause_after_collision();
+    word = queue.word.load(std::memory_order_acquire);
   }
 }
 

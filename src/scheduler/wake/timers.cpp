@@ -85,6 +85,9 @@ void see_that_someone_watches() {
 }  // namespace
 
 bool start(Timer& timer, FunctionRef<bool()> enlist) {
+  Thread& thread = *this_fiber().thread;
+  thread.has_timer_near = true;  // Until keep_time() knows better.
+  thread.jobs_until_clock = 1;
   auto& heap = immortal<TimerHeap>();
   timer.waiter->timed = true;
   std::unique_lock lock(heap.lock);

@@ -1,5 +1,6 @@
 #include "scheduler/worker/find_work.hpp"
 
+#include <chrono>
 #include <mutex>
 
 #include "scheduler/wake/timers.hpp"
@@ -88,14 +89,15 @@ Work* take_in_turn(Slot& own, Level level, bool starts_jobs, unsigned most = ~0U
 Work* take_overdue(Slot& own, Level level, bool starts_jobs) {
   constexpr unsigned most_deques = 12;
   LocalQueue& queue = own.queue(level);
-  // A backlog that keeps shrinking will soon be gone, and taking it in order keeps the pools' blocks in
-  // order.
+  // A backlog that keeps reaching new lows will soon be gone. Taking it in order keeps the pools in order.
+  std::int64_t& lowest = own.backlogs[static_cast<unsigned>(level)];
   const std::int64_t backlog = queue.jobs.size();
-  const bool is_shrinking =
-      backlog < std::exchange(own.backlogs[static_cast<unsigned>(level)], backlog) - longest_streak / 2;
+  const bool is_shrinking = backlog < lowest - longest_streak / 2;
   Work* work = take_in_turn(own, level, starts_jobs, most_deques, is_shrinking ? &queue.jobs : nullptr);
   if (work == nullptr) work = take_oldest(queue.ready);
-  return work == nullptr && starts_jobs && !is_shrinking ? take_oldest(queue.jobs) : work;
+  if (work == nullptr && starts_jobs && !is_shrinking) work = take_oldest(queue.jobs);
+  if (is_shrinking || queue.jobs.size() < backlog) lowest = backlog;  // Or its oldest has had a turn.
+  return work;
 }
 
 // So that under a driver any of a thread's jobs may be its oldest.
@@ -198,18 +200,27 @@ bool has_a_post(const Thread& thread) {
 bool probe_for_work(Thread& thread) { return look_for_work(thread, false); }
 bool sees_work(Thread& thread) { return look_for_work(thread, true); }
 
-// Reading the clock costs as much as a tiny job, so among those it is read only now and then.
+// Reading the clock costs as much as a tiny job, so among those it is read only now and then. But the next
+// jobs may be long ones, so not while a timer is near.
 WEFT_NOINLINE void keep_time(Thread& thread) {
   constexpr unsigned tiny_jobs_in_a_row = 16;
   constexpr Nanoseconds time_for_tiny_jobs = 2'500;
-  const std::uint64_t before = std::exchange(thread.clock, platform::ticks());
-  const bool are_tiny = static_cast<float>(thread.clock - before) * nanoseconds_per_tick < time_for_tiny_jobs;
-  thread.jobs_until_clock = are_tiny && !is_simulated() ? tiny_jobs_in_a_row : 1;
-
+  constexpr std::chrono::seconds soon{1};
   // In bits of ticks. A slower counter only makes them rarer.
   constexpr unsigned a_few_microseconds = 13, about_a_millisecond = 21;
+
+  const std::uint64_t before = std::exchange(thread.clock, platform::ticks());
   const std::uint64_t changed = thread.clock ^ before;
-  if (!are_tiny || changed >> a_few_microseconds != 0 || is_simulated()) timers::fire_due();
+  const bool are_tiny =
+      static_cast<float>(thread.clock - before) * nanoseconds_per_tick < time_for_tiny_jobs &&
+      !is_simulated();
+  if (!are_tiny || changed >> a_few_microseconds != 0) {
+    const Deadline earliest = timers::earliest();
+    const Deadline time = earliest != never ? now() : Deadline();
+    thread.has_timer_near = earliest < time + soon;
+    if (earliest != never) timers::fire_until(time);
+  }
+  thread.jobs_until_clock = are_tiny && !thread.has_timer_near ? tiny_jobs_in_a_row : 1;
   if (changed >> about_a_millisecond != 0) watch_while_busy(thread);
 }
 

@@ -21,19 +21,13 @@ bool has_jobs_to_steal(const Slot& own, const Slot& victim, Level level) {
   return !own.backoff.avoids(victim.position) && victim.queue(level).jobs.size() != 0;
 }
 
-// A thief that is in no hurry passes over a deque that another is at.
-template <class Deque, class Take>
-Work* take_locked(Deque& deque, Search search, const Take& take) {
-  if (search.is_thorough) {
-    deque.lock();
-  } else if (!deque.try_lock()) {
-    return nullptr;
-  }
-  const std::lock_guard lock(deque, std::adopt_lock);
-  return take();
-}
-
-Work* steal_from(Thread& thread, Slot& victim, Search search) {
+// It passes over a deque that another thief is at, and notes that in `was_busy`.
+Work* steal_from(Thread& thread, Slot& victim, Search search, bool& was_busy) {
+  const auto take_locked = [&was_busy](auto& deque, const auto& take) -> Work* {
+    const std::unique_lock lock(deque, std::try_to_lock);
+    was_busy = was_busy || !lock;
+    return lock ? take() : nullptr;
+  };
   Slot& own = *thread.slot;
   if (&victim == &own) return nullptr;
   LocalQueue& queue = victim.queue(search.level);
@@ -42,17 +36,17 @@ Work* steal_from(Thread& thread, Slot& victim, Search search) {
   Work* work = nullptr;
   // A thief that has not searched yet leaves a lone ready fiber alone: is_worth_a_steal() judges that.
   if (queue.ready.size() > (search.is_thorough || thread.searching ? 0 : 1))
-    work = take_locked(queue.ready, search, [&] { return queue.ready.take_oldest(); });
+    work = take_locked(queue.ready, [&] { return queue.ready.take_oldest(); });
   if (work == nullptr && search.starts_jobs &&
       (search.is_thorough ? queue.forks.size() != 0 : has_forks_to_steal(queue))) {
-    work = take_locked(queue.forks, search, [&] {
+    work = take_locked(queue.forks, [&] {
       queue.forks.hints().depth += 1;
       return queue.forks.take_oldest();
     });
   }
   if (work == nullptr && search.starts_jobs &&
       (search.is_thorough ? queue.jobs.size() != 0 : has_jobs_to_steal(own, victim, search.level))) {
-    work = take_locked(queue.jobs, search, [&] { return queue.jobs.steal_half(own_jobs); });
+    work = take_locked(queue.jobs, [&] { return queue.jobs.steal_half(own_jobs); });
     if (!is_simulated()) own.backoff.note_attempt(victim.position, work != nullptr);
   }
   if (work == nullptr) return nullptr;
@@ -133,13 +127,17 @@ Work* steal(Thread& thread, Search search) {
   Slot& own = *thread.slot;
   if (!search.is_thorough && !thread.searching && !is_simulated() && own.backoff.should_search_first())
     return nullptr;
-  Work* work = nullptr;
-  visit_victims(own, search, [&](Slot& victim) {
-    const bool chooses = search.starts_jobs && !search.is_thorough;
-    work = steal_from(thread, chooses ? with_largest_fork(own, victim, search.level) : victim, search);
-    return work != nullptr;
-  });
-  return work;
+  for (Backoff backoff;; backoff.pause()) {
+    Work* work = nullptr;
+    bool was_busy = false;
+    visit_victims(own, search, [&](Slot& victim) {
+      const bool chooses = search.starts_jobs && !search.is_thorough;
+      work = steal_from(thread, chooses ? with_largest_fork(own, victim, search.level) : victim, search,
+                        was_busy);
+      return work != nullptr;
+    });
+    if (work != nullptr || !was_busy || !search.is_thorough) return work;
+  }
 }
 
 bool look_for_victim(Thread& thread, Search search) {
