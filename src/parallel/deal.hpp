@@ -78,7 +78,7 @@ class Deal {
   static constexpr std::size_t most_shards = 32;
 
   // In nanoseconds: about two cache misses, and ten.
-  static constexpr double time_to_post = 120;
+  static constexpr double time_to_post = 130;
   static constexpr double time_to_start = 640;
 
   void add_singly(Team team) {
