@@ -23,14 +23,14 @@ struct Diagnostic {
     no_value,         ///< A value was read that is not there, and no exception can say so.
     graph_in_use,     ///< A graph was changed while it runs.
     resource_in_use,  ///< A resource was destroyed by a job that its unfinished users wait for.
-    out_of_memory,    ///< The memory resource or the OS refused.
+    out_of_memory,    ///< The memory resource or the OS refused. A warning, if weft can go on.
     // Warnings.
     park_under_guard,   ///< A job parked inside a `NoParkGuard`.
     invalid_graph,      ///< A graph has a problem, or its run would deadlock, so nothing ran.
     undeclared_access,  ///< A `Tracked` was used without the declaration that makes it safe.
     spoiled_resource,   ///< A job was skipped because an earlier writer left its data half made.
     lost_failure,       ///< Work failed, and nobody ever looked.
-    stall,              ///< Something has waited for `Config::stall_timeout` while nothing ran.
+    stall,              ///< Something has waited for `Config::stall_timeout` in a cycle, or while nothing ran.
     fibers_exhausted,   ///< Jobs cannot start, because `Config::max_fibers` are parked.
   };
 
