@@ -30,8 +30,8 @@ struct Diagnostic {
     undeclared_access,  ///< A `Tracked` was used without the declaration that makes it safe.
     spoiled_resource,   ///< A job was skipped because an earlier writer left its data half made.
     lost_failure,       ///< Work failed, and nobody ever looked.
-    stall,              ///< Something has waited for `Config::stall_timeout` in a cycle, or while nothing ran.
-    fibers_exhausted,   ///< Jobs cannot start, because `Config::max_fibers` are parked.
+    stall,             ///< Something has waited for `Config::stall_timeout` in a cycle, or while nothing ran.
+    fibers_exhausted,  ///< Jobs cannot start, because `Config::max_fibers` are parked.
   };
 
   Kind kind = Kind::stall;

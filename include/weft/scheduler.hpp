@@ -31,7 +31,8 @@ struct Config {
   std::optional<unsigned> max_background = {};
   /// The longest that an idle thread spins before it sleeps. Unset: as long as has been paying.
   std::optional<std::chrono::microseconds> spin = {};
-  /// How long something may wait in a cycle, or while nothing runs, before that is a `stall`. 0: never report.
+  /// How long something may wait in a cycle, or while nothing runs, before that is a `stall`. 0: never
+  /// report.
   std::chrono::milliseconds stall_timeout{5000};
   /// Whether `Tracked` checks its users.
   bool check_access = true;

@@ -5,6 +5,8 @@
 #include <bit>
 #include <cstddef>
 
+#include "weft/detail/memory.hpp"
+
 namespace weft::detail {
 
 class Heap;
@@ -68,5 +70,10 @@ class SizeClass {
   std::size_t index_ = 0;
   unsigned batch_ = 1;
 };
+
+/// Of the block that make_pooled() takes.
+template <class T>
+inline constexpr SizeClass size_class_of{is_small(sizeof(T), alignof(T)) ? padded(sizeof(T)) : sizeof(T),
+                                         alignof(T)};
 
 }  // namespace weft::detail

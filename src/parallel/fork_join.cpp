@@ -101,6 +101,8 @@ Found ForkJoin::steal_nested(Fiber& caller, const Slot* origin) {
   if (!thread.entered) return {};
   Levels levels = thread.slot->registry.active_levels() & levels_allowed_on(thread);
   if (level_ != Level::background) levels &= before(Level::background);
+  // Work on a thread's own stack needs a fiber for its children, and its caller may be holding the last.
+  const bool takes_nested = caller.pooled || !thread.slot->registry.fibers.is_short();
 
   while (levels != 0) {
     const Level level = take_most_urgent(levels);
@@ -109,8 +111,9 @@ Found ForkJoin::steal_nested(Fiber& caller, const Slot* origin) {
       LocalQueue& queue = victim.queue(level);
       if (((queue.fork_lineage & bloom_bit()) == 0 && &victim != origin) || queue.forks.size() == 0) continue;
       const std::lock_guard lock(queue.forks);
-      Work* const fork = queue.forks.take_oldest_if(
-          [this](const JobGroup* call) { return static_cast<const Latch*>(call)->is_within(*this); });
+      Work* const fork = queue.forks.take_oldest_if([&](const JobGroup* call) {
+        return takes_nested ? static_cast<const Latch*>(call)->is_within(*this) : call == this;
+      });
       if (fork != nullptr) return {fork, level};
     }
   }

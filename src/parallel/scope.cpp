@@ -193,10 +193,10 @@ WEFT_NOINLINE Outcome ScopeState::finish() {
   if (has_unfinished_jobs()) {
     require_not_own_group(self, this);
     lend_if_more_urgent(*this, self);
-    take_back(self, this, level_for(this, priority.value_or(self.current->priority)), [&] {
-      return is_finished_after_a_job(*this, self) || (lend_if_more_urgent(*this, self), false);
-    });
-    if (has_unfinished_jobs()) wait_for_the_rest(*this, self);
+    const bool is_finished = take_back(
+        self, this, level_for(this, priority.value_or(self.current->priority)),
+        [&] { return is_finished_after_a_job(*this, self) || (lend_if_more_urgent(*this, self), false); });
+    if (!is_finished) wait_for_the_rest(*this, self);
   }
   lent = Priority::background;
   least_urgent = Priority::high;

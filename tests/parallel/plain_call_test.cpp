@@ -225,6 +225,20 @@ TEST(PlainCall, ParksOnceABodyLendsItsThreadToTheCaller) {
   EXPECT_FALSE(finding) << finding->message;
 }
 
+TEST(PlainCall, LeavesNestedWorkToTheOnlyFiber) {
+  Config config = with_workers(1);
+  config.fibers = config.max_fibers = 1;
+  const CheckedScheduler scheduler(config);
+  for (int round = 0; round < scaled(200); ++round) {
+    std::atomic<bool> is_stolen = false;
+    int children = 0;
+    const auto wait_for_a_child = [&] { schedule([&] { ++children; }).wait(); };
+    join([&] { block_until([&] { return is_stolen.load(); }); },
+         [&] { join([&] { is_stolen = true, std::this_thread::yield(); }, wait_for_a_child); });
+    ASSERT_EQ(children, 1);
+  }
+}
+
 TEST(PlainCall, StaysSerialWhenNestedAfterShutdown) {
   Scheduler scheduler(with_workers(1));
   Event over;

@@ -27,7 +27,7 @@ struct ZeroCallback : Waiter {
 // Combining: of jobs that end together, the first counts them all off, and the others need not retry. The
 // counter outlives every use of `ended`, since it has yet to be told of that job.
 bool count_off(CounterState& counter) {
-  return counter.ended++ != 0 || countdown::add(counter.queue, -counter.ended.exchange(0), 0);
+  return counter.ended.fetch_add(1) != 0 || countdown::add(counter.queue, -counter.ended.exchange(0), 0);
 }
 
 Work* run_raw_job(Work& work, Fiber& self, Priority) {

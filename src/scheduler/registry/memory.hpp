@@ -9,10 +9,6 @@
 
 namespace weft::detail {
 
-template <class T>
-inline constexpr SizeClass size_class_of{is_small(sizeof(T), alignof(T)) ? padded(sizeof(T)) : sizeof(T),
-                                         alignof(T)};
-
 template <class T, class... Arguments>
 WEFT_ALWAYS_INLINE T& make_in(Slot& own, Arguments&&... arguments) {
   void* const block = own.heap.allocate(own.cache, size_class_of<T>);

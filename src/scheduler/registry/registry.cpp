@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "base/immortal.hpp"
-#include "scheduler/registry/memory.hpp"
 #include "weft/jobs.hpp"
 
 namespace weft::detail {

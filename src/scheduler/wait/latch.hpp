@@ -37,7 +37,7 @@ struct Latch : JobGroup {
 
 /// For a fiber that is about to wait. The callers that it works for may be the only threads left to run what
 /// it waits for.
-inline void release_callers(const Fiber& helper) {
+WEFT_ALWAYS_INLINE void release_callers(const Fiber& helper) {
   for (Latch* latch = helper.helping; latch != nullptr; latch = latch->outer) {
     if ((latch->state & Latch::body_waited) == 0)
       latch->signal(helper.thread->slot->registry, Latch::body_waited);

@@ -84,21 +84,22 @@ WEFT_ALWAYS_INLINE bool should_give_way(Fiber& self, Level level) {
   return gives_way && !own.registry.fibers.is_short();
 }
 
-/// Runs queued members of `group` until `is_over()` or none is to hand. The group may be gone by
-/// then: it is only compared.
+/// Runs queued members of `group` until `is_over()`, and says so, or until none is to hand. The group may be
+/// gone by then: it is only compared.
 template <std::predicate IsOver>
-WEFT_ALWAYS_INLINE void take_back(Fiber& self, const JobGroup* group, Level likely, const IsOver& is_over) {
-  if (!has_room_for_a_job(self)) return;
+WEFT_ALWAYS_INLINE bool take_back(Fiber& self, const JobGroup* group, Level likely, const IsOver& is_over) {
+  if (!has_room_for_a_job(self)) return false;
   const platform::FloatModes::Saved own_modes;
   do {
-    if (should_give_way(self, likely)) return;
+    if (should_give_way(self, likely)) return false;
     Slot& own = *self.thread->slot;
     Found found{may_share_fiber(self, likely) ? pop_member(own, likely, group) : nullptr, likely};
     if (found.work == nullptr) found = find_member_to_take_back(self, group);
-    if (found.work == nullptr) return;
+    if (found.work == nullptr) return false;
     const BorrowedFloatModes modes(own.registry.float_modes, own_modes);
     run_in_place(self, found, group);
   } while (!is_over());
+  return true;
 }
 
 /// For a job that its caller is about to wait for, and that nothing has counted yet: runs it here if it may,

@@ -56,7 +56,7 @@ WEFT_ALWAYS_INLINE bool should_step_aside(const Fiber& fiber, Level level) {
   if (--thread.jobs_until_clock == 0) [[unlikely]] {
     keep_time(thread);
   }
-  if (!thread.stack->terms.once && thread.stack->is_calling()) return true;
+  if (thread.stack->is_calling() && !thread.stack->terms.once) return true;
   return has_more_urgent_work(*thread.slot, level);
 }
 
