@@ -229,7 +229,7 @@ TEST(PlainCall, LeavesNestedWorkToTheOnlyFiber) {
   Config config = with_workers(1);
   config.fibers = config.max_fibers = 1;
   const CheckedScheduler scheduler(config);
-  for (int round = 0; round < scaled(200); ++round) {
+  for (std::size_t round = 0; round < scaled(200); ++round) {
     std::atomic<bool> is_stolen = false;
     int children = 0;
     const auto wait_for_a_child = [&] { schedule([&] { ++children; }).wait(); };
