@@ -128,8 +128,11 @@ class SharedLoop : ForkJoin {
     const float worth =
         is_simulated() ? count * static_cast<float>(choose(2)) : guess_unit_time() * count / worth_a_share;
     const float threads = std::min({worth, count, static_cast<float>(outline.workers + 1)});
-    if (threads >= 2 && level() != Level::background)
-      deal(caller, root_, Deal(caller.thread->slot->registry.idle, static_cast<unsigned>(threads) - 1));
+    if (threads < 2 || level() == Level::background) return;
+    // With more threads than cores, a searcher may well be off its core.
+    const Registry& registry = caller.thread->slot->registry;
+    if (registry.settings.threads_without_a_core() == 0 || choose(2) != 0)
+      deal(caller, root_, Deal(registry.idle, static_cast<unsigned>(threads) - 1));
   }
 
   // For a part that is not on offer yet. Relaxed: each post publishes the count.

@@ -19,12 +19,14 @@
 namespace weft::stress {
 namespace {
 
-constexpr std::string_view usage = R"(usage: weft_stress [--seconds N] [--seed S] [--repeat | --once]
+constexpr std::string_view usage =
+    R"(usage: weft_stress [--seconds N] [--seed S] [--workers N] [--repeat | --once]
 
 Runs random programs that mix weft's features, and checks their results.
 
   --seconds N   for how long (default: 60)
   --seed S      the first program's seed; the next has S + 1 (default: random)
+  --workers N   give every program so many, but for those that run out of memory (default: random)
   --repeat      run that one program again and again: a seed does not fix the threads' timing
   --once        run that one program once, in this process even if it is to run out of memory
 )";
@@ -32,6 +34,7 @@ Runs random programs that mix weft's features, and checks their results.
 struct Options {
   std::uint64_t seconds = 60;
   std::uint64_t seed = std::random_device()();
+  std::optional<unsigned> workers;
   bool repeat = false;
   bool once = false;
 };
@@ -55,6 +58,9 @@ Options parse_options(std::span<char*> arguments) {
     if (option == "--seconds" || option == "--seed") {
       (option == "--seed" ? options.seed : options.seconds) =
           parse_number(option, ++i < arguments.size() ? arguments[i] : "");
+    } else if (option == "--workers") {
+      options.workers =
+          static_cast<unsigned>(parse_number(option, ++i < arguments.size() ? arguments[i] : ""));
     } else if (option == "--repeat" || option == "--once") {
       (option == "--once" ? options.once : options.repeat) = true;
     } else if (option == "--help") {
@@ -96,7 +102,7 @@ void run_many(const Options& options) {
     const std::uint64_t seed = options.seed + (options.repeat ? 0 : programs);
     begin_program(seed);
     if (!is_starved(seed)) {
-      jobs += run_program(seed);
+      jobs += run_program(seed, options.workers);
     } else if (run_in_child(seed)) {
       ++starved;
     }
@@ -127,7 +133,7 @@ int main(int argc, char** argv) {
   const Watchdog watchdog(std::chrono::seconds(options.once ? 25 : 60));
   if (options.once) {
     begin_program(options.seed);
-    run_program(options.seed);
+    run_program(options.seed, options.workers);
   } else {
     run_many(options);
   }

@@ -17,9 +17,9 @@ unsigned pick_workers(Random& random) {
 }
 
 /// Also tells `world` what the steps may count on. `threads` is the most that use weft at once.
-Config pick_config(Random& random, World& world, unsigned threads) {
+Config pick_config(Random& random, World& world, unsigned threads, std::optional<unsigned> fixed_workers) {
   Config config;
-  const unsigned workers = pick_workers(random);
+  const unsigned workers = fixed_workers.value_or(pick_workers(random));
   config.workers = workers;
   world.has_slots_for_all = workers == 0 || !random.one_in(4);
   config.external_threads = world.has_slots_for_all ? threads : 1;
@@ -66,9 +66,10 @@ void check_after_shutdown(World& world) {
   check(stats.counters_in_use == 0, "a counter was left behind");
 }
 
-std::uint64_t live_and_shut_down(Random& random, World& world, CountingMemory* memory) {
+std::uint64_t live_and_shut_down(Random& random, World& world, std::optional<unsigned> workers,
+                                 CountingMemory* memory) {
   std::vector<std::thread> outsiders(random.below(4));
-  Config config = pick_config(random, world, static_cast<unsigned>(outsiders.size()) + 1);
+  Config config = pick_config(random, world, static_cast<unsigned>(outsiders.size()) + 1, workers);
   config.memory = memory;
   Tally started, stopped;
   config.on_worker_start = [&](unsigned) { started.add(); };
@@ -102,7 +103,7 @@ std::uint64_t live_and_shut_down(Random& random, World& world, CountingMemory* m
 
 bool is_starved(std::uint64_t seed) { return WEFT_EXCEPTIONS && Random(~seed).one_in(50); }
 
-std::uint64_t run_program(std::uint64_t seed) {
+std::uint64_t run_program(std::uint64_t seed, std::optional<unsigned> workers) {
   Random random(seed);
   CountingMemory memory(is_starved(seed) ? std::optional(random.below(40)) : std::nullopt);
   World world;
@@ -114,7 +115,7 @@ std::uint64_t run_program(std::uint64_t seed) {
     fail("a diagnostic: " + diagnostic.message);
   });
   const std::uint64_t jobs_run =
-      live_and_shut_down(random, world, is_starved(seed) || random.one_in(2) ? &memory : nullptr);
+      live_and_shut_down(random, world, workers, is_starved(seed) || random.one_in(2) ? &memory : nullptr);
   set_diagnostic_handler({});
   check(!memory.has_refused(), "an allocation was refused, and nobody was told");
   check(memory.bytes_in_use() == 0, "the scheduler did not give all its memory back");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 namespace weft::stress {
 
@@ -12,6 +13,6 @@ inline constexpr int starved_as_planned = 42;
 bool is_starved(std::uint64_t seed);
 
 /// Says how many jobs it ran. The seed decides the program, and the OS the timing.
-std::uint64_t run_program(std::uint64_t seed);
+std::uint64_t run_program(std::uint64_t seed, std::optional<unsigned> workers);
 
 }  // namespace weft::stress
