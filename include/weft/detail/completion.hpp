@@ -1,6 +1,7 @@
 // The one state behind every handle and future: of a job, a promise, a graph run or a coroutine.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <new>
 #include <type_traits>
@@ -88,6 +89,9 @@ struct Completion : CompletionHead, Work, JobGroup {
   Outcome outcome() const { return static_cast<Outcome>(state.value() & outcome_mask); }
   bool ran() const { return (state.value() & ran_bit) != 0; }
 
+  /// Release: carries a fiber that has just been made to a lender's load.
+  void note_runner(Fiber& fiber) { runner.store(&fiber, std::memory_order_release); }
+
   /// Before each use of `first_edge`. Making it with the record would write it twice.
   Edge& make_first_edge() { return *::new (&first_edge) Edge(); }
 
@@ -97,7 +101,7 @@ struct Completion : CompletionHead, Work, JobGroup {
 
   Relaxed<Priority> asked = Priority::background;  // What set_priority() has lent.
   bool is_graph_run = false;
-  Relaxed<Fiber*> runner = nullptr;    // On which its code last began.
+  Atomic<Fiber*> runner{nullptr};      // On which its code last began.
   Relaxed<Work*> only_part = nullptr;  // What a coroutine is queued as, until it has forked.
   union {
     Edge first_edge;  // Most wait for one thing at a time, and so need no further memory.

@@ -71,7 +71,7 @@ class Driving {
         queue_(stack.innermost->place.queue.get()),
         priority_(stack.innermost->place.priority),
         entered_(self, &job_, priority_) {
-    if (record_.only_part != nullptr) record_.runner = &self;  // Branches would all write to one word.
+    if (record_.only_part != nullptr) record_.note_runner(self);  // Branches would all write to one word.
   }
 
   /// Gives the stack at the job's base if that has ended.

@@ -129,7 +129,7 @@ JobResult result_before_start(Completion& completion) {
 
 Completion* call_body(Fiber& self, Completion& completion, JobResult& result) {
   Job job = job_for(completion, {completion.access_set.get()});
-  completion.runner = &self;
+  completion.note_runner(self);
   const EnteredJob entered(self, &job, completion.priority);
   const ReportedUnit reported(
       self, [&] { return Unit{Unit::Kind::job, &completion, completion.name, completion.priority}; });
