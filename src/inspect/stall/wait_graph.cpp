@@ -43,7 +43,8 @@ std::string waiter_in(const Wait& wait) {
   while (below != nullptr && below->job == wait.context.job) below = below->outer;
   if (below != nullptr && (below->job != nullptr || !wait.fiber.pooled))
     text += join_text({" (on the stack of ", owner_of(*below, wait.fiber), ")"});
-  if (wait.fiber.pooled && wait.fiber.pins != 0) text += " (in StayOnThread)";
+  // A loop keeps its caller on the thread with no guard.
+  if (wait.fiber.pooled && wait.is_pinned && wait.reason.kind != WaitKind::loop) text += " (in StayOnThread)";
   return text;
 }
 
@@ -87,7 +88,7 @@ class WaitReader {
     }
     const std::size_t index = waits_.size();
     waits_.push_back(wait);
-    const bool blocks_thread = !fiber.pooled || fiber.pins != 0;
+    const bool blocks_thread = !fiber.pooled || wait->is_pinned;
     graph_.stuck.push_back({waiter_in(*wait), {}, wait->reason.kind, blocks_thread, {}});
     for (const JobContext* context = &wait->context; context != nullptr; context = context->outer) {
       contexts_[context] = {context, &fiber, index};

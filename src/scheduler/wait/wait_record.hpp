@@ -14,12 +14,17 @@ using Enlist = FunctionRef<bool(Waiter&)>;
 /// A wait in progress, on the stack of the fiber that waits.
 struct Wait : Waiter {
   Wait(Fiber& waiting, const WaitReason& why, Enlist how)
-      : fiber(waiting), context(*waiting.current.get()), reason(why), enlist(how) {}
+      : fiber(waiting),
+        context(*waiting.current.get()),
+        reason(why),
+        enlist(how),
+        is_pinned(waiting.pins != 0) {}
 
   Fiber& fiber;
   JobContext& context;
   const WaitReason& reason;
   Enlist enlist;
+  const bool is_pinned;      // For reports: the fiber's own count may change meanwhile.
   Thread* thread = nullptr;  // Set if the thread stays with the wait.
   Atomic<bool> over{false};  // For that thread.
   Timer timer;
