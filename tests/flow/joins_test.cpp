@@ -126,6 +126,7 @@ TEST(JoinEdges, AreCheckedThroughTheUsersOwnBarrier) {
   const Resource data("data");
   TaskGraph graph(Edges::manual);
   std::vector<Node> writers;
+  writers.reserve(n);
   for (std::size_t i = 0; i < n; ++i) writers.push_back(graph.add(nothing).writes(data.range(i, i + 1)));
   const Node stray = graph.add("stray", nothing).writes(data.range(n, n + 1));
   const Node barrier = graph.add(nothing).after(writers);

@@ -38,6 +38,7 @@ void link_and_run(const Pairs& pairs) {
   std::vector<JobHandle> jobs;
   std::vector<std::size_t> turns(count);
   std::size_t turn = 0;
+  jobs.reserve(count);
   for (std::size_t i = 0; i < count; ++i)
     jobs.push_back(schedule({.after = gate.handle()}, [&, i] { turns[i] = ++turn; }));
   const JobHandle all = combine(jobs);

@@ -22,7 +22,7 @@ bool has_jobs_to_steal(const Slot& own, const Slot& victim, Level level) {
 }
 
 // It passes over a deque that another thief is at, and notes that in `was_busy`.
-Work* steal_from(Thread& thread, Slot& victim, Search search, bool& was_busy) {
+Work* steal_from(Thread& thread, Slot& victim, StealTerms terms, bool& was_busy) {
   const auto take_locked = [&was_busy](auto& deque, const auto& take) -> Work* {
     const std::unique_lock lock(deque, std::try_to_lock);
     was_busy = was_busy || !lock;
@@ -30,22 +30,22 @@ Work* steal_from(Thread& thread, Slot& victim, Search search, bool& was_busy) {
   };
   Slot& own = *thread.slot;
   if (&victim == &own) return nullptr;
-  LocalQueue& queue = victim.queue(search.level);
-  JobDeque& own_jobs = own.queue(search.level).jobs;
+  LocalQueue& queue = victim.queue(terms.level);
+  JobDeque& own_jobs = own.queue(terms.level).jobs;
 
   Work* work = nullptr;
   // A thief that has not searched yet leaves a lone ready fiber alone: is_worth_a_steal() judges that.
-  if (queue.ready.size() > (search.is_thorough || thread.searching ? 0 : 1))
+  if (queue.ready.size() > (terms.is_thorough || thread.searching ? 0 : 1))
     work = take_locked(queue.ready, [&] { return queue.ready.take_oldest(); });
-  if (work == nullptr && search.starts_jobs &&
-      (search.is_thorough ? queue.forks.size() != 0 : has_forks_to_steal(queue))) {
+  if (work == nullptr && terms.starts_jobs &&
+      (terms.is_thorough ? queue.forks.size() != 0 : has_forks_to_steal(queue))) {
     work = take_locked(queue.forks, [&] {
       queue.forks.hints().depth += 1;
       return queue.forks.take_oldest();
     });
   }
-  if (work == nullptr && search.starts_jobs &&
-      (search.is_thorough ? queue.jobs.size() != 0 : has_jobs_to_steal(own, victim, search.level))) {
+  if (work == nullptr && terms.starts_jobs &&
+      (terms.is_thorough ? queue.jobs.size() != 0 : has_jobs_to_steal(own, victim, terms.level))) {
     work = take_locked(queue.jobs, [&] { return queue.jobs.steal_half(own_jobs); });
     if (!is_simulated()) own.backoff.note_attempt(victim.position, work != nullptr);
   }
@@ -57,7 +57,7 @@ Work* steal_from(Thread& thread, Slot& victim, Search search, bool& was_busy) {
   note_steal(own, victim);
   if (others != 0) {
     platform::full_fence();  // As in push().
-    announce(own, search.level);
+    announce(own, terms.level);
   }
   return work;
 }
@@ -76,10 +76,10 @@ bool visit_slots(Slot& own, std::size_t count, const Visit& visit) {
 
 // The same, from the last victim on. A search of every queue by every idle thread would slow the busy ones.
 template <class Visit>
-bool visit_victims(Slot& own, Search search, const Visit& visit) {
+bool visit_victims(Slot& own, StealTerms terms, const Visit& visit) {
   constexpr std::size_t few = 4;
   Slot& last = own.registry.slots()[own.victim];
-  return visit(last) || visit_slots(own, search.is_thorough ? ~std::size_t{0} : few,
+  return visit(last) || visit_slots(own, terms.is_thorough ? ~std::size_t{0} : few,
                                     [&](Slot& slot) { return &slot != &last && visit(slot); });
 }
 
@@ -110,11 +110,11 @@ bool owner_takes_it_soon(Thread& thread, const LocalQueue& queue, std::int64_t h
   return taken;
 }
 
-bool is_worth_a_steal(Thread& thread, const Slot& victim, Search search) {
-  const LocalQueue& queue = victim.queue(search.level);
-  if (search.is_thorough || is_simulated()) return queue.size(search.starts_jobs) != 0;
-  if (search.starts_jobs &&
-      (has_forks_to_steal(queue) || has_jobs_to_steal(*thread.slot, victim, search.level)))
+bool is_worth_a_steal(Thread& thread, const Slot& victim, StealTerms terms) {
+  const LocalQueue& queue = victim.queue(terms.level);
+  if (terms.is_thorough || is_simulated()) return queue.size(terms.starts_jobs) != 0;
+  if (terms.starts_jobs &&
+      (has_forks_to_steal(queue) || has_jobs_to_steal(*thread.slot, victim, terms.level)))
     return true;
   const std::int64_t head = queue.ready.head();
   const std::int64_t ready = queue.ready.size();
@@ -123,29 +123,29 @@ bool is_worth_a_steal(Thread& thread, const Slot& victim, Search search) {
 
 }  // namespace
 
-Work* steal(Thread& thread, Search search) {
+Work* steal(Thread& thread, StealTerms terms) {
   Slot& own = *thread.slot;
-  if (!search.is_thorough && !thread.searching && !is_simulated() && own.backoff.should_search_first())
+  if (!terms.is_thorough && !thread.searching && !is_simulated() && own.backoff.should_search_first())
     return nullptr;
   for (Backoff backoff;; backoff.pause()) {
     Work* work = nullptr;
     bool was_busy = false;
-    visit_victims(own, search, [&](Slot& victim) {
-      const bool chooses = search.starts_jobs && !search.is_thorough;
-      work = steal_from(thread, chooses ? with_largest_fork(own, victim, search.level) : victim, search,
-                        was_busy);
+    visit_victims(own, terms, [&](Slot& victim) {
+      const bool chooses = terms.starts_jobs && !terms.is_thorough;
+      work =
+          steal_from(thread, chooses ? with_largest_fork(own, victim, terms.level) : victim, terms, was_busy);
       return work != nullptr;
     });
-    if (work != nullptr || !was_busy || !search.is_thorough) return work;
+    if (work != nullptr || !was_busy || !terms.is_thorough) return work;
   }
 }
 
-bool look_for_victim(Thread& thread, Search search) {
+bool look_for_victim(Thread& thread, StealTerms terms) {
   Slot& own = *thread.slot;
-  const LocalQueue& own_queue = own.queue(search.level);
-  return own_queue.size(search.starts_jobs) != 0 || visit_victims(own, search, [&](const Slot& victim) {
-           if (search.starts_jobs && own_queue.forks.size() != 0) return true;  // One has just been posted.
-           if (&victim == &own || !is_worth_a_steal(thread, victim, search)) return false;
+  const LocalQueue& own_queue = own.queue(terms.level);
+  return own_queue.size(terms.starts_jobs) != 0 || visit_victims(own, terms, [&](const Slot& victim) {
+           if (terms.starts_jobs && own_queue.forks.size() != 0) return true;  // One has just been posted.
+           if (&victim == &own || !is_worth_a_steal(thread, victim, terms)) return false;
            own.victim = victim.position;
            return true;
          });

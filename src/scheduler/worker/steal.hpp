@@ -5,7 +5,7 @@
 
 namespace weft::detail {
 
-struct Search {
+struct StealTerms {
   Level level;
   bool starts_jobs;  // Otherwise only ready fibers are of use.
   /// Overlooks nothing. Otherwise it looks in a few queues, and leaves alone what would be better left.
@@ -13,10 +13,10 @@ struct Search {
 };
 
 /// Null if it finds nothing. Of jobs it takes several, and queues the others as the thread's own.
-Work* steal(Thread& thread, Search search);
+Work* steal(Thread& thread, StealTerms terms);
 
 /// Takes nothing, but says whether the thread has such work itself or could steal it, and notes where.
-bool look_for_victim(Thread& thread, Search search);
+bool look_for_victim(Thread& thread, StealTerms terms);
 
 void note_steal(Slot& own, const Slot& victim);
 
