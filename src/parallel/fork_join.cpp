@@ -81,7 +81,7 @@ WEFT_NOINLINE void ForkJoin::put_back(Slot& own, Work& fork) {
 
 void ForkJoin::post(Slot& worker, Work& fork) {
   LocalQueue& queue = worker.queue(level_);
-  const std::uint64_t bits = lineage | bloom_bit();
+  const std::uint64_t bits = lineage_within(this);
   const std::uint64_t tick = platform::ticks();
   queue.forks.post(fork, [&] {
     queue.forks.hints().dealt_at = tick;

@@ -13,11 +13,7 @@ namespace {
 
 constexpr std::chrono::milliseconds patience{16};
 
-Config impatient(unsigned workers) {
-  Config config = with_workers(workers);
-  config.stall_timeout = patience;
-  return config;
-}
+Config impatient(unsigned workers) { return with_stall_timeout(workers, patience); }
 
 Task<> tick(Condition goes_on) {
   while (goes_on()) co_await delay(moment);

@@ -13,11 +13,7 @@ namespace {
 
 constexpr std::chrono::milliseconds short_stall{40};
 
-Config quick_to_report(unsigned workers) {
-  Config config = with_workers(workers);
-  config.stall_timeout = short_stall;
-  return config;
-}
+Config quick_to_report(unsigned workers) { return with_stall_timeout(workers, short_stall); }
 
 std::ptrdiff_t lines_in(const std::string& text) { return std::ranges::count(text, '\n') + 1; }
 

@@ -22,6 +22,12 @@ inline Config with_workers(unsigned workers) {
   return config;
 }
 
+inline Config with_stall_timeout(unsigned workers, std::chrono::milliseconds timeout) {
+  Config config = with_workers(workers);
+  config.stall_timeout = timeout;
+  return config;
+}
+
 /// A scheduler that fails the test on any diagnostic that the test does not claim.
 class CheckedScheduler {
  public:
@@ -53,11 +59,7 @@ class SchedulerFixture : public testing::TestWithParam<unsigned> {
   DiagnosticLog& diagnostics() { return scheduler_->diagnostics(); }
 
   /// For a test whose shutdown is to give up on a promise. Nothing else in it may stand still.
-  void restart_impatient() {
-    Config impatient = config();
-    impatient.stall_timeout = std::chrono::seconds(2);
-    restart(impatient);
-  }
+  void restart_impatient() { restart(with_stall_timeout(GetParam(), std::chrono::seconds(2))); }
   void expect_to_have_given_up() { diagnostics().expect_one(Kind::stall, {"Shutdown has stood still"}); }
 
  private:

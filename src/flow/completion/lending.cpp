@@ -40,9 +40,11 @@ void promote(Completion& job, Lender& lender) {
   if (job.unmet != 0) return;  // Whoever releases it reads the mark.
   if (job.is_coroutine && job.started) {
     Work* const only_part = job.only_part;
-    only_part != nullptr ? static_cast<void>(lender.promote_queued(*only_part, job.least_urgent_part))
-                         : lender.promote_members(job.least_urgent_part, job);
-    if (only_part == nullptr) return lender.reach_started();
+    if (only_part == nullptr) {
+      lender.promote_members(job.least_urgent_part, job);
+      return lender.reach_started();
+    }
+    lender.promote_queued(*only_part, job.least_urgent_part);
   } else if (lender.promote_queued(job, job.least_urgent_part)) {
     return;
   }

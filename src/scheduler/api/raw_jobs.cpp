@@ -63,7 +63,7 @@ void count_in(CounterState& counter, std::size_t jobs, Priority priority, const 
 
 bool submit_raw(Fiber& self, Slot& own, std::span<const jobs::Job> jobs, Priority priority,
                 CounterState* counter, Phase refused_from) {
-  const Unfinished<Stage::under_way> submitting(self);
+  const Unfinished<Stage::under_way> submitting(self, own);
   if (!submitting.is_accepted(refused_from)) return false;
   if (counter != nullptr && !jobs.empty()) count_in(*counter, jobs.size(), priority, self.current->job);
   for (const jobs::Job& job : jobs) {
