@@ -13,3 +13,8 @@ else()
 endif()
 
 target_sources(weft PRIVATE ${sources})
+
+# What it takes to switch fibers. The model checks compile these themselves, and stand in for the rest.
+set(fiber_sources context.cpp linux/native_fiber.cpp linux/guarded_stack.cpp)
+list(TRANSFORM fiber_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
+set_target_properties(weft PROPERTIES WEFT_FIBER_SOURCES "${fiber_sources}")
