@@ -12,26 +12,41 @@ install(EXPORT weft NAMESPACE weft:: FILE weftTargets.cmake DESTINATION "${confi
 
 # The user of a static library links its dependencies too.
 set(links_boost OFF)
+set(links_tracy OFF)
+set(pc_libs "")
 if(BUILD_SHARED_LIBS)
   set(pc_cflags "-DWEFT_SHARED")
-elseif(WIN32)
-  set(pc_libs "-lsynchronization -lwinmm")
 else()
-  set(links_boost ON)
-  set(pc_libs "-lboost_context")
+  if(WIN32)
+    set(pc_libs synchronization winmm)
+  else()
+    set(links_boost ON)
+    set(pc_libs boost_context)
+  endif()
+  if(WEFT_TRACY)
+    set(links_tracy ON)
+    list(APPEND pc_libs TracyClient)
+  endif()
+  # A C compiler leaves these out.
+  set(cxx_runtime ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
+  list(FILTER cxx_runtime INCLUDE REGEX "^(stdc\\+\\+|c\\+\\+|m)$")
+  list(REMOVE_DUPLICATES cxx_runtime)
+  list(APPEND pc_libs ${cxx_runtime})
 endif()
-if(WEFT_TRACY AND NOT BUILD_SHARED_LIBS)
-  string(APPEND pc_libs " -lTracyClient")
-endif()
+list(TRANSFORM pc_libs PREPEND -l)
+list(JOIN pc_libs " " pc_libs)
 
 # Both files find the prefix from their own place, so an install can be moved.
 cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_INCLUDEDIR BASE_DIRECTORY "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig"
            OUTPUT_VARIABLE pc_includedir)
-configure_file(cmake/weft.pc.in weft.pc @ONLY)
+file(READ cmake/weft.pc.in pc_text)
+string(CONFIGURE "${pc_text}" pc_text @ONLY)
+set(pc_file "${PROJECT_BINARY_DIR}/pkgconfig/$<CONFIG>/$<TARGET_FILE_BASE_NAME:weft>.pc")
+file(GENERATE OUTPUT "${pc_file}" CONTENT "${pc_text}")
 configure_file(cmake/weftConfig.cmake.in weftConfig.cmake @ONLY)
 write_basic_package_version_file(weftConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 
-install(FILES "${PROJECT_BINARY_DIR}/weft.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+install(FILES "${pc_file}" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
 install(FILES "${PROJECT_BINARY_DIR}/weftConfig.cmake" "${PROJECT_BINARY_DIR}/weftConfigVersion.cmake"
         DESTINATION "${config_folder}")
 

@@ -22,29 +22,30 @@ need() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}"
 }
 
-# Installs what weft is compared with. Debian has neither Taskflow nor Jolt, so those go into .deps/.
+# need_conda FOLDER ARGUMENT...: installs packages from conda-forge in .deps/FOLDER, unless they are there.
+need_conda() {
+  local prefix=$root/.deps/$1 verb=create
+  [[ -f $prefix/asked-for && $(<"$prefix/asked-for") == "${*:2}" ]] && return
+  if ! command -v micromamba >/dev/null; then
+    echo "To install \"${*:2}\" from conda-forge, get micromamba (see the Mamba project's installation guide)." >&2
+    return 1
+  fi
+  [[ ! -d $prefix/conda-meta ]] || verb=install
+  micromamba $verb --quiet --yes --prefix "$prefix" --channel conda-forge "${@:2}" && echo "${*:2}" >"$prefix/asked-for"
+}
+
+# Installs what weft is compared with, or has an adapter for. Debian lacks three of them.
 need_peers() {
   need "${build_packages[@]}" "${peer_packages[@]}"
-  local prefix=$root/.deps/prefix
-  [[ -d $prefix/include/taskflow && -d $prefix/include/Jolt ]] && return
-  if ! command -v micromamba >/dev/null; then
-    echo "Going on without Taskflow and Jolt, which come from conda-forge. To get them, install micromamba" \
-      "(see the Mamba project's installation guide) and run this again." >&2
-    return
-  fi
   # --no-deps keeps conda's libstdc++ off the run path, so every program is timed on the system's.
-  micromamba create --quiet --yes --no-deps --prefix "$prefix" --channel conda-forge \
-    taskflow=4.0.0 jolt-physics=5.5.0
+  need_conda prefix --no-deps taskflow=4.0.0 jolt-physics=5.5.0 entt=3.16.0 ||
+    echo "Going on without Taskflow, Jolt and EnTT." >&2
 }
 
 # Installs mypy and ruff into .deps/, since Debian 12 has no ruff, and sets $linters to the prefix of their names.
 need_python_linters() {
-  local prefix=$root/.deps/linters
-  if [[ ! -x $prefix/bin/ruff ]] && command -v micromamba >/dev/null; then
-    micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge mypy=2.3 ruff=0.16
-  fi
-  linters=$prefix/bin/
-  [[ -x $prefix/bin/ruff ]] && return
+  linters=$root/.deps/linters/bin/
+  need_conda linters mypy=2.3 ruff=0.16 && return
   linters=
   command -v mypy >/dev/null && command -v ruff >/dev/null && return
   echo "This needs mypy and ruff on the path, or micromamba to install them with." >&2

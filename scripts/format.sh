@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Formats all C++ files in place. With --check, only says which lines would change.
+# Formats all C and C++ files in place. With --check, only says which lines would change.
 set -euo pipefail
 root=$(dirname "$(realpath "$0")")/..
 source "$root/scripts/common.sh"
@@ -12,4 +12,4 @@ case ${1:-} in
 esac
 
 need clang-format-19
-find include src tests bench examples -name '*.[ch]pp' -exec clang-format-19 "${mode[@]}" {} +
+find include src tests bench examples \( -name '*.[ch]pp' -o -name '*.[ch]' \) -exec clang-format-19 "${mode[@]}" {} +

@@ -32,9 +32,10 @@ group() {
     commands+=("build/lint/$1.cpp -- -std=c++20 $2 -Iinclude -Isrc -Itests -Ibench -Iexamples")
 }
 
-group tests '-DWEFT_PLUGIN_PATH=\"\" -DWEFT_THROWING_PLUGIN_PATH=\"\"' $(files 'tests/*_test.cpp' ':!tests/platform/windows' ':!tests/jolt')
+group tests '-DWEFT_PLUGIN_PATH=\"\" -DWEFT_THROWING_PLUGIN_PATH=\"\"' \
+  $(files 'tests/*_test.cpp' ':!tests/'{platform/windows,jolt,entt})
 group programs '-isystem .deps/prefix/include -fopenmp' \
-  $(files {examples,bench/runtimes,tests/stress,tests/jolt}/'*.cpp' 'tests/inspect/*.cpp' ':!tests/inspect/*_test.cpp')
+  $(files {examples,bench/runtimes,tests/{stress,jolt,entt,debugger}}/'*.cpp' 'tests/inspect/*.cpp' ':!tests/inspect/*_test.cpp')
 group throwing_plugin '' tests/plugin/throwing_plugin.cpp
 group library -Ibuild/lint/src/inspect $(files 'src/*.cpp' ':!src/platform/windows')
 group windows '--target=x86_64-w64-mingw32 -idirafter /usr/include' {src,tests}/platform/windows/*.cpp
@@ -42,5 +43,7 @@ group model '-Itests/model/shadow -Itests/model -fno-access-control' tests/model
 group manycore '-isystem .deps/prefix/include' bench/manycore/{native,runtimes/*}.cpp
 group manycore_model -mfsgsbase bench/manycore/model/*.cpp
 group plugins '-fno-exceptions -fno-rtti' tests/*/plugin.cpp
+[[ $wanted && " $wanted " != *" c "* ]] ||
+  for file in $(files '*.c'); do commands+=("$file -- -std=c99 -Iinclude -Itests -Ibench"); done
 
 printf '%s\n' "${commands[@]}" | xargs -P "$(nproc)" -L 1 clang-tidy-19 --quiet

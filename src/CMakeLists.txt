@@ -33,8 +33,27 @@ set_target_properties(weft PROPERTIES
   VISIBILITY_INLINES_HIDDEN ON
   DEFINE_SYMBOL WEFT_BUILDING_SHARED)
 
+# So that a debug library can be installed beside a release one.
+if(NOT DEFINED CMAKE_DEBUG_POSTFIX)
+  set_target_properties(weft PROPERTIES DEBUG_POSTFIX d)
+endif()
+
 if(BUILD_SHARED_LIBS)
   target_compile_definitions(weft INTERFACE WEFT_SHARED)
+else()
+  target_compile_definitions(weft PRIVATE WEFT_BUILDING_STATIC)
+  # So that it can go into a game's shared library.
+  if(NOT DEFINED CMAKE_POSITION_INDEPENDENT_CODE)
+    set_target_properties(weft PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  endif()
+endif()
+
+if(WEFT_TRACY)
+  if(NOT TARGET Tracy::TracyClient)
+    find_package(Tracy CONFIG REQUIRED GLOBAL)
+  endif()
+  target_link_libraries(weft PRIVATE Tracy::TracyClient)
+  target_compile_definitions(weft PRIVATE WEFT_TRACY)
 endif()
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
@@ -52,7 +71,7 @@ endif()
 if(MSVC)
   # Fibers migrate, so the address of a thread_local must not be cached across a call.
   target_compile_options(weft PRIVATE /GT)
-elseif(BUILD_SHARED_LIBS AND NOT WIN32)
+elseif(BUILD_SHARED_LIBS AND NOT WIN32 AND NOT APPLE)
   # Lets weft inline its own exported functions.
   target_compile_options(weft PRIVATE -fno-semantic-interposition)
 endif()

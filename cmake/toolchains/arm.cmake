@@ -5,6 +5,7 @@ set(CMAKE_SYSTEM_PROCESSOR aarch64)
 
 set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)
 set(CMAKE_CXX_COMPILER aarch64-linux-gnu-g++)
+set(CMAKE_C_FLAGS_INIT -DWEFT_TEST_EMULATED)
 set(CMAKE_CXX_FLAGS_INIT -DWEFT_TEST_EMULATED)
 
 cmake_path(SET arm_packages NORMALIZE "${CMAKE_CURRENT_LIST_DIR}/../../.deps/arm64")

@@ -6,6 +6,7 @@ set(CMAKE_SYSTEM_PROCESSOR x86_64)
 # Only the posix flavour has std::thread.
 set(CMAKE_C_COMPILER x86_64-w64-mingw32-gcc-posix)
 set(CMAKE_CXX_COMPILER x86_64-w64-mingw32-g++-posix)
+set(CMAKE_C_FLAGS_INIT -DWEFT_TEST_EMULATED)
 # A unity build has more sections than plain COFF can count.
 set(CMAKE_CXX_FLAGS_INIT "-Wa,-mbig-obj -DWEFT_TEST_EMULATED")
 set(CMAKE_EXE_LINKER_FLAGS_INIT -static)

@@ -5,8 +5,10 @@ if(WIN32)
   target_link_libraries(weft PRIVATE synchronization winmm)
 elseif(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   file(GLOB sources CONFIGURE_DEPENDS linux/*.cpp)
-  # GLOBAL, because programs in other folders link it through a static weft.
-  find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS context GLOBAL)
+  if(NOT TARGET Boost::context)
+    # GLOBAL, because programs in other folders link it through a static weft.
+    find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS context GLOBAL)
+  endif()
   target_link_libraries(weft PRIVATE Boost::context)
 else()
   message(FATAL_ERROR "weft runs on Linux and Windows; src/platform has no port to ${CMAKE_SYSTEM_NAME}.")

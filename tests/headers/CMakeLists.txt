@@ -1,6 +1,6 @@
 # Each public header must compile alone and without warnings; on Windows, after <windows.h> and its macros.
 
-file(GLOB headers CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/include/weft/*.hpp")
+file(GLOB headers CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/include/weft/*.h*")
 if(WIN32)
   set(prelude "#include <windows.h>\n")
 endif()
@@ -15,12 +15,16 @@ function(weft_compile_alone target)
   endforeach()
 endfunction()
 
-if(TARGET Jolt::Jolt AND "weft/jolt.hpp" IN_LIST headers)
-  weft_compile_alone(jolt_header weft/jolt.hpp)
-  target_link_libraries(jolt_header PRIVATE Jolt::Jolt)
-endif()
+# An adapter's header needs the library that it adapts.
+foreach(library IN ITEMS Jolt EnTT)
+  string(TOLOWER ${library} name)
+  if(TARGET ${library}::${library} AND "weft/${name}.hpp" IN_LIST headers)
+    weft_compile_alone(${name}_header weft/${name}.hpp)
+    target_link_libraries(${name}_header PRIVATE ${library}::${library})
+  endif()
+  list(REMOVE_ITEM headers weft/${name}.hpp)
+endforeach()
 
-list(REMOVE_ITEM headers weft/jolt.hpp)
 weft_compile_alone(public_headers weft/detail/compiler.hpp ${headers})
 
 if(MSVC OR CMAKE_CROSSCOMPILING)

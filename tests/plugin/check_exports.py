@@ -8,12 +8,13 @@ import re
 import subprocess
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 Node = dict[str, Any]  # Of clang's syntax tree.
 
 FUNCTIONS = {"FunctionDecl", "CXXMethodDecl", "CXXConstructorDecl", "CXXDestructorDecl", "CXXConversionDecl"}
-SCOPES = {"NamespaceDecl", "CXXRecordDecl", "FriendDecl"}
+SCOPES = {"NamespaceDecl", "CXXRecordDecl", "FriendDecl", "LinkageSpecDecl"}
 # The standard library gives its templates default visibility, whoever instantiates them.
 STANDARD = re.compile(r"_Z(T[ISV]|GV|Z)*N?[KRO]*(S[tasiod]|9__gnu_cxx)|_Z(nw|na|dl|da)")
 
@@ -42,8 +43,9 @@ def is_defined(function: Node) -> bool:
 
 def read_headers(clang: str, include: str) -> tuple[set[str], set[str]]:
     """The symbols that the headers leave to the library: all of them, and those that a program can need."""
+    headers = "".join(f"#include <weft/{path.name}>\n" for path in sorted(Path(include).glob("weft/weft.h*")))
     dump = output_of(clang, "-std=c++20", f"-I{include}", "-fsyntax-only", "-Xclang", "-ast-dump=json",
-                     "-Xclang", "-ast-dump-filter=weft", "-xc++", "-", text="#include <weft/weft.hpp>\n")
+                     "-Xclang", "-ast-dump-filter=weft", "-xc++", "-", text=headers)
     namespaces = json.loads("[" + dump.replace("\n}\n{", "\n},{") + "]")
     functions = [found for namespace in namespaces for found in functions_in(namespace)]
     defined = {function["mangledName"] for function, _ in functions if is_defined(function)}
