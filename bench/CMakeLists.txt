@@ -45,3 +45,7 @@ if(TARGET Jolt::Jolt)
     target_include_directories(${program} PRIVATE "${PROJECT_SOURCE_DIR}/examples")
   endforeach()
 endif()
+
+if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/c")
+  add_subdirectory(c)
+endif()

@@ -22,16 +22,44 @@ struct Unit {
   Priority priority = Priority::normal;
   std::size_t items = 0;  // Of a loop's piece.
   std::size_t grain = 1;
+  const void* group = nullptr;  // The scope, counter, loop or join that it signals by ending.
+  bool idle = false;            // An IdleZone.
+};
+
+/// A job's declared use of the elements of a resource from `begin` up to `end`.
+struct DataUse {
+  const void* resource = nullptr;
+  const char* name = nullptr;
+  std::size_t begin = 0;
+  std::size_t end = 0;
+  bool writes = false;
+};
+
+/// A lock changes hands. Any lock counts as permits: a mutex has one, and a writer takes all of a shared one.
+struct Permits {
+  WaitReason::Kind kind;
+  const void* lock = nullptr;
+  const char* name = nullptr;
+  std::ptrdiff_t count = 1;
+  std::ptrdiff_t free = 0;  // Of a semaphore, besides these.
+  bool is_shared = false;   // A reader's.
+  bool is_try = false;      // The caller would have gone on without them.
+  bool is_new = false;      // These are the ones that a semaphore starts with.
 };
 
 /// The calls may be made with locks held, so they must not wait, or call back into weft.
+///
+/// Report every ordering, even one that is already satisfied and so costs nothing here. On a machine with
+/// more cores it may be the one that holds up the frame.
 class Observer {
  public:
-  /// The code on `fiber` has handed over work.
+  /// The code on `fiber` has handed over work, or made a promise.
   virtual void submitted(Fiber& fiber, const void* id) = 0;
   /// `later` cannot start until `earlier` has ended. `resource` names the data that orders them, or is null.
-  /// Both have been submitted; so neither is a promise, whose address could be taken for an old job's.
+  /// Both have been submitted.
   virtual void depends(const void* earlier, const void* later, const char* resource) = 0;
+  /// The work follows all that has declared a conflicting use before. The resource is locked.
+  virtual void declares(const void* /*id*/, const DataUse& /*use*/) {}
   /// The last dependency of work that had any is met.
   virtual void released(const void* id) = 0;
 
@@ -44,6 +72,24 @@ class Observer {
   virtual void continues(Fiber& fiber) = 0;
   /// The calling thread ends the wait of `waiter`.
   virtual void wakes(Fiber& waiter) = 0;
+
+  /// The running coroutine is about to wait, unless it finds that it need not.
+  virtual void suspends(const WaitReason& /*reason*/) {}
+  /// From now until its next event the thread only spins, for another one.
+  virtual void spins() {}
+
+  /// The running code does what waits for `object` need: it sets a promise or an event, lowers a counter, or
+  /// ends a branch. This comes before any waiter can tell.
+  virtual void signals(WaitReason::Kind /*kind*/, const void* /*object*/) {}
+  /// The running code could not have come this far before `object` was signalled, or had finished.
+  virtual void awaited(WaitReason::Kind /*kind*/, const void* /*object*/) {}
+  /// The same for a time: a sleep has ended, or a wait has timed out.
+  virtual void slept_until(Deadline /*deadline*/) {}
+  /// The running code has found that work has finished, and would have gone on if it had not.
+  virtual void polled(const void* /*id*/) {}
+  /// After the running code has got them, and before it gives them back.
+  virtual void acquired(const Permits& /*permits*/) {}
+  virtual void releases(const Permits& /*permits*/) {}
 
   virtual void stole(unsigned slot, unsigned victim) = 0;
   virtual void fell_asleep(unsigned slot) = 0;
@@ -59,6 +105,14 @@ void tell_observer(const Event& event) {
   if (Observer* const observer = hooks.observer) [[unlikely]] {
     event(*observer);
   }
+}
+
+inline void report_signal(WaitReason::Kind kind, const void* object) {
+  tell_observer([&](Observer& observer) { observer.signals(kind, object); });
+}
+
+inline void report_awaited(WaitReason::Kind kind, const void* object) {
+  tell_observer([&](Observer& observer) { observer.awaited(kind, object); });
 }
 
 /// Reports a unit's beginning and end. `describe()` gives the Unit, and is called only if someone listens.
