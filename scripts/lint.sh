@@ -32,11 +32,11 @@ group() {
     commands+=("build/lint/$1.cpp -- -std=c++20 $2 -Iinclude -Isrc -Itests -Ibench -Iexamples")
 }
 
-group tests '-DWEFT_PLUGIN_PATH=\"\" -DWEFT_THROWING_PLUGIN_PATH=\"\"' \
+group tests "$(printf -- '-DWEFT_%s=nullptr ' {,THROWING_}PLUGIN_PATH STATIC_RUNTIME_{A,B})" \
   $(files 'tests/*_test.cpp' ':!tests/'{platform/windows,jolt,entt})
 group programs '-isystem .deps/prefix/include -fopenmp' \
   $(files {examples,bench/runtimes,tests/{stress,jolt,entt,debugger}}/'*.cpp' 'tests/inspect/*.cpp' ':!tests/inspect/*_test.cpp')
-group throwing_plugin '' tests/plugin/throwing_plugin.cpp
+group throwing_plugins '' tests/plugin/*_plugin.cpp
 group library -Ibuild/lint/src/inspect $(files 'src/*.cpp' ':!src/platform/windows')
 group windows '--target=x86_64-w64-mingw32 -idirafter /usr/include' {src,tests}/platform/windows/*.cpp
 group model '-Itests/model/shadow -Itests/model -fno-access-control' tests/model/*.cpp

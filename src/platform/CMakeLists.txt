@@ -1,4 +1,4 @@
-target_sources(weft PRIVATE context.cpp thread_local.cpp)
+target_sources(weft PRIVATE context.cpp exception_runtimes.cpp thread_local.cpp)
 
 if(WIN32)
   file(GLOB sources CONFIGURE_DEPENDS windows/*.cpp)
@@ -17,6 +17,6 @@ endif()
 target_sources(weft PRIVATE ${sources})
 
 # What it takes to switch fibers. The model checks compile these themselves, and stand in for the rest.
-set(fiber_sources context.cpp linux/native_fiber.cpp linux/guarded_stack.cpp)
+set(fiber_sources context.cpp exception_runtimes.cpp linux/native_fiber.cpp linux/guarded_stack.cpp)
 list(TRANSFORM fiber_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
 set_target_properties(weft PROPERTIES WEFT_FIBER_SOURCES "${fiber_sources}")

@@ -1,21 +1,9 @@
 #include "platform/context.hpp"
 
-#if !defined(_MSC_VER)
-#include <cxxabi.h>
-#endif
-
 #include <limits>
 
 #include "platform/fatal.hpp"
 #include "weft/detail/compiler.hpp"
-
-#if defined(_LIBCPPABI_VERSION)
-// libc++abi exports this, but its header leaves it out.
-namespace __cxxabiv1 {
-struct __cxa_eh_globals;
-extern "C" __cxa_eh_globals* __cxa_get_globals();
-}  // namespace __cxxabiv1
-#endif
 
 namespace weft::detail::platform {
 
@@ -28,11 +16,14 @@ bool Context::create(std::size_t stack_size, void (*entry)(void*), void* argumen
   return native_.create(stack_size, begin, this);
 }
 
-// Out of line, so that what it learns about the thread is never reused after a switch.
-WEFT_NOINLINE void Context::adopt_thread() {
-#if !defined(_MSC_VER)
-  thread_exceptions_ = reinterpret_cast<ExceptionRecord*>(abi::__cxa_get_globals());
-#endif
+void Context::adopt_thread() { thread_exceptions_ = own_exception_record(); }
+
+// Each call holds one record, so any number of them wait on this stack, and nothing is allocated.
+WEFT_NOINLINE void Context::switch_with_other_runtimes(Context& next) {
+  const std::optional<TakenRecord> taken = take_other_record();
+  if (!taken) return switch_with_own_runtime(next);
+  switch_with_other_runtimes(next);
+  restore_other_record(*taken);
 }
 
 void Context::begin(void* context) {

@@ -8,7 +8,9 @@
 #endif
 
 #include "platform/cpu.hpp"
+#include "platform/exception_runtimes.hpp"
 #include "platform/stack.hpp"
+#include "weft/detail/compiler.hpp"
 
 #if defined(_WIN32)
 #include "platform/windows/native_fiber.hpp"
@@ -45,6 +47,56 @@ class Context {
   /// Returns when something switches back, perhaps on another thread. This context is fit to be resumed
   /// only once `next` is running, so it is `next` that must tell other threads about it.
   void switch_to(Context& next) {
+    if (has_other_runtimes()) [[unlikely]] {
+      return switch_with_other_runtimes(next);
+    }
+    switch_with_own_runtime(next);
+  }
+
+  /// Gives the OS back the pages of this fiber's stack that lie beneath its frames. The fiber must stay
+  /// suspended meanwhile. Does nothing for one that has never run, or for a thread's stack. Windows frees the
+  /// memory, but goes on counting it as committed.
+  void discard_unused_stack() { native_.discard_unused_stack(); }
+
+  /// Whether the caller, which runs in this context, has half of `stack_size` left. False on any other stack:
+  /// a thread's, or a fiber of the user's own.
+  bool has_half_stack_left() const { return roomy_stack_.contains(instructions::read_stack_pointer()); }
+
+  /// Whether the caller, which runs in this context, is inside a catch block or is being unwound.
+  bool has_exception_in_flight() const {
+#if defined(_MSC_VER)
+    return std::uncaught_exceptions() != 0 || std::current_exception() != nullptr;
+#else
+    return !exceptions().is_empty();
+#endif
+  }
+
+  /// What std::uncaught_exceptions() would tell the caller, which runs in this context.
+  int uncaught_exceptions() const {
+#if defined(_MSC_VER)
+    return std::uncaught_exceptions();
+#else
+    return static_cast<int>(exceptions().uncaught);
+#endif
+  }
+
+  /// Whether `address` lies in the guard region beneath this fiber's stack. Safe in a signal handler.
+  bool guard_contains(const void* address) const {
+    return native_.guard().contains(reinterpret_cast<std::uintptr_t>(address));
+  }
+
+ private:
+  friend struct detail::DebugLayout;
+
+#if defined(_MSC_VER)
+  static constexpr bool runtime_keeps_exceptions_per_thread = false;  // It uses fiber-local storage.
+#else
+  static constexpr bool runtime_keeps_exceptions_per_thread = true;
+#endif
+
+  void switch_with_other_runtimes(Context& next);
+
+  WEFT_ALWAYS_INLINE void switch_with_own_runtime(Context& next) {
     // The address of the thread's record is handed from context to context. Asking the runtime for it
     // would cost a call, which the compiler may also reuse after the fiber has moved to another thread.
     ExceptionRecord* const live = thread_exceptions_;
@@ -63,50 +115,12 @@ class Context {
     }
   }
 
-  /// Gives the OS back the pages of this fiber's stack that lie beneath its frames. The fiber must stay
-  /// suspended meanwhile. Does nothing for one that has never run, or for a thread's stack. Windows frees the
-  /// memory, but goes on counting it as committed.
-  void discard_unused_stack() { native_.discard_unused_stack(); }
-
-  /// Whether the caller, which runs in this context, has half of `stack_size` left. False on any other stack:
-  /// a thread's, or a fiber of the user's own.
-  bool has_half_stack_left() const { return roomy_stack_.contains(instructions::read_stack_pointer()); }
-
-  /// Whether the caller, which runs in this context, is inside a catch block or is being unwound.
-  bool has_exception_in_flight() const {
-#if defined(_MSC_VER)
-    return std::uncaught_exceptions() != 0 || std::current_exception() != nullptr;
-#else
-    return thread_exceptions_->caught != nullptr || thread_exceptions_->uncaught != 0;
-#endif
+  ExceptionRecord exceptions() const {
+    if (has_other_runtimes()) [[unlikely]] {
+      return with_other_records(*thread_exceptions_);
+    }
+    return *thread_exceptions_;
   }
-
-  /// What std::uncaught_exceptions() would tell the caller, which runs in this context.
-  int uncaught_exceptions() const {
-#if defined(_MSC_VER)
-    return std::uncaught_exceptions();
-#else
-    return static_cast<int>(thread_exceptions_->uncaught);
-#endif
-  }
-
-  /// Whether `address` lies in the guard region beneath this fiber's stack. Safe in a signal handler.
-  bool guard_contains(const void* address) const {
-    return native_.guard().contains(reinterpret_cast<std::uintptr_t>(address));
-  }
-
- private:
-  /// The Itanium C++ ABI's `__cxa_eh_globals`: what `throw;` and std::uncaught_exceptions() look at.
-  struct ExceptionRecord {
-    void* caught = nullptr;
-    unsigned uncaught = 0;
-  };
-
-#if defined(_MSC_VER)
-  static constexpr bool runtime_keeps_exceptions_per_thread = false;  // It uses fiber-local storage.
-#else
-  static constexpr bool runtime_keeps_exceptions_per_thread = true;
-#endif
 
   [[noreturn]] static void begin(void* context);
 

@@ -4,6 +4,10 @@
 #include <cstddef>
 #include <cstdint>
 
+namespace weft::detail {
+struct DebugLayout;
+}
+
 namespace weft::detail::platform {
 
 /// The least size of the region beneath a fiber's stack that faults when touched.

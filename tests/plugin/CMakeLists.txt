@@ -15,7 +15,19 @@ add_library(throwing_plugin MODULE throwing_plugin.cpp)
 target_link_libraries(throwing_plugin PRIVATE weft::weft)
 target_compile_options(throwing_plugin PRIVATE -fexceptions $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
 
-weft_add_tests(plugin host_test.cpp)
+weft_add_tests(plugin host_test.cpp static_runtime_test.cpp)
+
+foreach(copy IN ITEMS A B)
+  set(plugin static_runtime_plugin_${copy})
+  add_library(${plugin} MODULE static_runtime_plugin.cpp)
+  target_link_libraries(${plugin} PRIVATE weft::weft)
+  target_compile_options(${plugin} PRIVATE -fexceptions $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
+  # Without the second option, the plugin's calls would still be bound to the host's runtime.
+  target_link_options(${plugin} PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)
+  target_compile_definitions(plugin_tests PRIVATE WEFT_STATIC_RUNTIME_${copy}="$<TARGET_FILE:${plugin}>")
+  add_dependencies(plugin_tests ${plugin})
+endforeach()
+
 set_target_properties(plugin_tests PROPERTIES ENABLE_EXPORTS ON)
 target_compile_definitions(plugin_tests PRIVATE WEFT_PLUGIN_PATH="$<TARGET_FILE:test_plugin>"
   WEFT_THROWING_PLUGIN_PATH="$<TARGET_FILE:throwing_plugin>")

@@ -16,7 +16,7 @@ Node = dict[str, Any]  # Of clang's syntax tree.
 FUNCTIONS = {"FunctionDecl", "CXXMethodDecl", "CXXConstructorDecl", "CXXDestructorDecl", "CXXConversionDecl"}
 SCOPES = {"NamespaceDecl", "CXXRecordDecl", "FriendDecl", "LinkageSpecDecl"}
 # The standard library gives its templates default visibility, whoever instantiates them.
-STANDARD = re.compile(r"_Z(T[ISV]|GV|Z)*N?[KRO]*(S[tasiod]|9__gnu_cxx)|_Z(nw|na|dl|da)")
+STANDARD = re.compile(r"_Z(T[ISV]|GV|Z)*N?[KRO]*(S[tasiod]|9__gnu_cxx)|_Z(nw|na|dl|da)|__cxa_")
 
 
 def output_of(*command: str, text: str = "") -> str:
@@ -61,9 +61,10 @@ def main(clang: str, nm: str, include: str, library: str) -> None:
     symbols = output_of(nm, "--dynamic", "--defined-only", "--format=just-symbols", library).split()
     # A constructor or destructor has a second symbol, for use as a base.
     exported = {re.sub(r"([CD])2E", r"\g<1>1E", symbol) if symbol not in declared else symbol
-                for symbol in symbols if not STANDARD.match(symbol)}
+                for symbol in symbols if not STANDARD.match(symbol) and symbol != "weft_debug_layout"}
     print(f"The headers need {len(needed)} functions, and the library exports {len(exported)} of its own.")
-    problems = [f"lacks WEFT_API or a definition: {symbol}" for symbol in sorted(needed - exported)]
+    problems = [f"lacks WEFT_API or a definition: {symbol}" for symbol in sorted(needed - exported)
+                if not STANDARD.match(symbol)]
     problems += [f"is exported, but no header asks for it: {symbol}" for symbol in sorted(exported - declared)]
     if not needed:
         problems.append("found no declarations in clang's output")

@@ -11,8 +11,13 @@
 #endif
 #define WEFT_VISIBLE
 #else
-#define WEFT_API __attribute__((visibility("default")))
-#define WEFT_VISIBLE WEFT_API  // For a header-only type that is thrown from one shared library to another.
+// For a header-only type that is thrown from one shared library to another.
+#define WEFT_VISIBLE __attribute__((visibility("default")))
+#if defined(WEFT_BUILDING_STATIC)
+#define WEFT_API  // Hidden, so that a shared library that has weft inside does not export parts of it.
+#else
+#define WEFT_API WEFT_VISIBLE
+#endif
 #endif
 
 #if defined(_MSC_VER) && !defined(__clang__)
@@ -32,3 +37,30 @@
 #define WEFT_EXCEPTIONS 0
 #define WEFT_EXCEPTION_MODE without_exceptions
 #endif
+
+namespace weft::detail {
+
+/// Tells weft, for as long as a program or shared library is loaded, where its C++ runtime keeps a thread's
+/// exceptions in flight. With `-static-libstdc++` that is not where weft's runtime does.
+struct ModuleRuntime {
+  using FindRecord = void* (*)() noexcept;
+
+  WEFT_API explicit ModuleRuntime(FindRecord find) noexcept;
+  ModuleRuntime(const ModuleRuntime&) = delete;
+  ModuleRuntime& operator=(const ModuleRuntime&) = delete;
+  WEFT_API ~ModuleRuntime();
+
+  FindRecord find_record;
+  unsigned id = 0;  // The same for modules that share a runtime, and 0 for weft's.
+  ModuleRuntime* next = nullptr;
+};
+
+#if WEFT_EXCEPTIONS && defined(__ELF__)
+// Under another name, since the runtimes' headers declare it in different ways, or not at all.
+extern "C" WEFT_VISIBLE void* weft_find_exception_record() noexcept __asm__("__cxa_get_globals");
+
+// Hidden, so that each module has its own.
+__attribute__((visibility("hidden"))) inline ModuleRuntime module_runtime(weft_find_exception_record);
+#endif
+
+}  // namespace weft::detail

@@ -40,6 +40,8 @@ class NativeFiber {
   AddressRange guard() const { return stack_.guard(); }
 
  private:
+  friend struct detail::DebugLayout;
+
 #if defined(__x86_64__)
   // jump_fcontext is entered by a call but left by a jump. That puts the processor's stack of return
   // addresses out of step, so that every return after a switch is mispredicted. This enters it by a jump as
