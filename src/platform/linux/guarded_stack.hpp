@@ -29,6 +29,10 @@ class GuardedStack {
  private:
   AddressRange guard_;
   AddressRange usable_;
+  bool is_protected_ = false;  // The guard is a mapping of its own, and not a marker.
 };
+
+/// So many stacks at a time have a mapping to themselves. Further guards are markers, if Linux has those.
+std::size_t most_protected_guards();
 
 }  // namespace weft::detail::platform
