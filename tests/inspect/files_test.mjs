@@ -4,7 +4,7 @@ import {readFileSync, symlinkSync, writeFileSync} from 'node:fs';
 import {join} from 'node:path';
 import {test} from 'node:test';
 
-import {awkwardNames, folder, run, withoutPage, withPage, writeSample, writeTextOnlySample} from './samples.mjs';
+import {awkwardNames, folder, run, writeSample} from './samples.mjs';
 import {readCheckedTrace} from './trace_check.mjs';
 
 const namesOf = (events, phase, category) =>
@@ -42,42 +42,19 @@ test('an empty profile makes a valid trace', () => {
   assert.deepEqual(namesOf(readCheckedTrace(writeSample('empty').trace), 'X', 'frame'), ['frame 0']);
 });
 
-test('only a program that calls write_report links the page', () => {
-  assert.ok(readFileSync(withPage).includes('<!DOCTYPE html>'));
-  assert.ok(!readFileSync(withoutPage).includes('<!DOCTYPE html>'));
-});
-
-test('a program without the page writes the same report', () => {
-  assert.equal(run(withoutPage, 'names', join(folder, 'plain.json')).status, 0);
-  assert.ok(readFileSync(join(folder, 'plain.html')).equals(readFileSync(writeSample('names').report)));
-});
-
-test('a program with the page needs none on disk', () => {
-  assert.equal(run(withPage, 'names', `${folder}/`, {WEFT_REPORT_PAGE: join(folder, 'missing')}).status, 0);
+test('a path that ends in a slash gets the name profile', () => {
+  assert.equal(run('names', `${folder}/`).status, 0);
   assert.ok(readFileSync(join(folder, 'profile.html')).equals(readFileSync(writeSample('names').report)));
-});
-
-test('without a page the trace is still written, and the message says what to do', () => {
-  const {trace, stderr} = writeTextOnlySample('names');
-  assert.match(stderr, /text only.*WEFT_REPORT_PAGE/);
-  assert.deepEqual(namesOf(readCheckedTrace(trace), 'X', 'zone'), awkwardNames);
-});
-
-test('an old report, or any other file, is not taken for the page', () => {
-  const {report, trace} = writeSample('empty');
-  for (const page of [report, trace, folder]) {
-    assert.match(run(withoutPage, 'names', join(folder, 'refused'), {WEFT_REPORT_PAGE: page}).stderr, /text only/);
-  }
 });
 
 test('a full disk is named, and the other file is still written', () => {
   symlinkSync('/dev/full', join(folder, 'full.json'));
-  const {stderr} = run(withPage, 'names', join(folder, 'full'));
+  const {stderr} = run('names', join(folder, 'full'));
   assert.match(stderr, /cannot write the trace to .*full\.json: No space left.*\n.*wrote the report/);
 });
 
 test('a path that cannot be written is named, with the cause', () => {
-  const {status, stderr} = run(withPage, 'names', join(folder, 'missing', 'out'));
+  const {status, stderr} = run('names', join(folder, 'missing', 'out'));
   assert.equal(status, 1);
   assert.match(stderr, /cannot write the trace to .*out\.json: No such file/);
   assert.match(stderr, /cannot write the report to .*out\.html: No such file/);

@@ -2,10 +2,11 @@
 import assert from 'node:assert/strict';
 import {spawnSync} from 'node:child_process';
 import {readFileSync} from 'node:fs';
-import {join} from 'node:path';
+import {join, resolve} from 'node:path';
 import {test} from 'node:test';
+import {fileURLToPath} from 'node:url';
 
-import {folder, withPage} from './samples.mjs';
+import {folder} from './samples.mjs';
 import {readCheckedTrace} from './trace_check.mjs';
 
 const program = join(process.env.PROGRAMS, 'unchanged_program');
@@ -46,8 +47,12 @@ test('a path that cannot be written is reported, and the work is unharmed', () =
 
 test('an empty value is as good as none', () => assert.equal(profile('', ['job']), ''));
 
-test('a program with a scheduler does not link the page', () => {
-  const pageText = 'requestAnimationFrame';
-  assert.ok(readFileSync(withPage).includes(pageText));
-  assert.ok(!readFileSync(program).includes(pageText));
+test('the report has its page, and the program holds no path of the build', () => {
+  const path = join(folder, 'whole');
+  profile(path, ['job']);
+  assert.match(readFileSync(`${path}.html`, 'utf8'), /^<!DOCTYPE html>[^]*<canvas/);
+  const binary = readFileSync(program);
+  for (const place of [resolve(process.env.PROGRAMS, '..'), fileURLToPath(new URL('../..', import.meta.url))]) {
+    assert.ok(!binary.includes(place), place);
+  }
 });

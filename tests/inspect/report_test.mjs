@@ -1,11 +1,9 @@
 // The report in a real browser, worked with the mouse and keyboard.
 import assert from 'node:assert/strict';
-import {readFileSync, writeFileSync} from 'node:fs';
-import {join} from 'node:path';
 import {test} from 'node:test';
 
 import {Browser} from './browser.mjs';
-import {awkwardNames, folder, writeSample, writeTextOnlySample} from './samples.mjs';
+import {awkwardNames, writeSample} from './samples.mjs';
 
 const browser = await new Browser().start();
 
@@ -135,18 +133,5 @@ for (const seed of [1, 2, 3]) {
     assert.match(await text('#frame-title'), /^Frame \d$/);
   });
 }
-
-test('a text-only report shows the summary, and is whole once the page is put in front', async () => {
-  const {report} = writeTextOnlySample('names');
-  await browser.open(report);
-  for (const name of ['</script><b id=bold>', '</pre>&amp;', '物理']) assert.ok((await text('pre')).includes(name));
-
-  const page = readFileSync(join(process.env.PROGRAMS, '../src/inspect/report_page.html'));
-  writeFileSync(join(folder, 'joined.html'), Buffer.concat([page, readFileSync(report)]));
-  await browser.open(join(folder, 'joined.html'));
-  assert.deepEqual(new Set(await browser.texts('#jobs td:first-child')), new Set(awkwardNames));
-  assert.equal(await browser.evaluate(() => document.querySelector('pre').clientHeight), 0);
-  assert.deepEqual(browser.problems, []);
-});
 
 test('the browser closes', () => browser.stop());

@@ -1,7 +1,4 @@
 // The files that WEFT_PROFILE asks for.
-//
-// Every program can be profiled this way, yet only those that call write_report link the report's page. The
-// others read it from disk: the build leaves a copy in its own tree, and installs one.
 #pragma once
 
 #include <string>

@@ -1,24 +1,23 @@
-// The only file that holds the report's page. Nothing else in the library refers to it, so a static link
-// leaves it out of a program that never calls write_report.
+#include "inspect/output/report.hpp"
+
 #include <string_view>
 
-#include "inspect/output/report_page.hpp"
+#include "inspect/text/text.hpp"
 #include "weft/profile.hpp"
 
 namespace weft {
-namespace {
 
-constexpr std::string_view embedded_page =
+void detail::profiling::write_report(const ProfileData& data, std::ostream& out) {
+  static constexpr char page[] = {
 #include "report_page.inc"
-    ;
-
-[[maybe_unused]] const std::string_view announced_page = detail::profiling::linked_report_page =
-    embedded_page;
-
-}  // namespace
-
-void Profile::write_report(std::ostream& out) const {
-  detail::profiling::write_report(data(), embedded_page, out);
+  };
+  JsonWriter json(out);
+  json << std::string_view(page, sizeof page) << R"(<script type="application/json" id="weft-data">)";
+  write_report_data(data, json);
+  json << "</script>\n";
+  json.flush();
 }
+
+void Profile::write_report(std::ostream& out) const { detail::profiling::write_report(data(), out); }
 
 }  // namespace weft

@@ -5,7 +5,7 @@
 
 #include "inspect/analysis/advice.hpp"
 #include "inspect/output/profile_data.hpp"
-#include "inspect/output/report_page.hpp"
+#include "inspect/output/report.hpp"
 #include "inspect/text/text.hpp"
 
 namespace weft::detail::profiling {
@@ -141,12 +141,6 @@ class ReportWriter {
 
 }  // namespace
 
-void write_report(const ProfileData& data, std::string_view page, std::ostream& out) {
-  JsonWriter json(out);
-  json << page << R"(<script type="application/json" id=")" << report_data_id << R"(">)";
-  ReportWriter(data, json).write();
-  json << "</script>\n";
-  json.flush();
-}
+void write_report_data(const ProfileData& data, JsonWriter& json) { ReportWriter(data, json).write(); }
 
 }  // namespace weft::detail::profiling

@@ -44,7 +44,7 @@ function firstEndingAfter(stretches, time, low = 0) {
   return low;
 }
 
-const profile = readProfile(document.getElementById('weft-data-1').textContent);
+const profile = readProfile(document.getElementById('weft-data').textContent);
 
 const nameOf = (row) => profile.names[row.name];
 const kindOf = (row) => profile.kinds[row.kind];
