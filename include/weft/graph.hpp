@@ -16,6 +16,10 @@
 
 namespace weft {
 
+namespace detail {
+struct GraphAccess;
+}
+
 /// What orders the nodes of a graph.
 enum class Edges {
   /// Explicit edges and declared data. Conflicting nodes run in the graph's serial order, which again and
@@ -77,8 +81,8 @@ class WEFT_API TaskGraph {
     return add_parallel_for<Count, Body, Throws>({}, std::move(count), std::forward<Body>(body));
   }
 
-  /// Its problems; none if it can run.
-  [[nodiscard]] std::vector<Problem> check();
+  /// Its problems; none if it can run. Where `check` is a macro, as in Unreal, write `(graph.check)()`.
+  [[nodiscard]] std::vector<Problem>(check)();
 
   /// Runs every node, and waits, as `launch().wait()` does: it rethrows the first exception, and otherwise
   /// gives the worst outcome. In a job, the nodes may also use what that job has declared, and the run is
@@ -107,6 +111,8 @@ class WEFT_API TaskGraph {
   [[nodiscard]] std::string to_dot();
 
  private:
+  friend detail::GraphAccess;
+
   template <class Record, bool Throws, class Callable>
   Node add_node(std::string_view name, Callable&& callable) {
     using Typed = detail::TypedNode<Record, std::decay_t<Callable>, Throws>;

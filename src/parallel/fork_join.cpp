@@ -142,6 +142,7 @@ void ForkJoin::wait_for_helpers(Fiber& caller, const Slot* origin, const char* n
   const WaitReason reason{WaitReason::Kind::loop, static_cast<Latch*>(this), name, urgency_of(level_),
                           lend_to_helpers};
   while ((state & done) == 0) {
+    tell_observer([](Observer& observer) { observer.spins(); });
     Found nested;
     if (caller.thread->entered) {
       const Registry& registry = caller.thread->slot->registry;

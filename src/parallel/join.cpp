@@ -6,10 +6,15 @@
 namespace weft::detail {
 namespace {
 
-WEFT_ALWAYS_INLINE void run_arm(Fiber& fiber, Arm& arm) {
+// To an observer, the second arm also stands for the join.
+WEFT_ALWAYS_INLINE void run_arm(Fiber& fiber, Arm& arm, const Arm& second) {
   const ReportedUnit reported(fiber, [&] {
     const Job* const job = fiber.current->job;
-    return Unit{Unit::Kind::join_arm, &arm, job != nullptr ? job->name : nullptr, fiber.current->priority};
+    return Unit{.kind = Unit::Kind::join_arm,
+                .id = &arm,
+                .name = job != nullptr ? job->name : nullptr,
+                .priority = fiber.current->priority,
+                .group = &second};
   });
   arm.run(arm);
 }
@@ -22,7 +27,7 @@ struct StackJob : ForkJoin, Work {
     auto& self = static_cast<StackJob&>(work);
     {
       const Helping helping(helper, self);
-      run_arm(helper, self.arm);
+      run_arm(helper, self.arm, self.arm);
     }
     self.signal(helper.thread->slot->registry, done);
     return nullptr;
@@ -32,20 +37,19 @@ struct StackJob : ForkJoin, Work {
 };
 
 WEFT_ALWAYS_INLINE void run_arms(Fiber& self, Level level, bool may_offer, Arm& first, Arm& second) {
-  tell_observer([&](Observer& observer) { observer.submitted(self, &second); });
   if (!may_offer) {
-    run_arm(self, first);
-    return run_arm(self, second);
+    run_arm(self, first, second);
+    return run_arm(self, second, second);
   }
 
   Slot& origin = *self.thread->slot;
   StackJob job(self, level, second);
   job.offer(origin, job);
   checkpoint();
-  run_arm(self, first);
+  run_arm(self, first, second);
   checkpoint();
   if (job.take_back(*self.thread->slot) != nullptr) [[likely]] {
-    run_arm(self, second);
+    run_arm(self, second, second);
   } else {
     job.wait_for_helpers(self, &origin, nullptr);
   }
@@ -57,11 +61,15 @@ WEFT_NOINLINE void fork_and_join(Arm& first, Arm& second) {
   Fiber& self = this_fiber_on_entry();
   const Forked forked(self);
   const Level level = level_for_forks(self);
+  tell_observer([&](Observer& observer) { observer.submitted(self, &second); });
   if (is_inside(self, level)) [[likely]] {
-    return run_arms(self, level, outline.workers != 0, first, second);
+    run_arms(self, level, outline.workers != 0, first, second);
+  } else {
+    call_from_outside(self, level, nullptr, [&](Fiber& fiber, bool may_offer) {
+      run_arms(fiber, level, may_offer, first, second);
+    });
   }
-  call_from_outside(self, level, nullptr,
-                    [&](Fiber& fiber, bool may_offer) { run_arms(fiber, level, may_offer, first, second); });
+  report_awaited(WaitReason::Kind::loop, &second);
 }
 
 }  // namespace weft::detail

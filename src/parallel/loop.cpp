@@ -24,12 +24,13 @@ WEFT_NOINLINE void run_loop(LoopBody& body, std::size_t count, std::size_t chunk
     if (body.takes_slot && fiber.slot == outline.slots)
       EnterGuard(fiber, EnterGuard::Need::own_slot)
           .slot_or_abort("tell a loop's body its slot, after shutdown");
-    tell_observer([&](Observer& observer) { observer.submitted(fiber, &body); });
     if (may_offer && pieces.all().size() > 1) return run_shared(fiber, pieces, pieces.all(), level);
     pieces.run(fiber, pieces.all());
   };
+  tell_observer([&](Observer& observer) { observer.submitted(self, &body); });
   is_inside(self, level) ? run(self, outline.workers != 0)
                          : call_from_outside(self, level, options.name, run);
+  report_awaited(WaitReason::Kind::loop, &body);
   self.current->priority = own_priority;
 }
 

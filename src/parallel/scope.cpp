@@ -151,8 +151,9 @@ Work* run_scope_job(Work& record, Fiber& self, Priority priority, ConsumeJob con
     // A loan must not become the priority of what the job starts.
     const Priority own = scope.lent <= priority ? std::max<Priority>(priority, scope.least_urgent) : priority;
     const EnteredJob entered(self, &job, scope.priority.value_or(own));
-    const ReportedUnit reported(
-        self, [&] { return Unit{Unit::Kind::job, &record, job.name, self.current->priority}; });
+    const ReportedUnit reported(self, [&] {
+      return Unit{.id = &record, .name = job.name, .priority = self.current->priority, .group = &scope};
+    });
     consume(record, call);
   }
   self.thread->slot->stats.jobs_run += call ? 1 : 0;
@@ -198,6 +199,7 @@ WEFT_NOINLINE Outcome ScopeState::finish() {
         [&] { return is_finished_after_a_job(*this, self) || (lend_if_more_urgent(*this, self), false); });
     if (!is_finished) wait_for_the_rest(*this, self);
   }
+  report_awaited(WaitReason::Kind::scope, this);
   lent = Priority::background;
   least_urgent = Priority::high;
   has_overflowed = false;

@@ -1,6 +1,6 @@
 #include "weft/condition_variable.hpp"
 
-#include "scheduler/hooks/hooks.hpp"
+#include "scheduler/hooks/observer.hpp"
 #include "scheduler/wait/wait.hpp"
 #include "sync/lock_misuse.hpp"
 #include "sync/ownership.hpp"
@@ -32,6 +32,8 @@ std::cv_status ConditionVariable::await(std::unique_lock<Mutex>& lock, detail::D
 
   Mutex& mutex = *lock.mutex();
   self.current->note_unlock();
+  tell_observer(
+      [&](Observer& observer) { observer.releases({WaitReason::Kind::mutex, &mutex.queue_, mutex.name_}); });
   // The mutex is given up under the queue's lock. So a notifier that has had the mutex finds the waiter, and
   // no notifier can send the waiter back for the mutex while it still holds it.
   const bool notified = detail::wait_until(self, reason, queue_, deadline, [&](Waiter& waiter) {

@@ -1,6 +1,6 @@
 #include "weft/event.hpp"
 
-#include "scheduler/hooks/hooks.hpp"
+#include "scheduler/hooks/observer.hpp"
 #include "scheduler/wait/wait.hpp"
 #include "scheduler/wait_queue/flag.hpp"
 
@@ -8,6 +8,7 @@ namespace weft {
 
 void Event::set() {
   const detail::Checkpoints checkpoints({"sets event", name_});
+  detail::report_signal(detail::WaitReason::Kind::event, &queue_);
   detail::flag::raise(queue_);
 }
 
@@ -23,8 +24,11 @@ bool Event::is_set() const {
 
 bool Event::await(detail::Deadline deadline) const {
   using namespace detail;
-  return is_set() || wait_until(this_fiber(), {WaitReason::Kind::event, &queue_, name_}, queue_, deadline,
-                                [this](Waiter& waiter) { return flag::enlist(queue_, waiter); });
+  const bool in_time =
+      is_set() || wait_until(this_fiber(), {WaitReason::Kind::event, &queue_, name_}, queue_, deadline,
+                             [this](Waiter& waiter) { return flag::enlist(queue_, waiter); });
+  if (in_time) report_awaited(WaitReason::Kind::event, &queue_);
+  return in_time;
 }
 
 }  // namespace weft

@@ -1,7 +1,7 @@
 #include "weft/mutex.hpp"
 
 #include "base/stopwatch.hpp"
-#include "scheduler/hooks/hooks.hpp"
+#include "scheduler/hooks/observer.hpp"
 #include "scheduler/registry/registry.hpp"
 #include "scheduler/wait/lender.hpp"
 #include "scheduler/wait/wait.hpp"
@@ -25,6 +25,7 @@ bool take_before_queueing(WaitQueue& queue, Holder me) {
   constexpr int attempts = 32;
   constexpr Nanoseconds between_attempts = 400;  // Each takes the cache line from the holder.
   if (is_simulated() || (outline.slots != 0 && outline.workers == 0)) return false;
+  tell_observer([](Observer& observer) { observer.spins(); });
   for (int attempt = 0; attempt < attempts && !has_waiters(queue); ++attempt) {
     spin_until(between_attempts, [] { return false; });
     if (ownership::snatch(queue, me)) return true;
@@ -74,9 +75,11 @@ WEFT_NOINLINE bool wait_for_mutex(Fiber& self, WaitQueue& queue, const char* nam
   }
 }
 
-bool note_taken(Fiber& self, bool is_taken) {
-  if (is_taken) ++self.current->mutexes_held;
-  return is_taken;
+bool note_taken(Fiber& self, const WaitQueue& queue, const char* name, bool is_taken) {
+  if (!is_taken) return false;
+  ++self.current->mutexes_held;
+  tell_observer([&](Observer& observer) { observer.acquired({WaitReason::Kind::mutex, &queue, name}); });
+  return true;
 }
 
 }  // namespace
@@ -89,15 +92,17 @@ WEFT_NOINLINE bool Mutex::lock_until(detail::Deadline deadline) {
   Fiber& self = this_fiber_on_entry();
   checkpoint({"locks mutex", name_});
   const unsigned barges = retreat::times_to_barge(self, queue_, deadline);
-  return note_taken(self, ownership::snatch(queue_, as_holder(self)) ||
-                              wait_for_mutex(self, queue_, name_, deadline, barges));
+  return note_taken(
+      self, queue_, name_,
+      ownership::snatch(queue_, as_holder(self)) || wait_for_mutex(self, queue_, name_, deadline, barges));
 }
 
 bool Mutex::try_lock() {
   using namespace detail;
   checkpoint({"tries mutex", name_});
   Fiber& self = this_fiber();
-  return note_taken(self, retreat::note_try(self, queue_, ownership::try_take(queue_, as_holder(self))));
+  return note_taken(self, queue_, name_,
+                    retreat::note_try(self, queue_, ownership::try_take(queue_, as_holder(self))));
 }
 
 WEFT_NOINLINE void Mutex::unlock() {
@@ -105,6 +110,7 @@ WEFT_NOINLINE void Mutex::unlock() {
   Fiber& self = this_fiber_on_entry();
   const Checkpoints checkpoints({"unlocks mutex", name_});
   retreat::note_unlock(self);
+  tell_observer([&](Observer& observer) { observer.releases({WaitReason::Kind::mutex, &queue_, name_}); });
   if (!ownership::give_up(queue_, self.current.get()))
     abort_not_held(self, {WaitReason::Kind::mutex, &queue_, name_});
   self.current->note_unlock();

@@ -1,6 +1,6 @@
 // The queue's value is the writer as a Holder, or minus the number of readers. A waiter's tag is the Holder
 // of a writer, or `reader`; or `barger`, for one that is only to be woken (see retreat.hpp).
-#include "scheduler/hooks/hooks.hpp"
+#include "scheduler/hooks/observer.hpp"
 #include "scheduler/wait/wait.hpp"
 #include "sync/lock_misuse.hpp"
 #include "sync/ownership.hpp"
@@ -32,7 +32,17 @@ void admit_waiters(QueueLock& lock) {
   }
 }
 
-bool enter(WaitQueue& queue, const char* name, std::int64_t who, Deadline deadline) {
+Permits permits_of(const WaitQueue& queue, const char* name, std::int64_t who) {
+  return {.kind = WaitReason::Kind::shared_mutex, .lock = &queue, .name = name, .is_shared = who == reader};
+}
+
+bool report_entry(const WaitQueue& queue, const char* name, std::int64_t who, bool has_entered) {
+  if (has_entered)
+    tell_observer([&](Observer& observer) { observer.acquired(permits_of(queue, name, who)); });
+  return has_entered;
+}
+
+bool wait_to_enter(WaitQueue& queue, const char* name, std::int64_t who, Deadline deadline) {
   checkpoint({"locks shared mutex", name});
   Fiber& self = this_fiber();
   unsigned barges = retreat::times_to_barge(self, queue, deadline);
@@ -72,9 +82,13 @@ bool enter(WaitQueue& queue, const char* name, std::int64_t who, Deadline deadli
   return entered;
 }
 
+bool enter(WaitQueue& queue, const char* name, std::int64_t who, Deadline deadline) {
+  return report_entry(queue, name, who, wait_to_enter(queue, name, who, deadline));
+}
+
 bool enter_if_free(WaitQueue& queue, const char* name, std::int64_t who) {
   checkpoint({"tries shared mutex", name});
-  return retreat::note_try(this_fiber(), queue, try_enter(queue, who));
+  return report_entry(queue, name, who, retreat::note_try(this_fiber(), queue, try_enter(queue, who)));
 }
 
 bool try_leave(WaitQueue& queue, std::int64_t who) {
@@ -89,6 +103,7 @@ void leave(WaitQueue& queue, const char* name, std::int64_t who) {
   const Checkpoints checkpoints({"unlocks shared mutex", name});
   Fiber& self = this_fiber();
   retreat::note_unlock(self);
+  tell_observer([&](Observer& observer) { observer.releases(permits_of(queue, name, who)); });
   if (!try_leave(queue, who)) abort_not_held(self, {WaitReason::Kind::shared_mutex, &queue, name});
 }
 

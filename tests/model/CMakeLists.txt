@@ -8,8 +8,7 @@ endif()
 find_path(WEFT_RELACY_INCLUDE_DIR relacy/relacy.hpp REQUIRED)
 
 set(src "${PROJECT_SOURCE_DIR}/src")
-set(shipped
-  "${src}/platform/context.cpp" "${src}/platform/linux/native_fiber.cpp" "${src}/platform/linux/guarded_stack.cpp")
+get_target_property(shipped weft WEFT_FIBER_SOURCES)
 set_source_files_properties(${shipped} PROPERTIES UNITY_GROUP base)
 foreach(layer IN ITEMS base scheduler sync parallel flow)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${src}/${layer}/*.cpp")

@@ -4,14 +4,15 @@
 
 #include "flow/completion/edges.hpp"
 #include "flow/completion/lending.hpp"
+#include "scheduler/hooks/observer.hpp"
 #include "scheduler/wait/take_back.hpp"
 #include "scheduler/wait/wait.hpp"
 
 namespace weft::detail {
+namespace {
 
-bool await(Completion& completion, Deadline deadline) {
+bool await_unfinished(Completion& completion, Deadline deadline) {
   const auto is_finished = [&] { return completion.outcome() != Outcome::pending; };
-  if (is_finished()) return true;
   Fiber& self = this_fiber();
   // Shutdown::cancel has already given up on the promises, and will not come round again.
   if (completion.kind == Completion::Kind::promise && is_cancelling_everything() &&
@@ -38,6 +39,18 @@ bool await(Completion& completion, Deadline deadline) {
   }
   return wait_until(self, reason, completion.state, deadline,
                     [&](Waiter& waiter) { return enlist(completion, waiter, Waiting::fiber); });
+}
+
+}  // namespace
+
+bool await(Completion& completion, Deadline deadline) {
+  const bool had_finished = completion.outcome() != Outcome::pending;
+  if (!had_finished && !await_unfinished(completion, deadline)) return false;
+  tell_observer([&](Observer& observer) {
+    const bool is_poll = had_finished && deadline != never && deadline <= now();
+    is_poll ? observer.polled(&completion) : observer.awaited(WaitReason::Kind::job, &completion);
+  });
+  return true;
 }
 
 }  // namespace weft::detail

@@ -18,9 +18,9 @@ void pass_outcome_on(const Completion& earlier, Completion& dependent, Waiting r
 
 // Says whether an edge is needed.
 bool begin_link(Completion& earlier, Completion& dependent, Waiting role, const char* resource) {
-  tell_observer([&](Observer& observer) {
-    if (earlier.kind != Completion::Kind::promise) observer.depends(&earlier, &dependent, resource);
-  });
+  // An observer works out the order on a resource from the declarations.
+  if (resource == nullptr)
+    tell_observer([&](Observer& observer) { observer.depends(&earlier, &dependent, nullptr); });
   if (earlier.outcome() == Outcome::pending) return true;
   pass_outcome_on(earlier, dependent, role);
   return false;

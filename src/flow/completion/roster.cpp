@@ -1,10 +1,8 @@
 #include "flow/completion/roster.hpp"
 
 #include <algorithm>
-#include <array>
 #include <mutex>
 
-#include "base/spin_lock.hpp"
 #include "flow/completion/edges.hpp"
 #include "flow/completion/linked_list.hpp"
 #include "scheduler/hooks/hooks.hpp"
@@ -13,20 +11,8 @@
 namespace weft::detail::roster {
 namespace {
 
-/// The lists are newest first. A promise depends on nothing, so its `first_edge` is free to stand for it.
-struct alignas(platform::false_sharing_range) Shard {
-  SpinLock lock;
-  std::uint64_t entered = 0;
-  std::uint64_t last_given = 0;  // The highest id that new_coroutines() has given.
-  Edge* promises = nullptr;
-  Launch* coroutines = nullptr;
-};
-
 // An id is made of its shard's count, whether it is simulated, and the shard's index.
-constexpr std::uint64_t shard_count = 64;
 constexpr std::uint64_t simulated_bit = shard_count;
-
-constinit std::array<Shard, shard_count> shards;
 
 Completion& completion_of(const Edge& entry) { return *entry.dependent; }
 Completion& completion_of(const Launch& entry) { return job_of(entry); }

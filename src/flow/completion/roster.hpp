@@ -4,13 +4,27 @@
 // in the process ever has.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
+#include "base/spin_lock.hpp"
 #include "scheduler/job/fiber.hpp"
 #include "weft/detail/coroutine_stack.hpp"
 
 namespace weft::detail::roster {
+
+/// The lists are newest first. A promise depends on nothing, so its `first_edge` is free to stand for it.
+struct alignas(platform::false_sharing_range) Shard {
+  SpinLock lock;
+  std::uint64_t entered = 0;
+  std::uint64_t last_given = 0;  // The highest id that new_coroutines() has given.
+  Edge* promises = nullptr;
+  Launch* coroutines = nullptr;
+};
+
+inline constexpr std::uint64_t shard_count = 64;
+inline constinit std::array<Shard, shard_count> shards;
 
 void enter_promise(const Fiber& self, Completion& promise);
 void leave_promise(Completion& promise);

@@ -76,11 +76,22 @@ class Driving {
 
   /// Gives the stack at the job's base if that has ended.
   CoroutineStack* drive(CoroutineStack& first) {
-    for (CoroutineStack* stack = &first; stack != nullptr;) stack = advance(*stack);
+    for (CoroutineStack* stack = &first; stack != nullptr;) stack = drive_one(*stack);
     return ended_;
   }
 
  private:
+  // To an observer, each branch is a job of its own.
+  CoroutineStack* drive_one(CoroutineStack& stack) {
+    const ReportedUnit reported(self_, [&] {
+      return Unit{Unit::Kind::job, stack.fork != nullptr ? static_cast<void*>(&stack) : &record_,
+                  record_.name, priority_};
+    });
+    CoroutineStack* next = &stack;
+    while (next == &stack) next = advance(stack);
+    return next;
+  }
+
   bool is_cancelled(const Call& call) const {
     return is_cancel_requested(record_.cancel_request) && is_cancellable(call);
   }
@@ -108,6 +119,7 @@ class Driving {
   // A cancelled coroutine ends in place of being resumed, so that it cannot catch its way into a loop. So
   // does one that cannot be thrown into, for a value that is missing.
   CoroutineStack& resume(CoroutineStack& stack, bool cancelled) {
+    tell_observer([&](Observer& observer) { report_resumption(observer, stack); });
     Call& call = *stack.innermost;
     bool must_end = (cancelled || !call.can_be_thrown_into) && take_on_missing_value(stack, call);
     if (cancelled && !std::exchange(must_end, true)) call.outcome = Outcome::cancelled;
@@ -201,6 +213,10 @@ class Driving {
     if (shields_callees(*fork.parent->innermost)) {
       for (CoroutineStack& branch : branches) branch.innermost->is_shielded = true;
     }
+    tell_observer([&](Observer& observer) {
+      for (const CoroutineStack& branch : branches) observer.submitted(self_, &branch);
+      observer.suspends({WaitReason::Kind::scope});
+    });
     {
       // The last first, so that this thread takes them back in order.
       const EnterGuard guard(self_);
@@ -214,6 +230,7 @@ class Driving {
   CoroutineStack* leave_branch(CoroutineStack& branch) {
     Fork& fork = *branch.fork;
     if (branch.innermost->outcome != Outcome::done) fork.went_wrong = true;
+    report_signal(WaitReason::Kind::scope, fork.parent);
     return --fork.unfinished == 0 ? join(fork) : nullptr;
   }
 
@@ -240,15 +257,9 @@ class Driving {
   CoroutineStack* ended_ = nullptr;
 };
 
-CoroutineStack* drive_reported(Fiber& self, CoroutineStack& stack) {
-  const Completion& job = job_of(stack);
-  const ReportedUnit reported(
-      self, [&] { return Unit{Unit::Kind::job, &job, job.name, stack.innermost->place.priority}; });
-  return Driving(self, stack).drive(stack);
-}
-
 Work* run_stack(Work& work, Fiber& self, Priority priority) {
-  CoroutineStack* const ended = drive_reported(self, static_cast<CoroutineStack&>(work));
+  auto& stack = static_cast<CoroutineStack&>(work);
+  CoroutineStack* const ended = Driving(self, stack).drive(stack);
   if (ended == nullptr) return nullptr;
   Completion& job = job_of(*ended);
   Call& call = *ended->innermost;

@@ -95,8 +95,14 @@ bool start_delay(Delayed& delayed) {
   return timers::start(delayed.timer, [&] { return publish_wait(delayed); });
 }
 
+WaitReason reason_for(const CoroutineStack& stack, Completion* earlier) {
+  if (earlier != nullptr) return {WaitReason::Kind::job, earlier, earlier->name};
+  return {stack.step == CoroutineStack::Step::delay ? WaitReason::Kind::sleep : WaitReason::Kind::counter};
+}
+
 template <Stage Which>
 bool suspend(Fiber& self, CoroutineStack& stack, Completion* earlier, bool is_interruptible) {
+  tell_observer([&](Observer& observer) { observer.suspends(reason_for(stack, earlier)); });
   Edge& edge = make_wait(stack, earlier, is_interruptible);
   edge.wake = wake_stack<Which>;
   Unfinished<Which> suspended(self);
@@ -108,9 +114,6 @@ bool suspend(Fiber& self, CoroutineStack& stack, Completion* earlier, bool is_in
 bool await_completion(Fiber& self, CoroutineStack& stack, Completion* awaited, bool is_interruptible) {
   if (awaited == nullptr || awaited->outcome() != Outcome::pending) return false;
   require_not_own_group(self, parts_of(*awaited));
-  tell_observer([&](Observer& observer) {
-    if (awaited->kind != Completion::Kind::promise) observer.depends(awaited, &job_of(stack), nullptr);
-  });
   // Once the wait is out, the coroutine may go on and end.
   const auto job = Ref<Completion>::share(&job_of(stack)), earlier = Ref<Completion>::share(awaited);
   const bool waits = suspend<Stage::held>(self, stack, awaited, is_interruptible);
@@ -136,6 +139,18 @@ bool suspend_stack(Fiber& self, CoroutineStack& stack) {
       return static_cast<jobs::Counter*>(stack.subject)->value() != 0 &&
              suspend<Stage::under_way>(self, stack, nullptr, is_interruptible);
     default: return await_completion(self, stack, static_cast<Completion*>(stack.subject), is_interruptible);
+  }
+}
+
+void report_resumption(Observer& observer, const CoroutineStack& stack) {
+  using Step = CoroutineStack::Step;
+  switch (stack.step) {
+    case Step::delay: return observer.slept_until(*static_cast<Deadline*>(stack.subject));
+    case Step::await_counter: return observer.awaited(WaitReason::Kind::counter, &awaited_counter(stack));
+    case Step::await_outcome:
+    case Step::await_value: return observer.awaited(WaitReason::Kind::job, stack.subject);
+    case Step::fork: return observer.awaited(WaitReason::Kind::scope, &stack);
+    default: return;
   }
 }
 

@@ -1,6 +1,7 @@
 // Suspending a stack of coroutines, and getting it back into a queue.
 #pragma once
 
+#include "scheduler/hooks/observer.hpp"
 #include "scheduler/job/fiber.hpp"
 #include "weft/detail/coroutine_stack.hpp"
 
@@ -18,5 +19,8 @@ bool suspend_stack(Fiber& self, CoroutineStack& stack);
 
 /// The same for a cancelled stack, which waits for `work` whatever its step.
 bool suspend_until_finished(Fiber& self, CoroutineStack& stack, Completion& work);
+
+/// Tells what the stack has waited for, as it goes on.
+void report_resumption(Observer& observer, const CoroutineStack& stack);
 
 }  // namespace weft::detail

@@ -69,6 +69,10 @@ bool try_enter_access_set(Completion& job, OrderAfter order_after, FunctionRef<b
   for (const Use& use : enters ? std::span(access_set.uses) : std::span<Use>()) {
     use.resource->users.add(use.interval, use.writes != 0, job.access_set);
     if (!use.resource->has_users) use.resource->has_users = true;
+    tell_observer([&](Observer& observer) {
+      observer.declares(&job, {use.resource, use.resource->name.c_str(), use.interval.begin, use.interval.end,
+                               use.writes != 0});
+    });
   }
   for_each_resource(access_set, [](ResourceState& resource) { resource.lock.unlock(); });
   return enters;

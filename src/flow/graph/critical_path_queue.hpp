@@ -36,6 +36,8 @@ class CriticalPathQueue {
   NodeRecord& take_best(unsigned hint);
 
  private:
+  friend struct DebugLayout;
+
   struct Entry {
     Nanoseconds longest_path;
     NodeRecord* node;

@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "flow/completion/edges.hpp"
+#include "scheduler/hooks/observer.hpp"
 #include "weft/detail/future_state.hpp"
 #include "weft/detail/pool_vector.hpp"
 
@@ -25,6 +26,8 @@ inline bool offer_as_first(Edge& edge, bool is_abandoned = false) {
   detach_edge(edge, first);
   const bool wins = !first.decided.exchange(true);
   if (wins) first.value = static_cast<std::size_t>(&edge - first.edges.data());
+  if (wins)
+    tell_observer([&](Observer& observer) { observer.depends(edge.earlier, edge.dependent, nullptr); });
   if (wins && is_abandoned) first.cut_short = true;
   const bool is_ready = wins && --first.unmet == 0;
   first.release();

@@ -7,7 +7,7 @@
 #include "flow/completion/lending.hpp"
 #include "flow/job/cancel.hpp"
 #include "flow/job/releaser.hpp"
-#include "scheduler/hooks/hooks.hpp"
+#include "scheduler/hooks/observer.hpp"
 #include "scheduler/job/thread.hpp"
 #include "scheduler/wait_queue/queue_lock.hpp"
 #include "weft/detail/future_state.hpp"
@@ -77,7 +77,10 @@ void abort_no_value(const Completion& state) {
 
 bool JobHandle::is_finished() const {
   detail::checkpoint();
-  return !job_ || job_->outcome() != Outcome::pending;
+  if (!job_) return true;
+  if (job_->outcome() == Outcome::pending) return false;
+  detail::tell_observer([&](detail::Observer& observer) { observer.polled(job_.get()); });
+  return true;
 }
 
 bool JobHandle::ran() const { return job_ && job_->ran(); }

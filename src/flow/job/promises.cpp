@@ -9,7 +9,7 @@
 #include "flow/completion/roster.hpp"
 #include "flow/job/cancel.hpp"
 #include "flow/job/releaser.hpp"
-#include "scheduler/hooks/hooks.hpp"
+#include "scheduler/hooks/observer.hpp"
 #include "scheduler/job/thread.hpp"
 #include "scheduler/wait/wait.hpp"
 #include "scheduler/wait_queue/queue_lock.hpp"
@@ -41,8 +41,9 @@ Chain<Waiter> take_waiters(Completion& promise, bool end_waits,
 void open_promise(Completion& promise) {
   promise.kind = Completion::Kind::promise;
   promise.needs = Priority::background;  // Nothing says who is going to set it.
-  const Fiber& self = this_fiber();
+  Fiber& self = this_fiber();
   note_owner(self, promise);
+  tell_observer([&](Observer& observer) { observer.submitted(self, &promise); });
   roster::enter_promise(self, promise);
 }
 
@@ -67,6 +68,7 @@ void finish_promise(Completion& promise, Outcome outcome, std::string_view why,
   roster::leave_promise(promise);
   JobResult result{outcome};
   if (outcome == Outcome::failed) result.fault = make_fault("a promise", why, std::move(exception));
+  report_signal(WaitReason::Kind::job, &promise);
   Releaser(this_fiber()).finish(promise, result, promise.started);
 }
 

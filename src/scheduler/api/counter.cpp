@@ -3,6 +3,7 @@
 #include <string>
 
 #include "base/report.hpp"
+#include "scheduler/hooks/observer.hpp"
 #include "scheduler/registry/memory.hpp"
 #include "scheduler/wait/lender.hpp"
 #include "scheduler/wait/take_back.hpp"
@@ -23,9 +24,10 @@ using detail::countdown::max_count;
        "the work that decrements it, and do not decrement for jobs that jobs::run has counted."});
 }
 
-bool try_add(detail::WaitQueue& queue, std::int64_t amount) {
+bool try_add(detail::CounterState& counter, std::int64_t amount) {
   const detail::Checkpoints checkpoints({"changes a counter"});
-  return amount >= -max_count && amount <= max_count && detail::countdown::add(queue, amount, 0);
+  if (amount < 0) detail::report_signal(detail::WaitReason::Kind::counter, &counter);
+  return amount >= -max_count && amount <= max_count && detail::countdown::add(counter.queue, amount, 0);
 }
 
 void lend_to_raw_jobs(void* object, detail::Lender& lender) {
@@ -76,6 +78,14 @@ void help_to_zero(detail::Fiber& self, detail::CounterState& counter) {
   for (Backoff backoff; !relieved && !placeholder.saw_zero; backoff.pause()) checkpoint();
 }
 
+void wait_for_target(detail::Fiber& self, detail::CounterState& counter, std::int64_t target) {
+  if (target == 0) return help_to_zero(self, counter);
+  // This wait may end without any one job, so none may be put on top of it.
+  detail::wait(self, reason_for(self, counter), [&](detail::Waiter& waiter) {
+    return detail::countdown::enlist(counter.queue, waiter, target);
+  });
+}
+
 void count_counters(std::int64_t change) {
   const detail::EnterGuard guard(detail::this_fiber());
   if (guard) guard.slot().stats.counters += change;
@@ -94,22 +104,17 @@ std::int64_t Counter::value() const {
 }
 
 void Counter::add(std::int64_t n) {
-  if (!try_add(state_.queue, n)) abort_out_of_range(" raises a counter by ", n);
+  if (!try_add(state_, n)) abort_out_of_range(" raises a counter by ", n);
 }
 
 void Counter::decrement(std::int64_t n) {
-  if (n < -max_count || !try_add(state_.queue, -n)) abort_out_of_range(" decrements a counter by ", n);
+  if (n < -max_count || !try_add(state_, -n)) abort_out_of_range(" decrements a counter by ", n);
 }
 
 void Counter::wait(std::int64_t target) {
   if (target < 0) abort_out_of_range(" waits for a counter to reach ", target);
-  if (value() <= target) return;
-  detail::Fiber& self = detail::this_fiber();
-  if (target == 0) return help_to_zero(self, state_);
-  // This wait may end without any one job, so none may be put on top of it.
-  detail::wait(self, reason_for(self, state_), [&](detail::Waiter& waiter) {
-    return detail::countdown::enlist(state_.queue, waiter, target);
-  });
+  if (value() > target) wait_for_target(detail::this_fiber(), state_, target);
+  detail::report_awaited(detail::WaitReason::Kind::counter, &state_);
 }
 
 Counter* allocate_counter(std::int64_t value) {

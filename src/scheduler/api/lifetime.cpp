@@ -6,6 +6,7 @@
 #include "base/report.hpp"
 #include "platform/exit.hpp"
 #include "scheduler/hooks/hooks.hpp"
+#include "scheduler/hooks/observer.hpp"
 #include "scheduler/job/overflow_message.hpp"
 #include "scheduler/registry/quiescence.hpp"
 #include "scheduler/wait/wait.hpp"
@@ -56,6 +57,7 @@ void wait_until_quiet(Fiber& self, FunctionRef<void()> at_rest) {
       return !is_news || !QueueLock(registry.quiet_waiters).remove(waiter);
     });
   }
+  report_awaited(WaitReason::Kind::all_jobs, nullptr);
 }
 
 // The child has none of the other threads, and their locks may be held for good. So it is cut off from the

@@ -4,6 +4,13 @@
 
 namespace weft::detail {
 
+struct RawJob : Work {
+  jobs::Job job;
+  Priority priority;
+};
+
+Work* run_raw_job(Work& work, Fiber& self, Priority priority);
+
 /// The library's way into the raw types.
 struct RawAccess {
   static CounterState& state_of(jobs::Counter& counter) { return counter.state_; }

@@ -13,15 +13,11 @@ namespace weft {
 namespace detail {
 namespace {
 
-struct RawJob : Work {
-  jobs::Job job;
-  Priority priority;
-};
-
 /// Waits on a counter in place of a job.
 struct ZeroCallback : Waiter {
   jobs::Job job;
   Priority priority = Priority::normal;
+  const CounterState* counter = nullptr;  // Only for comparing.
 };
 
 // Combining: of jobs that end together, the first counts them all off, and the others need not retry. The
@@ -29,6 +25,45 @@ struct ZeroCallback : Waiter {
 bool count_off(CounterState& counter) {
   return counter.ended.fetch_add(1) != 0 || countdown::add(counter.queue, -counter.ended.exchange(0), 0);
 }
+
+void count_in(CounterState& counter, std::size_t jobs, Priority priority, const Job* submitter) {
+  if (submitter != nullptr && submitter->coroutine != 0) counter.coroutine = submitter->coroutine;
+  const int others = countdown::count_of(counter.queue) != 0 ? +counter.least_urgent : -1;
+  if (others < 0) counter.lent = Priority::background;  // A loan lasts until the count is zero.
+  counter.least_urgent = std::max(others, static_cast<int>(priority));
+  countdown::add(counter.queue, static_cast<std::int64_t>(jobs));
+}
+
+bool submit_raw(Fiber& self, Slot& own, std::span<const jobs::Job> jobs, Priority priority,
+                CounterState* counter, Phase refused_from, const CounterState* follows = nullptr) {
+  const Unfinished<Stage::under_way> submitting(self, own);
+  if (!submitting.is_accepted(refused_from)) return false;
+  if (counter != nullptr && !jobs.empty()) count_in(*counter, jobs.size(), priority, self.current->job);
+  for (const jobs::Job& job : jobs) {
+    RawJob& record = make_in<RawJob>(own, Work{run_raw_job, counter}, job, priority);
+    tell_observer([&](Observer& observer) {
+      observer.submitted(self, &record);
+      if (follows != nullptr) observer.depends(follows, &record, nullptr);
+    });
+    spawn(own, record, priority);
+  }
+  return true;
+}
+
+void fire_zero_callback(Waiter& waiter) {
+  auto& callback = static_cast<ZeroCallback&>(waiter);
+  const jobs::Job job = callback.job;
+  const Priority priority = callback.priority;
+  const CounterState* const counter = callback.counter;
+  destroy_pooled(callback);
+  Fiber& self = this_fiber();
+  if (const EnterGuard guard(self);
+      guard && submit_raw(self, guard.slot(), {&job, 1}, priority, nullptr, Phase::drained, counter))
+    return;
+  job.function(job.argument);
+}
+
+}  // namespace
 
 Work* run_raw_job(Work& work, Fiber& self, Priority) {
   auto& record = static_cast<RawJob&>(work);
@@ -38,7 +73,8 @@ Work* run_raw_job(Work& work, Fiber& self, Priority) {
   {
     Job job{.name = name, .group = counter};
     const EnteredJob entered(self, &job, priority);
-    const ReportedUnit reported(self, [&] { return Unit{Unit::Kind::job, &record, name, priority}; });
+    const ReportedUnit reported(
+        self, [&] { return Unit{.id = &record, .name = name, .priority = priority, .group = counter}; });
     record.job.function(record.job.argument);
     take_fault(job.fault);  // Nobody can look at it, so dropping it gives the warning.
   }
@@ -53,40 +89,6 @@ Work* run_raw_job(Work& work, Fiber& self, Priority) {
   return nullptr;
 }
 
-void count_in(CounterState& counter, std::size_t jobs, Priority priority, const Job* submitter) {
-  if (submitter != nullptr && submitter->coroutine != 0) counter.coroutine = submitter->coroutine;
-  const int others = countdown::count_of(counter.queue) != 0 ? +counter.least_urgent : -1;
-  if (others < 0) counter.lent = Priority::background;  // A loan lasts until the count is zero.
-  counter.least_urgent = std::max(others, static_cast<int>(priority));
-  countdown::add(counter.queue, static_cast<std::int64_t>(jobs));
-}
-
-bool submit_raw(Fiber& self, Slot& own, std::span<const jobs::Job> jobs, Priority priority,
-                CounterState* counter, Phase refused_from) {
-  const Unfinished<Stage::under_way> submitting(self, own);
-  if (!submitting.is_accepted(refused_from)) return false;
-  if (counter != nullptr && !jobs.empty()) count_in(*counter, jobs.size(), priority, self.current->job);
-  for (const jobs::Job& job : jobs) {
-    RawJob& record = make_in<RawJob>(own, Work{run_raw_job, counter}, job, priority);
-    tell_observer([&](Observer& observer) { observer.submitted(self, &record); });
-    spawn(own, record, priority);
-  }
-  return true;
-}
-
-void fire_zero_callback(Waiter& waiter) {
-  auto& callback = static_cast<ZeroCallback&>(waiter);
-  const jobs::Job job = callback.job;
-  const Priority priority = callback.priority;
-  destroy_pooled(callback);
-  Fiber& self = this_fiber();
-  if (const EnterGuard guard(self);
-      guard && submit_raw(self, guard.slot(), {&job, 1}, priority, nullptr, Phase::drained))
-    return;
-  job.function(job.argument);
-}
-
-}  // namespace
 }  // namespace detail
 
 namespace jobs {
@@ -111,6 +113,7 @@ void Counter::on_zero(void (*callback)(void* context), void* context, std::optio
 
   auto& waiter = detail::make_pooled<detail::ZeroCallback>();
   waiter.wake = detail::fire_zero_callback;
+  waiter.counter = &state_;
   waiter.job = {callback, context, "on_zero"};
   waiter.priority = priority.value_or(self.current->priority);
   if (!detail::countdown::enlist(state_.queue, waiter)) detail::fire_zero_callback(waiter);

@@ -11,7 +11,6 @@ namespace weft::detail {
 namespace {
 
 constinit SpinLock records_lock;
-constinit Atomic<Thread*> made_records{nullptr};
 constinit Thread* free_records = nullptr;
 
 Thread* reuse_record() {
@@ -80,6 +79,7 @@ WEFT_NOINLINE void unregister_this_thread() {
   thread->overflow_stack.reset();
   thread->own.context.release_thread();
   thread->is_worker = false;
+  thread->name = nullptr;
   current_thread = nullptr;
 
   const std::lock_guard lock(records_lock);

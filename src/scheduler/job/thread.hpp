@@ -53,7 +53,8 @@ struct Thread {
 
   std::optional<platform::OverflowStack> overflow_stack;
   platform::AddressRange own_stack;
-  void* recorder = nullptr;  // The profiler's, for the thread itself. It stays with the record.
+  const char* name = nullptr;  // From set_thread_name(), for the thread itself.
+  void* recorder = nullptr;    // The profiler's, for the thread itself. It stays with the record.
   void (*give_back_slot)(Thread&) = nullptr;  // What its exit must undo.
   void (*disown_queues)(Thread&) = nullptr;
   Thread* next_made = nullptr;
@@ -72,6 +73,7 @@ Thread& register_this_thread();
 void unregister_this_thread();
 
 /// Every record that has been made, through `next_made`; and a way to add one that a Simulator has made.
+inline constinit Atomic<Thread*> made_records{nullptr};
 Thread* first_thread();
 void add_thread(Thread& thread);
 

@@ -184,6 +184,8 @@ class alignas(platform::cache_line) StealDeque {
   }
 
  private:
+  friend struct DebugLayout;
+
   // The group is here so that the owner can tell whose an item is without taking it.
   struct Cell {
     Relaxed<Work*> item;

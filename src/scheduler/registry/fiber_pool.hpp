@@ -61,6 +61,8 @@ class FiberPool {
   void retry_growth() { is_at_limit_ = size_ >= settings_.max_fibers; }
 
  private:
+  friend struct DebugLayout;
+
   // The lists of free fibers, in the order in which they are used.
   enum Age : std::size_t { recent, stale, discarded };
 

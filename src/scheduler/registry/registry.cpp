@@ -12,7 +12,6 @@ namespace {
 
 struct Visits {
   std::mutex mutex;
-  Registry* registry = nullptr;
 };
 
 unsigned slot_total(const Settings& settings) {
@@ -63,13 +62,13 @@ void visit_registry(FunctionRef<void(Registry&)> visitor) {
   if (process_flags.forked) return;  // Its locks may belong to threads that are gone.
   auto& visits = immortal<Visits>();
   const std::lock_guard lock(visits.mutex);
-  if (visits.registry != nullptr) visitor(*visits.registry);
+  if (visited_registry != nullptr) visitor(*visited_registry);
 }
 
 void set_visited_registry(Registry* registry) {
   auto& visits = immortal<Visits>();
   const std::lock_guard lock(visits.mutex);
-  visits.registry = registry;
+  visited_registry = registry;
 }
 
 void for_each_fiber(const Registry& registry, FunctionRef<void(Fiber&)> visit) {

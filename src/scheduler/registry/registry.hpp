@@ -101,6 +101,7 @@ struct Registry {
 /// slot.
 void visit_registry(FunctionRef<void(Registry&)> visitor);
 void set_visited_registry(Registry* registry);
+inline constinit Registry* visited_registry = nullptr;  // For those two, and for debuggers.
 
 /// Calls `visit` with every thread's own stack, and every pooled fiber.
 void for_each_fiber(const Registry& registry, FunctionRef<void(Fiber&)> visit);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "weft/scheduler.hpp"
 
 namespace weft::detail {
@@ -8,11 +10,18 @@ namespace weft::detail {
 struct Settings : Config {
   explicit Settings(Config config);
 
+  /// What the constructor would abort with; empty if nothing.
+  static std::string problem_with(Config config);
+
   unsigned worker_count = 0;
   unsigned background_permits = 0;
   unsigned concurrency = 1;  // How many of the workers and one caller can run at the same time.
 
   unsigned threads_without_a_core() const { return worker_count + 1 - concurrency; }
+
+ private:
+  Settings() = default;
+  std::string resolve();
 };
 
 }  // namespace weft::detail

@@ -252,7 +252,9 @@ bool wait_until(Fiber& self, const WaitReason& reason, WaitQueue& queue, Deadlin
   const Job* const job = self.current->job;
   timed.timer = {&timed, deadline, job != nullptr && job->cancel == &queue};
   carry_out(timed, deadline);
-  return !timers::stop(timed.timer, &queue);
+  if (!timers::stop(timed.timer, &queue)) return true;
+  tell_observer([&](Observer& observer) { observer.slept_until(deadline); });
+  return false;
 }
 
 void wait_on_address(Fiber& self, const WaitReason& reason, FunctionRef<bool()> must_wait) {

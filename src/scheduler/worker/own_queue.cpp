@@ -40,6 +40,7 @@ Ref<OwnQueue> OwnQueue::open(const char* name, Thread& owner) {
   auto& open = immortal<OpenQueues>();
   const std::lock_guard lock(open.lock);
   open.queues.push_back(queue);
+  open_own_queues = &open.queues;
   return Ref<OwnQueue>::adopt(queue);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <vector>
 
 #include "base/chain.hpp"
 #include "base/function_ref.hpp"
@@ -31,6 +32,7 @@ class OwnQueue : public Counted {
   std::size_t size() const { return size_; }
 
  private:
+  friend struct DebugLayout;
   friend void pump_next_queue(Fiber& self);
   friend void disown_queues(Thread& thread);
   friend void forget_queues(const Thread& thread);
@@ -60,5 +62,6 @@ void disown_queues(Thread& thread);
 void forget_queues(const Thread& thread);
 
 void for_each_own_queue(FunctionRef<void(const OwnQueue&)> visit);
+inline constinit const std::vector<OwnQueue*>* open_own_queues = nullptr;  // The same, for debuggers.
 
 }  // namespace weft::detail
