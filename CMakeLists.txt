@@ -5,6 +5,7 @@ option(WEFT_BUILD_TESTS "Build weft's tests" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_BUILD_EXAMPLES "Build weft's examples" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_BUILD_BENCHMARKS "Build weft's benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_INSTALL "Add the rules that install and package weft" ${PROJECT_IS_TOP_LEVEL})
+option(WEFT_POSIX "On Linux, use the back end of macOS and the BSDs" OFF)
 option(WEFT_TRACY "Show jobs and zones in the Tracy profiler" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -3,7 +3,8 @@
 build_packages=(g++ cmake ninja-build python3 libboost-context-dev libgtest-dev libasio-dev)
 clang_packages=(clang-19 lld-19 libclang-rt-19-dev)
 peer_packages=(libtbb-dev libboost-fiber-dev)
-lint_packages=(git clang-19 clang-format-19 clang-tidy-19 libomp-19-dev g++-mingw-w64-x86-64-posix)
+lint_packages=(git clang-19 clang-format-19 clang-tidy-19 libomp-19-dev g++-mingw-w64-x86-64-posix
+               python3-typeshed)
 
 # need PACKAGE...: installs those of these Debian packages that are missing.
 need() {

@@ -15,7 +15,9 @@ scripts/check_layers
 files() { git ls-files --cached --others --exclude-standard "$@"; }
 python_files=$({ files '*.py' && git grep --untracked -l '^#!/usr/bin/env python' -- scripts; } | sort -u)
 "${linters}ruff" check --quiet $python_files
-"${linters}mypy" --strict --scripts-are-modules --cache-dir build/lint/mypy $python_files
+# Only gdb's stubs, since the others there would hide mypy's own.
+mkdir -p build/lint/stubs && ln -sfn /usr/lib/python3/dist-packages/gdb-stubs build/lint/stubs/gdb
+MYPYPATH=build/lint/stubs "${linters}mypy" --strict --scripts-are-modules --cache-dir build/lint/mypy $python_files
 
 # For the files that the build generates.
 cmake --preset clang -B build/lint --log-level=WARNING -DWEFT_BUILD_TESTS=OFF >/dev/null
@@ -33,11 +35,12 @@ group() {
 }
 
 group tests "$(printf -- '-DWEFT_%s=nullptr ' {,THROWING_}PLUGIN_PATH STATIC_RUNTIME_{A,B})" \
-  $(files 'tests/*_test.cpp' ':!tests/'{platform/windows,jolt,entt})
+  $(files 'tests/*_test.cpp' ':!tests/'{platform/{windows,posix},jolt,entt})
 group programs '-isystem .deps/prefix/include -fopenmp' \
   $(files {examples,bench/runtimes,tests/{stress,jolt,entt,debugger}}/'*.cpp' 'tests/inspect/*.cpp' ':!tests/inspect/*_test.cpp')
 group throwing_plugins '' tests/plugin/*_plugin.cpp
-group library -Ibuild/lint/src/inspect $(files 'src/*.cpp' ':!src/platform/windows')
+group library -Ibuild/lint/src/inspect $(files 'src/*.cpp' ':!src/platform/'{windows,posix})
+group posix -DWEFT_POSIX {src,tests}/platform/posix/*.cpp src/platform/{thread_local,unix/overflow}.cpp
 group windows '--target=x86_64-w64-mingw32 -idirafter /usr/include' {src,tests}/platform/windows/*.cpp
 group model '-Itests/model/shadow -Itests/model -fno-access-control' tests/model/*.cpp
 group manycore '-isystem .deps/prefix/include' bench/manycore/{native,runtimes/*}.cpp

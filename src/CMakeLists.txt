@@ -63,7 +63,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   target_compile_options(weft PRIVATE --param=early-inlining-insns=30)
 endif()
 
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$" AND NOT MSVC)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$" AND NOT MSVC AND NOT CMAKE_OSX_ARCHITECTURES)
   # Intel's cores from Skylake to Comet Lake decode a jump anew each time if it crosses a 32-byte boundary.
   target_compile_options(weft PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-Wa,>-mbranches-within-32B-boundaries")
 endif()

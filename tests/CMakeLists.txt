@@ -2,12 +2,13 @@
 # CMakeLists.txt is left to that, and may call weft_add_tests itself.
 
 option(WEFT_TEST_HEADERS_AND_DOCS "Compile each public header alone, and the examples in the manual" ON)
+option(WEFT_BUILD_GOOGLETEST "Build GoogleTest, for a standard library that the installed one does not use" OFF)
 set(WEFT_TEST_FOLDERS "*" CACHE STRING "The folders of tests to build, as a list of patterns")
 
 include(GoogleTest)
 
-if(CMAKE_CROSSCOMPILING)
-  set(WEFT_GOOGLETEST_SOURCE /usr/src/googletest CACHE PATH "GoogleTest's sources, for cross builds")
+if(WEFT_BUILD_GOOGLETEST OR CMAKE_CROSSCOMPILING)
+  set(WEFT_GOOGLETEST_SOURCE /usr/src/googletest CACHE PATH "GoogleTest's sources")
   block()
     set(BUILD_GMOCK OFF)
     set(INSTALL_GTEST OFF)
@@ -27,6 +28,7 @@ function(weft_add_tests name)
   target_include_directories(${program} PRIVATE "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/tests")
   target_link_libraries(${program} PRIVATE weft::weft GTest::gtest_main)
   set_target_properties(${program} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  target_compile_definitions(${program} PRIVATE $<$<STREQUAL:$<TARGET_PROPERTY:weft,WEFT_BACK_END>,posix>:WEFT_POSIX>)
   if(NOT MSVC AND NOT name MATCHES "^(platform|scheduler)$")
     # Much quicker to compile. Those two look for what an optimiser does across a context switch.
     target_compile_options(${program} PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -15,7 +15,7 @@
 #if defined(_WIN32)
 #include "platform/windows/native_fiber.hpp"
 #else
-#include "platform/linux/native_fiber.hpp"
+#include "platform/unix/native_fiber.hpp"
 #endif
 
 namespace weft::detail::platform {

@@ -35,7 +35,7 @@ inline void prefetch_to_read(const void* address) { instructions::prefetch_to_re
 inline std::uint64_t ticks() { return instructions::read_counter(); }
 
 /// How many threads can run at once, given the process's affinity and any container quota (rounded up). At
-/// least 1. It makes no difference if the caller has been pinned.
+/// least 1. It makes no difference if the caller has been pinned. The POSIX back end knows of neither limit.
 unsigned usable_cores();
 
 /// The floating-point rounding mode, denormal handling and traps; not the sticky exception flags.

@@ -5,7 +5,7 @@
 #include <span>
 
 #if !defined(_WIN32)
-#include "platform/linux/guarded_stack.hpp"
+#include "platform/unix/guarded_stack.hpp"
 #endif
 
 namespace weft::detail::platform {

@@ -13,8 +13,8 @@ class Thread {
   Thread& operator=(const Thread&) = delete;
 
   /// Runs `entry(argument)` on a new thread; false if the OS refuses. Number a pool's threads from 0 in
-  /// `index`, which spreads them over Windows' processor groups. The thread may use the cores that the
-  /// process was started with, even if the caller has been pinned.
+  /// `index`, which spreads them over Windows' processor groups. Unless the back end is POSIX, the
+  /// thread may use the cores that the process was started with, even if the caller has been pinned.
   [[nodiscard]] bool start(void (*entry)(void* argument), void* argument, unsigned index);
 
   /// Waits for the thread to end. Does nothing if none was started, or it has been joined.
@@ -34,7 +34,7 @@ class Thread {
 /// lasts until the library is unloaded. Does nothing on Windows.
 void call_in_forked_child(void (*function)());
 
-/// Names the calling thread for debuggers and profilers. Linux keeps the first 15 bytes, Windows 63.
+/// Names the calling thread for debuggers and profilers. Windows keeps the first 63 bytes, the others 15.
 void name_this_thread(const char* name);
 
 /// Offers the rest of the time slice to another thread.

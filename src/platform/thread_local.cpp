@@ -11,6 +11,16 @@
 #include "platform/fatal.hpp"
 #include "weft/detail/compiler.hpp"
 
+// What the compiler calls to have a thread_local destroyed. No header need declare it.
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+#if defined(__APPLE__)
+extern "C" void _tlv_atexit(void (*destroy)(void*), void* object);
+#elif defined(WEFT_POSIX)
+extern "C" WEFT_VISIBLE int weft_thread_atexit(void (*destroy)(void*), void* object,
+                                               void* library) __asm__("__cxa_thread_atexit");
+#endif
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+
 namespace weft::detail::platform {
 namespace {
 
@@ -32,6 +42,20 @@ void run_at_thread_exit(ExitCalls& calls) {
     ExitCalls& pending;
     ~Runner() { pending.run(); }
   } runner{calls};
+}
+
+#elif defined(WEFT_POSIX)
+
+// On macOS thread_local storage is gone by the time that a pthread key's destructor runs. So this queues up
+// with the destructors of thread_local objects, and again if one of those goes on to use weft.
+void run_at_thread_exit(ExitCalls& calls) {
+  const auto run = [](void* pending) { static_cast<ExitCalls*>(pending)->run(); };
+#if defined(__APPLE__)
+  _tlv_atexit(run, &calls);
+#else
+  static char in_this_library;  // Its address keeps the library loaded until the call is made.
+  weft_thread_atexit(run, &calls, &in_this_library);
+#endif
 }
 
 #else

@@ -73,6 +73,27 @@ TEST(AddressWait, WakeAllReleasesEveryone) {
   EXPECT_EQ(released, 8);
 }
 
+// More words than the POSIX back end has buckets, woken in the opposite order to that in which they slept.
+TEST(AddressWait, WakeOneFindsItsSleeperAmongMany) {
+  constexpr std::size_t count = 150;
+  std::vector<std::atomic<std::uint32_t>> words(count);
+  std::atomic<std::size_t> released{0};
+  std::vector<std::thread> threads;
+  threads.reserve(count);
+  for (std::atomic<std::uint32_t>& word : words) {
+    threads.emplace_back([&] {
+      while (word == 0) wait_on_address(word, 0);
+      ++released;
+    });
+  }
+  for (std::size_t left = count; left-- > 0;) {
+    words[left] = 1;
+    wake_one(&words[left]);
+    threads[left].join();
+    EXPECT_EQ(released, count - left);
+  }
+}
+
 TEST(AddressWait, WakingUnmappedMemoryIsHarmless) {
   const auto* const unmapped = reinterpret_cast<const void*>(std::uintptr_t{64});
   errno = EDOM;

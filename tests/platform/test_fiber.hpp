@@ -62,6 +62,8 @@ WEFT_NOINLINE inline void descend_while(const std::function<bool()>& go_on) {
   frame = frame + 1;  // Not a tail call.
 }
 
+inline void touch(std::uintptr_t address) { *reinterpret_cast<volatile char*>(address) = 1; }
+
 inline const Context* watched_context = nullptr;
 
 inline std::size_t describe_watched(const void* address, std::span<char> message) {

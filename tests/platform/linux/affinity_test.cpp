@@ -1,16 +1,15 @@
-// What threads take from the process around them: its cores, and forks.
+#include "platform/linux/affinity.hpp"
+
 #include <gtest/gtest.h>
 #include <sched.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <thread>
 
 #include "platform/cpu.hpp"
-#include "platform/linux/affinity.hpp"
 #include "platform/thread.hpp"
 
-namespace process_test {
+namespace affinity_test {
 
 using namespace weft::detail::platform;
 
@@ -47,15 +46,4 @@ TEST(AffinityDeathTest, AProcessThatWasStartedOnOneCoreKeepsToIt) {
   }).join();
 }
 
-TEST(Fork, OnlyTheChildCallsTheFunction) {
-  static int calls = 0;
-  [[maybe_unused]] static const bool requested = (call_in_forked_child([] { ++calls; }), true);
-  const pid_t child = fork();
-  if (child == 0) _exit(calls);
-  int status = 0;
-  ASSERT_EQ(waitpid(child, &status, 0), child);
-  EXPECT_TRUE(WIFEXITED(status) && WEXITSTATUS(status) == 1);
-  EXPECT_EQ(calls, 0);
-}
-
-}  // namespace process_test
+}  // namespace affinity_test

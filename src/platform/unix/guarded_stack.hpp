@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "platform/stack.hpp"
+#include "platform/unix/stack_mapping.hpp"
 
 namespace weft::detail::platform {
 
@@ -21,18 +21,13 @@ class GuardedStack {
   void discard_below(std::uintptr_t address);
 
   /// Gives the memory up without freeing it.
-  void leak() { guard_ = usable_ = {}; }
+  void leak() { mapping_ = {}; }
 
-  AddressRange guard() const { return guard_; }
-  AddressRange usable() const { return usable_; }
+  AddressRange guard() const { return mapping_.guard; }
+  AddressRange usable() const { return mapping_.usable; }
 
  private:
-  AddressRange guard_;
-  AddressRange usable_;
-  bool is_protected_ = false;  // The guard is a mapping of its own, and not a marker.
+  StackMapping mapping_;
 };
-
-/// So many stacks at a time have a mapping to themselves. Further guards are markers, if Linux has those.
-std::size_t most_protected_guards();
 
 }  // namespace weft::detail::platform

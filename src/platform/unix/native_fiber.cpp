@@ -1,4 +1,4 @@
-#include "platform/linux/native_fiber.hpp"
+#include "platform/unix/native_fiber.hpp"
 
 #include <atomic>
 

@@ -4,8 +4,8 @@
 #include <boost/context/detail/fcontext.hpp>
 #include <cstddef>
 
-#include "platform/linux/guarded_stack.hpp"
-#include "platform/linux/sanitizer_fiber.hpp"
+#include "platform/unix/guarded_stack.hpp"
+#include "platform/unix/sanitizer_fiber.hpp"
 
 namespace weft::detail::platform {
 
