@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "inspect/debugger/layout.hpp"
 #include "inspect/output/profile_files.hpp"
 #include "inspect/replay/session.hpp"
 #include "scheduler/hooks/hooks.hpp"
@@ -24,6 +25,7 @@ constinit std::atomic<RequestedProfile*> requested_profile{nullptr};
 }  // namespace
 
 void on_scheduler_start() {
+  keep_debug_layout();
   if (is_simulated()) return;  // Each of a thousand runs would write its files over the last one's.
   Session::note_scheduler();
   const char* const path = std::getenv("WEFT_PROFILE");

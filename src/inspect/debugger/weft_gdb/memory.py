@@ -1,0 +1,118 @@
+"""Reads weft's records by the table in layout.cpp."""
+
+import itertools
+import json
+import re
+import struct
+from collections.abc import Iterator
+
+import gdb
+
+WORD = 8
+PAGE = 4096
+LONGEST_TEXT = 4096
+
+
+def read(address: int, size: int) -> bytes:
+    return bytes(gdb.selected_inferior().read_memory(address, size))
+
+
+def word_at(address: int, size: int = WORD) -> int:
+    return int.from_bytes(read(address, size), "little")
+
+
+def text_at(address: int) -> str:
+    """A C string. It is read a page at a time, since the next may not be there."""
+    text = b""
+    while address and b"\0" not in text and len(text) < LONGEST_TEXT:
+        text += read(address + len(text), min(256, PAGE - (address + len(text)) % PAGE))
+    return text.partition(b"\0")[0].decode(errors="replace")
+
+
+def quoted(text: str) -> str:
+    """On one line, with nothing that a terminal would act on."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1]
+                   for letter in json.dumps(text, ensure_ascii=False))
+
+
+def output_of(command: str) -> str:
+    return gdb.execute(command, to_string=True) or ""
+
+
+def symbol_at(address: int) -> str:
+    """Empty if there is none."""
+    match = re.match(r"(.*?)( \+ \d+)? in section ", output_of(f"info symbol {address:#x}"))
+    return match[1] if match else ""
+
+
+class Memory:
+    """Fields go by the names in the table, such as "Fiber.current"."""
+
+    def __init__(self) -> None:
+        if gdb.selected_thread() is None:
+            raise gdb.GdbError("There is no process or core file.")
+        try:
+            table = int(gdb.parse_and_eval("&weft_debug_layout").cast(gdb.lookup_type("long")))
+        except gdb.error:
+            raise gdb.GdbError("There is no symbol weft_debug_layout: the program does not use weft, or it links weft "
+                               "statically and is stripped.") from None
+        self._facts: dict[str, tuple[int, int]] = {}
+        self._enums: dict[str, list[str]] = {}
+        for address in itertools.count(table, 3 * WORD):
+            name, value, size = struct.unpack("<3Q", read(address, 3 * WORD))
+            if not name:
+                break
+            self._facts[text_at(name)] = value, size
+
+    def knows(self, name: str) -> bool:
+        return name in self._facts
+
+    def _fact(self, name: str) -> tuple[int, int]:
+        if name not in self._facts:
+            raise gdb.GdbError(f"This weft has no {name}. Use the script that was installed with it.")
+        return self._facts[name]
+
+    def __getitem__(self, name: str) -> int:
+        """A constant, an address, or a field's offset."""
+        return self._fact(name)[0]
+
+    def get(self, record: int, field: str) -> int:
+        offset, size = self._fact(field)
+        return word_at(record + offset, size)
+
+    def name(self, record: int, field: str) -> str:
+        """A user's name in quotes, or nothing. It may be in a plugin that has been unloaded."""
+        address = self.get(record, field)
+        try:
+            return quoted(text_at(address)) if address else ""
+        except gdb.MemoryError:
+            return f"<name at {address:#x}>"
+
+    def enumerator(self, enum: str, value: int) -> str:
+        if enum not in self._enums:
+            listed = text_at(self[f"enum {enum}"]).partition("Values = ")[2]
+            self._enums[enum] = [re.findall(r"\w+", item)[-1] for item in listed.split(", ")]
+        return self._enums[enum][value] if value < len(self._enums[enum]) else str(value)
+
+    def elements(self, record: int, array: str, element: str) -> range:
+        offset, size = self._fact(array)
+        return range(record + offset, record + offset + size, self[f"sizeof {element}"])
+
+    def chain(self, first: int, link: str) -> Iterator[int]:
+        """Ends at null or where it has been: a list may be circular, or stopped in the middle of a change."""
+        seen = {0}
+        while first not in seen:
+            seen.add(first)
+            yield first
+            first = self.get(first, link)
+
+    def queue_value(self, queue: int) -> int:
+        word = read(queue + self["WaitQueue.word"], WORD)
+        return int.from_bytes(word, "little", signed=True) // self["queue unit"]
+
+    def outcome(self, completion: int) -> str:
+        state = self.queue_value(completion + self["Completion.state"])
+        return self.enumerator("Outcome", state & self["outcome mask"])
+
+    def kind(self, completion: int) -> str:
+        return self.enumerator("Completion::Kind", self.get(completion, "Completion.kind"))

@@ -1,0 +1,163 @@
+// Leaves jobs in every state, and aborts. Given a number, it only parks so many; given `crash`, it aborts in
+// a job.
+#include <atomic>
+#include <chrono>
+#include <cstdlib>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <vector>
+#include <weft/weft.hpp>
+
+namespace stuck {
+
+using namespace std::chrono_literals;
+
+struct Handles {
+  weft::JobHandle empty, pending, held, done, failed, cancelled;
+  weft::Future<int> no_future, answer;
+  weft::Future<std::string> text, moved;
+  weft::Future<void> nothing;
+  weft::Promise<int> promise;
+};
+
+Handles* handles = nullptr;
+weft::Mutex inventory("inventory");
+weft::Event level_loaded("level loaded");
+std::atomic<int> spinning{0};
+std::atomic<int> coroutines_started{0};
+std::atomic<int> sink{0};
+
+void wait_until_parked(std::size_t count) {
+  while (weft::live_stats().parked_fibers < count) std::this_thread::yield();
+}
+
+WEFT_NOINLINE void wait_for_level(int slot) {
+  const volatile int doubled = 2 * slot;
+  level_loaded.wait();
+  sink += doubled;
+}
+
+WEFT_NOINLINE void save_game() {
+  const std::lock_guard lock(inventory);
+  wait_for_level(21);
+}
+
+// Optimised, this keeps `item` in a register that only the context switch saves.
+WEFT_NOINLINE void pick_up(int item) {
+  const std::lock_guard lock(inventory);
+  sink += item;
+}
+
+WEFT_NOINLINE void spin() {
+  for (++spinning; spinning != 0;) std::this_thread::yield();
+}
+
+weft::Task<int> read_header(weft::Future<int> bytes) {
+  ++coroutines_started;
+  co_return co_await bytes;
+}
+weft::Task<int> load_mesh(weft::Future<int> bytes) { co_return co_await read_header(bytes) + 1; }
+weft::Task<> wait_an_hour() {
+  ++coroutines_started;
+  co_await weft::delay(1h);
+}
+
+void finish_some() {
+  handles->done = weft::schedule({.name = "tidy"}, [] {});
+  handles->failed = weft::schedule({.name = "parse"}, [] { weft::this_job::fail("bad \"magic\""); });
+  handles->answer = weft::async({.name = "think"}, [] { return 42; });
+  handles->text = weft::async([] { return std::string("hello"); });
+  handles->moved = weft::async([] { return std::string("gone"); });
+  handles->nothing = weft::async([] {});
+  weft::Promise<void> gate;
+  handles->cancelled = weft::schedule({.after = gate.get_future()}, [] {});
+  handles->cancelled.cancel();
+  gate.set_value();
+  weft::wait_all();
+  sink += static_cast<int>(std::move(handles->moved).get().size());  // Now 4.
+}
+
+[[noreturn]] void get_stuck() {
+  finish_some();
+  std::size_t parked = 0;
+  const auto park = [&](const char* name, auto job) {
+    weft::JobHandle handle = weft::schedule({.name = name}, job);
+    wait_until_parked(++parked);
+    return handle;
+  };
+
+  const weft::JobHandle save = handles->pending = park("save game", save_game);
+  park("pick up", [item = sink + 1000] { pick_up(item); });
+  park("autosave", [save] { save.wait_for(1h); });
+  park("two\nlines \x1b[31m", [] { weft::this_job::sleep_for(1h); });
+  weft::jobs::Counter counter(3);
+  park("count", [&] { counter.wait(1); });
+  weft::Event go("go");
+  park("woken", [&] { go.wait(); });
+
+  weft::TaskGraph frame;
+  frame.add("physics", [] { wait_for_level(1); });
+  frame.launch({.name = "frame"});
+  wait_until_parked(++parked);
+
+  const weft::Future<int> bytes = handles->promise.get_future();
+  const weft::Future<int> mesh = weft::launch({.name = "mesh"}, load_mesh(bytes));
+  weft::launch_detached({.name = "script"}, wait_an_hour());
+  handles->held = weft::schedule({.name = "upload", .after = {mesh, save}}, [] {});
+  weft::schedule({.name = "present", .after = weft::combine(handles->held, bytes)}, [] {});
+  while (coroutines_started < 2) std::this_thread::yield();
+
+  // These take both workers, so all that follows stays where it is.
+  weft::schedule({.name = "pinned"}, [] {
+    const weft::StayOnThread stay;
+    wait_for_level(2);
+  });
+  while (weft::dump_state().find("(in StayOnThread)") == std::string::npos) std::this_thread::yield();
+  weft::schedule({.name = "outer"}, [] {
+    weft::Scope scope;
+    scope.spawn("inner", spin);
+  });
+  while (spinning == 0) std::this_thread::yield();
+
+  go.set();
+  weft::ThreadQueue render("render");
+  weft::schedule({.name = "draw", .thread = &render}, [] {});
+  weft::schedule({.name = "later", .priority = weft::Priority::low}, [] {});
+  weft::jobs::run({[](void*) {}, nullptr, "raw"});
+  weft::Scope scope({.name = "crowd"});
+  scope.spawn("leader", [] {});
+  for (int member = 0; member < 1000; ++member) scope.spawn([] {});
+  weft::schedule([] {});
+  weft::TaskGraph more;
+  more.add("audio", [] {});
+  more.launch({.name = "next frame"});
+  std::abort();
+}
+
+// The main thread helps while it waits, so its own stack is suspended.
+[[noreturn]] void crash_in_a_job() {
+  weft::Event never("never");
+  weft::schedule({.name = "crash"}, [] { std::abort(); });
+  never.wait();
+  std::exit(1);
+}
+
+[[noreturn]] void park_many(unsigned count) {
+  for (unsigned job = 0; job < count; ++job) {
+    weft::schedule({.name = "agent"}, [job] { wait_for_level(static_cast<int>(job)); });
+  }
+  wait_until_parked(count);
+  std::abort();
+}
+
+}  // namespace stuck
+
+int main(int argc, char** argv) {
+  const bool crashes = argc > 1 && argv[1] == std::string("crash");
+  const weft::Scheduler scheduler({.workers = crashes ? 0U : 2U});
+  if (crashes) stuck::crash_in_a_job();
+  if (argc > 1) stuck::park_many(static_cast<unsigned>(std::stoul(argv[1])));
+  stuck::handles = new stuck::Handles();
+  stuck::get_stuck();
+}
