@@ -1,0 +1,55 @@
+// How a C call ends: with a status, a message for weft_last_error(), and never an exception.
+#pragma once
+
+#include <exception>
+#include <string_view>
+
+#include "base/report.hpp"
+#include "weft/detail/fault.hpp"
+#include "weft/outcome.hpp"
+#include "weft/weft.h"
+
+// A compiler takes code that follows many early returns to be rare, unless it is told that they are.
+#if defined(__GNUC__)
+#define WEFT_COLD [[gnu::cold]]
+#else
+#define WEFT_COLD
+#endif
+
+namespace weft::detail::c {
+
+/// Sets the thread's message, and returns `status`.
+WEFT_COLD weft_status explain(weft_status status, Message why) noexcept;
+
+WEFT_COLD weft_status refuse_null(const char* argument);
+
+/// `rule` completes "It must be ...".
+WEFT_COLD weft_status refuse_value(const char* argument, long long value, const char* rule);
+
+weft_status status_of(Outcome outcome);
+
+/// Hands the caller a copy, for weft_text_free().
+weft_status give_text(std::string_view text, char*& out);
+
+WEFT_COLD void put_call_in_message(const char* call) noexcept;
+weft_status explain_exception(const std::exception_ptr& exception);
+
+/// Runs the body of the C function `call`.
+template <class Body>
+WEFT_ALWAYS_INLINE weft_status guarded(const char* call, const Body& body) noexcept {
+  weft_status status = WEFT_OK;
+  catching([&] { status = body(); },
+           [&](const std::exception_ptr& exception) { status = explain_exception(exception); });
+  if (status < 0) [[unlikely]] {
+    put_call_in_message(call);
+  }
+  return status;
+}
+
+/// The same, for a function that must give something through `out`, which `body` gets as a reference.
+template <class T, class Body>
+weft_status giving(const char* call, T** out, const char* argument, const Body& body) noexcept {
+  return guarded(call, [&] { return out != nullptr ? body(*out = nullptr) : refuse_null(argument); });
+}
+
+}  // namespace weft::detail::c
