@@ -22,6 +22,13 @@ weft_add_runtime(weft weft::weft)
 # The profiler's simulation is checked on the frame example.
 target_sources(bench_weft PRIVATE "${PROJECT_SOURCE_DIR}/examples/frame/crowd.cpp")
 target_include_directories(bench_weft PRIVATE "${PROJECT_SOURCE_DIR}/examples")
+# Its programs are those of the profiler's tests, and count their work in CPU time.
+if(UNIX)
+  add_executable(bench_predictions predictions.cpp)
+  target_include_directories(bench_predictions PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+  target_link_libraries(bench_predictions PRIVATE weft::weft)
+  add_dependencies(benchmarks bench_predictions)
+endif()
 if(TARGET TBB::tbb)
   weft_add_runtime(tbb TBB::tbb)
 endif()

@@ -1,6 +1,7 @@
 // A finished recording, and the three ways to read it: a summary, a trace and a report.
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -57,6 +58,23 @@ class Profile {
     Kind kind = Kind::job;             ///< What ran.
     Ending ending = Ending::finished;  ///< Why it ended.
     std::string_view waited_for;       ///< The name of the object waited for, if it has one.
+    bool idle = false;                 ///< It is an `IdleZone`.
+  };
+
+  /// The machines for which frame times are predicted.
+  static constexpr std::array<unsigned, 6> simulated_cores{2, 4, 8, 16, 32, 64};
+
+  /// One frame's figures. Where frames overlap, the last two are the time from one frame's end to the next.
+  struct Frame {
+    std::size_t number = 0;                    ///< Counting dropped frames too.
+    std::chrono::nanoseconds begin{};          ///< Since the profiler started.
+    std::chrono::nanoseconds end{};            ///< Since the profiler started.
+    std::chrono::nanoseconds work{};           ///< In jobs, on all threads.
+    std::chrono::nanoseconds idle{};           ///< In an `IdleZone` of the thread that marks the frames.
+    std::chrono::nanoseconds preempted{};      ///< For which the OS held up running code, on all threads.
+    std::chrono::nanoseconds critical_path{};  ///< Its time with a core for everything.
+    std::array<std::chrono::nanoseconds, simulated_cores.size()>
+        simulated{};  ///< Its time on each of those machines.
   };
 
   /// One thread's totals over the kept frames.
@@ -75,6 +93,8 @@ class Profile {
 
   /// Every span, in order of `begin`.
   [[nodiscard]] WEFT_API std::span<const Span> spans() const;
+  /// Every kept frame, in order. A recording without marks is one frame.
+  [[nodiscard]] WEFT_API std::span<const Frame> frames() const;
   /// Every recorded thread, in order of `slot`.
   [[nodiscard]] WEFT_API std::span<const Thread> threads() const;
 
@@ -82,7 +102,7 @@ class Profile {
   [[nodiscard]] WEFT_API std::string summary() const;
   /// Writes Chrome trace JSON, whatever the stream's locale and flags. A failure shows in the stream's state.
   WEFT_API void write_trace(std::ostream& out) const;
-  /// Writes one self-contained HTML page, likewise. Only a program that calls this links the page.
+  /// Writes one self-contained HTML page, likewise.
   WEFT_API void write_report(std::ostream& out) const;
 
  private:

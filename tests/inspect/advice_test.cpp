@@ -73,6 +73,7 @@ std::string advice_for_rounds(const std::vector<Nanos>& lengths, bool marked, bo
       if (chained) recording.edge(std::exchange(previous, job), job, "data");
     }
     recording.span(main, 0, recording.end, recording.end + us);
+    recording.join(main);
     if (marked) recording.frame_marks.push_back(recording.end);
   }
   return advice_for(recording);
@@ -146,14 +147,34 @@ TEST(Advice, NamesTheResourceThatWritersQueueFor) {
 }
 
 TEST(Advice, NamesAContendedLockAndWhoWaits) {
-  for (const Nanos wait : {10 * us, 3 * ms}) {
+  for (const Nanos hold : {10 * us, 3 * ms}) {
     RecordingBuilder recording(2);
-    recording.run("holder", 0, 0, 5 * ms);
+    recording.hold(recording.run("holder", 0, 0, 5 * ms), "world", ms - us, ms + hold);
     const UnitId waiter = recording.unit("spawner");
     recording.span(waiter, 1, 0, ms, Ending::mutex, "world");
-    recording.span(waiter, 1, ms + wait, 5 * ms);
+    recording.span(waiter, 1, ms + hold, 8 * ms);
+    recording.hold(waiter, "world", ms + hold, 5 * ms);
+    const ProfileData data(recording);
+    const auto advice = std::ranges::find(data.analysis.advice, Advice::Topic::lock, &Advice::topic);
+    ASSERT_EQ(advice != data.analysis.advice.end(), hold > ms);
+    if (hold < ms) continue;
+    EXPECT_TRUE(says(advice->text, "mutex \"world\" serialises the frame: runs of \"holder\""))
+        << advice->text;
+    EXPECT_EQ(data.timeline.spans[advice->span].unit, waiter);
+  }
+}
+
+TEST(Advice, BlamesTheSystemAndNotTheJobThatItHeldUp) {
+  for (const bool is_preempted : {true, false}) {
+    RecordingBuilder recording(2);
+    for (int frame = 0; frame < 500; ++frame) {
+      if (frame == 77 && is_preempted)
+        recording.pauses.push_back({1, recording.end, recording.end + (8 * ms)});
+      add_frame(recording, {ms, frame == 77 ? 9 * ms : ms});
+    }
     const std::string advice = advice_for(recording);
-    EXPECT_EQ(says(advice, "mutex \"world\"") && says(advice, "in \"spawner\""), wait > ms) << advice;
+    EXPECT_EQ(says(advice, "8.00 ms in the slowest frame, and held up \"long\""), is_preempted) << advice;
+    EXPECT_EQ(says(advice, "\"long\" runs for"), !is_preempted) << advice;
   }
 }
 

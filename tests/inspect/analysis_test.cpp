@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "inspect/output/profile_data.hpp"
@@ -72,6 +73,7 @@ TEST(Analysis, SimulationKeepsTheSerialTimeAroundAForkAndJoin) {
     recording.run("job", 0, (2 + job) * ms, (3 + job) * ms, {.parent = main, .submitted = 2 * ms});
   }
   recording.span(main, 0, 18 * ms, 19 * ms);
+  recording.join(main);
   const ProfileData data(recording);
   EXPECT_EQ(data.analysis.serial, 3 * ms);
   EXPECT_EQ(data.analysis.simulated, (Simulated{11 * ms, 7 * ms, 5 * ms, 4 * ms, 4 * ms, 4 * ms}));
@@ -82,7 +84,7 @@ TEST(Analysis, AChildStartsPartWayThroughItsParent) {
   RecordingBuilder recording(1);
   const UnitId parent = recording.run("parent", 0, 0, 10 * ms);
   recording.run("child", 0, 4 * ms, 9 * ms, {.parent = parent, .submitted = ms});
-  EXPECT_EQ(ProfileData(recording).analysis.simulated[0], (1 + 5 + 1) * ms);
+  EXPECT_EQ(ProfileData(recording).analysis.simulated[0], (1 + 5) * ms);
 }
 
 // Runs a binary tree of joins in place on one thread, and returns when it ends.
@@ -92,6 +94,7 @@ Nanos record_joins(RecordingBuilder& recording, UnitId parent, Nanos forked, Nan
   for (int side = 0; side < 2 && depth > 0; ++side)
     end = record_joins(recording, arm, begin + 1, end, depth - 1);
   recording.span(arm, 0, begin, ++end);
+  if (parent != none) recording.edge(arm, parent);
   return end;
 }
 
@@ -111,6 +114,7 @@ TEST(Analysis, LoopsSpreadAsFarAsTheirGrainAllows) {
   for (const unsigned slot : {0U, 1U}) {
     recording.run("loop", slot, ms, 9 * ms,
                   {.kind = Kind::loop_piece, .parent = main, .submitted = ms, .items = 800, .grain = 100});
+    recording.edge(main + 1 + slot, main).until = 9 * ms;
   }
   EXPECT_EQ(ProfileData(recording).analysis.simulated,
             (Simulated{10 * ms, 6 * ms, 4 * ms, 3 * ms, 3 * ms, 3 * ms}));
@@ -142,27 +146,41 @@ TEST(Analysis, APlainThreadRunsOnceInEachFrame) {
   EXPECT_EQ(main.time.max, 5 * ms);
 }
 
-TEST(Analysis, AJobIsNotJoinedByALoopThatEndsAfterIt) {
+TEST(Analysis, AWaitFollowsOnlyWhatAnEdgeNames) {
   RecordingBuilder recording(2);
   const UnitId main = recording.main_thread();
-  recording.span(main, 0, 0, 12 * ms, Ending::job);
-  recording.span(main, 0, 12 * ms, 13 * ms);
-  recording.run("job", 1, ms, 7 * ms, {.parent = main, .submitted = ms});
-  recording.run("loop", 0, 2 * ms, 10 * ms, {.kind = Kind::loop_piece, .parent = main, .items = 8});
-  EXPECT_EQ(ProfileData(recording).analysis.critical, 8 * ms);
+  recording.span(main, 0, 0, ms, Ending::job);
+  recording.run("unrelated", 1, ms, 7 * ms, {.parent = main, .submitted = ms});
+  recording.edge(recording.run("awaited", 1, 7 * ms, 9 * ms, {.parent = main, .submitted = ms}), main);
+  recording.span(main, 0, 9 * ms, 10 * ms);
+  const ProfileData data(recording);
+  EXPECT_EQ(path_names(data), "main awaited main");
+  EXPECT_EQ(data.analysis.critical, 4 * ms);
 }
 
-TEST(Analysis, AWaitJoinsJobsThatItsJobsSubmitted) {
-  constexpr Nanos chain = 100'000;  // Long enough that climbing the ancestors anew for each would time out.
+TEST(Analysis, TimeOffTheCoreIsNobodysWork) {
   RecordingBuilder recording(2);
-  const UnitId main = recording.main_thread();
-  recording.span(main, 0, 0, us, Ending::job);
-  UnitId parent = main;
-  for (Nanos link = 1; link <= chain; ++link) {
-    parent = recording.run("link", 1, 2 * link * us, (2 * link + 1) * us, {.parent = parent});
-  }
-  recording.span(main, 0, ((2 * chain) + 5) * us, ((2 * chain) + 6) * us);
-  EXPECT_EQ(ProfileData(recording).analysis.critical, (chain + 2) * us);
+  recording.run("job", 1, 0, 10 * ms);
+  recording.pauses = {{1, ms, 4 * ms, Pause::Cause::preempted}, {1, 3 * ms, 5 * ms, Pause::Cause::waiting}};
+  const ProfileData data(recording);
+  EXPECT_EQ(data.analysis.work, 6 * ms);
+  EXPECT_EQ(data.analysis.critical, 6 * ms);
+  EXPECT_EQ(data.analysis.threads[1].preempted, 2 * ms);
+}
+
+TEST(Analysis, AJunctionShowsAsEdgesBetweenJobs) {
+  RecordingBuilder recording(1);
+  const UnitId junction = recording.unit("", {.ready = 3 * ms, .junction = true});
+  const UnitId early = recording.run("early", 0, 0, 2 * ms), late = recording.run("late", 0, 2 * ms, 3 * ms);
+  const UnitId first = recording.run("first", 0, 3 * ms, 4 * ms),
+               second = recording.run("second", 0, 4 * ms, 7 * ms);
+  for (const UnitId cause : {early, late}) recording.edge(cause, junction);
+  for (const UnitId follower : {first, second}) recording.edge(junction, follower, "", 3 * ms);
+  const ProfileData data(recording);
+  EXPECT_EQ(path_names(data), "early second");
+  std::vector<std::pair<UnitId, UnitId>> shown;
+  for (const Edge& edge : data.timeline.edges) shown.emplace_back(edge.from, edge.to);
+  EXPECT_EQ(shown, (decltype(shown){{early, first}, {late, first}, {late, second}}));
 }
 
 TEST(Analysis, MoreCoresDoNotShortenASleep) {
@@ -170,6 +188,7 @@ TEST(Analysis, MoreCoresDoNotShortenASleep) {
   const UnitId job = recording.unit("job");
   recording.span(job, 0, 0, ms, Ending::sleep);
   recording.span(job, 1, 6 * ms, 7 * ms);
+  recording.edge(job, job, "", ms).delay = 5 * ms;
   const ProfileData data(recording);
   EXPECT_EQ(data.analysis.simulated.back(), 7 * ms);
   ASSERT_EQ(data.analysis.waits.size(), 1U);
@@ -183,7 +202,8 @@ TEST(Analysis, ALockPassesThePathFromHolderToWaiter) {
   const UnitId waiter = recording.unit("waiter");
   recording.span(waiter, 1, 0, ms, Ending::mutex, "lock");
   recording.span(waiter, 1, 6 * ms, 9 * ms);
-  recording.edge(holder, waiter, "", 4 * ms);
+  recording.hold(holder, "lock", 0, 4 * ms);
+  recording.hold(waiter, "lock", 6 * ms, 9 * ms);
   const ProfileData data(recording);
   EXPECT_EQ(path_names(data), "holder waiter");
   EXPECT_EQ(data.analysis.critical, 7 * ms);
@@ -199,6 +219,7 @@ TEST(Analysis, BackgroundWorkAcrossFramesDoesNotHoldThemUp) {
       recording.run("job", 0, at, at + (4 * ms), {.parent = main, .submitted = begin + ms});
     }
     recording.span(main, 0, begin + (9 * ms), begin + (10 * ms));
+    recording.join(main);
     recording.frame_marks.push_back(begin + (10 * ms));
   }
   const ProfileData data(recording);
@@ -215,14 +236,17 @@ TEST(Analysis, StaysWithinItsBoundsOnAnyRecording) {
     SCOPED_TRACE(seed);
     const ProfileData data(nonsense(seed));
     const StepGraph& graph = data.analysis.graph;
-    for (const Link& link : graph.links) ASSERT_LT(link.from, link.to);
     for (Index step = 1; step < graph.steps.size(); ++step) {
+      for (const Link& link : graph.links[step]) ASSERT_LT(step, link.to);
       ASSERT_LE(graph.steps[step - 1].frame, graph.steps[step].frame);
       ASSERT_LE(graph.steps[step - 1].begin, graph.steps[step].begin);
     }
     for (const auto& thread : data.threads) ASSERT_LE(thread.busy_share, 1.0);
     for (const FrameFigures& frame : data.analysis.frames) {
-      ASSERT_LE(frame.path.length, std::ranges::min(frame.simulated));
+      ASSERT_GE(std::ranges::min(frame.simulated), 0);
+      Nanos on_path = 0;
+      for (const NameShare& share : frame.shares) on_path += share.critical;
+      ASSERT_LE(on_path, frame.path.length);
     }
     ASSERT_FALSE(summarise(data).empty());
   }

@@ -53,11 +53,8 @@ TEST_P(ProfilingFlow, DependenciesPassThroughACombineAndAGraph) {
   }
   const Profile profile = profiler.stop();
 
-  const auto run = spans_named(profile, "run");
-  ASSERT_EQ(run.size(), 2U);
-  EXPECT_EQ(run[1].begin, spans_named(profile, "middle").at(0).end);
-  // Both ends of: first to the combine, that to the run, middle to the run's end, and that to last.
-  EXPECT_EQ(count_in_trace(profile, "\"cat\":\"dependency\""), 8U);
+  // Both ends of: first to the combine, that to the run, and middle to last.
+  EXPECT_EQ(count_in_trace(profile, "\"cat\":\"dependency\""), 6U);
 }
 
 TEST_P(ProfilingFlow, APromiseIsNotTakenForTheJobThatHadItsMemory) {

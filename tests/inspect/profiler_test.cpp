@@ -123,7 +123,7 @@ TEST_P(Profiling, StartsAndStopsInsideAJob) {
     profile = profiler.stop();
   });
   EXPECT_EQ(spans_named(profile, "child").size(), 10U);
-  EXPECT_TRUE(spans_named(profile, "host").empty());
+  EXPECT_EQ(spans_named(profile, "host").back().ending, Profile::Ending::cut_off);
   ASSERT_EQ(spans_named(profile, "open").size(), 1U);
   EXPECT_EQ(spans_named(profile, "open")[0].ending, Profile::Ending::cut_off);
 }

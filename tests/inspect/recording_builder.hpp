@@ -1,6 +1,7 @@
 // Made-up recordings, whose answers are known, and random ones.
 #pragma once
 
+#include <algorithm>
 #include <random>
 #include <string>
 #include <string_view>
@@ -41,9 +42,32 @@ struct RecordingBuilder : Recording {
     return id;
   }
 
-  void edge(UnitId from, UnitId to, std::string_view resource = "", Nanos at = unknown_time) {
-    edges.push_back({from, to, names.intern(resource), at});
+  /// With a resource, `to` writes it.
+  Edge& edge(UnitId from, UnitId to, std::string_view resource = "", Nanos at = unknown_time) {
+    return edges.emplace_back(Edge{
+        .from = from, .to = to, .resource = names.intern(resource), .at = at, .writes = !resource.empty()});
   }
+
+  /// The waiter's latest span follows all its children that have been added since the last call.
+  void join(UnitId waiter) {
+    const auto latest =
+        std::find_if(spans.rbegin(), spans.rend(), [&](const Span& span) { return span.unit == waiter; });
+    for (; joined_ < units.size(); ++joined_) {
+      if (units[joined_].parent == waiter && !units[joined_].background)
+        edge(joined_, waiter).until = latest->begin;
+    }
+  }
+
+  /// The unit holds the mutex of that name between these times.
+  void hold(UnitId id, std::string_view mutex, Nanos from, Nanos to) {
+    const NameId name = names.intern(mutex);
+    const auto lock = static_cast<Index>(std::ranges::find(locks, name, &Lock::name) - locks.begin());
+    if (lock == locks.size()) locks.push_back({name});
+    lock_uses.insert(lock_uses.end(), {{id, from, lock, 1}, {id, to, lock, -1}});
+  }
+
+ private:
+  UnitId joined_ = 0;
 };
 
 // Overlaps, cycles and ids that lead nowhere: worse than dropped events and skewed clocks can make it.
@@ -61,7 +85,11 @@ inline Recording nonsense(unsigned seed) {
   for (int count = 0; count < 40; ++count) {
     recording.span(below(22), below(4), time(), time(), static_cast<Ending>(below(10)));
   }
-  for (int count = 0; count < 8; ++count) recording.sleeps.push_back({below(4), time(), time()});
+  for (int count = 0; count < 8; ++count) {
+    recording.sleeps.push_back({below(4), time(), time()});
+    recording.pauses.push_back({below(4), time(), time(), static_cast<Pause::Cause>(below(3))});
+    recording.hold(below(22), std::to_string(below(2)), time(), time());
+  }
   recording.begin = time() / 4;
   recording.frame_marks = {time(), time()};
   return recording;

@@ -83,6 +83,7 @@ class Game {
 
     const Nanos done = std::ranges::max(free_at_) + us;
     recording_.span(main_, 0, done, done + about(600 * us));
+    recording_.join(main_);
     recording_.run("present", 0, done + us, recording_.end - us, {.kind = Kind::zone});
     recording_.frame_marks.push_back(recording_.end);
   }

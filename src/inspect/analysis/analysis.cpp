@@ -8,50 +8,52 @@
 namespace weft::detail::profiling {
 namespace {
 
-// By nearest rank, so each percentile is a time that really occurred.
 Percentiles percentiles(std::vector<Nanos> times) {
   sort_times(times);
-  const auto rank = [&](std::size_t percent) { return times[(((times.size() * percent) + 99) / 100) - 1]; };
+  const auto rank = [&](std::size_t percent) { return times[rank_of(percent, times.size())]; };
   return {rank(50), rank(90), rank(99), times.back()};
 }
 
-void measure_frames(const Timeline& timeline, Analysis& analysis) {
-  const StepGraph& graph = analysis.graph;
-  std::vector<Nanos> lengths;
-  for (const FrameSteps& steps : graph.frames) {
-    FrameFigures frame{.path = critical_path(graph, steps)};
-    for (Index index = steps.first; index < steps.last; ++index) {
-      const Step& step = graph.steps[index];
-      if (is_scheduled(timeline.units[step.unit].kind)) {
-        frame.work += step.length();
-      } else if (timeline.spans[step.span].slot == timeline.frame_slot) {
-        frame.serial += step.length();
-      }
+void measure_steps(const Timeline& timeline, Analysis& analysis) {
+  for (const Step& step : analysis.graph.steps) {
+    if (step.span == none) continue;
+    const unsigned slot = timeline.spans[step.span].slot;
+    const Index thread = timeline.thread_index(slot);
+    const Paused paused = timeline.paused.between(slot, step.begin, step.end);
+    FrameFigures& frame = analysis.frames[step.frame];
+    frame.preempted += paused.preempted;
+    analysis.threads[thread].preempted += paused.preempted;
+    if (is_scheduled(timeline.units[step.unit].kind)) {
+      frame.work += step.work;
+      frame.busy[thread] += step.work;
+      analysis.threads[thread].busy += step.work;
+    } else if (slot == timeline.frame_slot) {
+      frame.serial += step.work;
     }
-    for (std::size_t machine = 0; machine < simulated_cores.size(); ++machine) {
-      frame.simulated[machine] = simulate(graph, steps, simulated_cores[machine]);
-      analysis.simulated[machine] += frame.simulated[machine];
-    }
-    analysis.work += frame.work;
-    analysis.serial += frame.serial;
-    analysis.critical += frame.path.length;
-    lengths.push_back(timeline.frames[analysis.frames.size()].length());
-    analysis.frames.push_back(std::move(frame));
   }
-  analysis.slowest_frame =
-      static_cast<Index>(std::max_element(lengths.begin(), lengths.end()) - lengths.begin());
-  analysis.frame_time = percentiles(std::move(lengths));
+}
+
+// A zone on a plain thread goes on through its waits, and one in a job has a span for each stay.
+void measure_idle_time(const Timeline& timeline, Analysis& analysis) {
+  Nanos covered = 0;
+  for (const Span& span : timeline.spans) {
+    const Unit& zone = timeline.unit_of(span);
+    const UnitId marker = timeline.frames[timeline.frame_at(span.begin)].marker;
+    if (!zone.idle || (marker != none ? zone.parent != marker : span.slot != timeline.frame_slot)) continue;
+    const Index index = static_cast<Index>(&span - timeline.spans.data());
+    const Nanos end = span.end + timeline.wait_after(index);
+    for (covered = std::max(covered, span.begin); covered < end;) {
+      const Index frame = timeline.frame_at(covered);
+      const Nanos until = std::min(end, timeline.frames[frame].end);
+      analysis.frames[frame].idle += until - std::exchange(covered, until);
+    }
+  }
 }
 
 void measure_threads(const Timeline& timeline, Analysis& analysis) {
-  analysis.threads.resize(timeline.threads.size());
   const auto of = [&](unsigned slot) -> ThreadFigures& {
     return analysis.threads[timeline.thread_index(slot)];
   };
-  for (const Step& step : analysis.graph.steps) {
-    if (!is_scheduled(timeline.units[step.unit].kind)) continue;
-    of(timeline.spans[step.span].slot).busy += step.length();
-  }
   for (const Span& span : timeline.spans) {
     if (is_scheduled(timeline.unit_of(span).kind) && is_wait(span.ending)) ++of(span.slot).parks;
   }
@@ -62,74 +64,39 @@ void measure_threads(const Timeline& timeline, Analysis& analysis) {
   }
 }
 
-struct Run {
-  UnitId unit = none;
-  Index frame = 0;  // Of a plain thread's run.
-  Nanos own = 0;
-  Nanos waiting = 0;
-  Nanos queued = 0;
-  Nanos critical = 0;
-};
-
-std::vector<Run> measure_runs(const Timeline& timeline, const Analysis& analysis) {
-  std::vector<Run> runs;
-  std::vector<Index> latest(timeline.units.size(), none);
-  const auto run_of = [&](UnitId unit) -> Run& {
-    if (latest[unit] == none) {
-      latest[unit] = static_cast<Index>(runs.size());
-      runs.push_back({.unit = unit});
+void simulate_frames(const Timeline& timeline, Analysis& analysis) {
+  const StepGraph& graph = analysis.graph;
+  const auto frames = static_cast<Index>(analysis.frames.size());
+  Schedule schedule = simulate(timeline, graph, unlimited_cores);
+  for (Index frame = 0; frame < frames; ++frame)
+    analysis.frames[frame].path = critical_path(graph, schedule, frame);
+  for (std::size_t machine = 0; machine < simulated_cores.size(); ++machine) {
+    schedule = simulate(timeline, graph, simulated_cores[machine]);
+    for (Index frame = 0; frame < frames; ++frame) {
+      analysis.frames[frame].simulated[machine] = schedule.length_of(graph, frame);
+      analysis.simulated[machine] += schedule.length_of(graph, frame);
     }
-    return runs[latest[unit]];
-  };
-  for (const Step& step : analysis.graph.steps) {
-    if (timeline.units[step.unit].kind == Kind::thread && latest[step.unit] != none) {
-      if (run_of(step.unit).frame != step.frame) latest[step.unit] = none;
-    }
-    run_of(step.unit).frame = step.frame;
-    run_of(step.unit).own += step.length();
+    if (simulated_cores[machine] == analysis.cores) analysis.undisturbed = std::move(schedule);
   }
-  for (Index index = 0; index < timeline.spans.size(); ++index) {
-    const Span& span = timeline.spans[index];
-    const Unit& unit = timeline.unit_of(span);
-    Run& run = run_of(span.unit);
-    if (unit.kind == Kind::zone) run.own += span.end - span.begin;
-    run.waiting += timeline.wait_after(index);
-    if (index == timeline.first_span[span.unit] && unit.ready >= timeline.begin) {
-      run.queued = std::max<Nanos>(span.begin - unit.ready, 0);
-    }
-  }
-  for (const FrameFigures& frame : analysis.frames) {
-    for (const PathStep& on : frame.path.steps)
-      run_of(analysis.graph.steps[on.step].unit).critical += on.time;
-  }
-  return runs;
+  if (analysis.undisturbed.steps.empty())
+    analysis.undisturbed = simulate(timeline, graph, std::max(analysis.cores, 1U));
+  for (Index frame = 0; frame < frames; ++frame)
+    analysis.frames[frame].undisturbed = analysis.undisturbed.length_of(graph, frame);
 }
 
-std::vector<NameFigures> measure_names(const Timeline& timeline, const Analysis& analysis) {
-  const auto group_of = [&](const Run& run) {
-    return SortKey{timeline.units[run.unit].name, static_cast<int>(timeline.units[run.unit].kind)};
-  };
-  std::vector<Run> runs = measure_runs(timeline, analysis);
-  sort_by(runs, group_of);
-
-  std::vector<NameFigures> names;
-  for (auto run = runs.begin(); run != runs.end();) {
-    NameFigures name{.name = timeline.units[run->unit].name, .kind = timeline.units[run->unit].kind};
-    std::vector<Nanos> times;
-    for (const SortKey group = group_of(*run); run != runs.end() && group_of(*run) == group; ++run) {
-      name.items += timeline.units[run->unit].items;
-      name.total += run->own;
-      name.waiting += run->waiting;
-      name.queued += run->queued;
-      name.critical += run->critical;
-      times.push_back(run->own);
-    }
-    name.count = std::ssize(times);
-    name.time = percentiles(std::move(times));
-    names.push_back(name);
+void add_up_frames(const Timeline& timeline, Analysis& analysis) {
+  for (const FrameFigures& frame : analysis.frames) {
+    analysis.work += frame.work;
+    analysis.serial += frame.serial;
+    analysis.idle += frame.idle;
+    analysis.preempted += frame.preempted;
+    analysis.critical += frame.path.length;
+    analysis.undisturbed_time += frame.undisturbed + frame.idle;
   }
-  sort_by(names, [](const NameFigures& name) { return SortKey{-name.total}; });
-  return names;
+  std::vector<Nanos> lengths;
+  for (const Frame& frame : timeline.frames) lengths.push_back(frame.length());
+  analysis.slowest_frame = static_cast<Index>(std::ranges::max_element(lengths) - lengths.begin());
+  analysis.frame_time = percentiles(std::move(lengths));
 }
 
 std::vector<WaitFigures> measure_waits(const Timeline& timeline) {
@@ -148,12 +115,17 @@ std::vector<WaitFigures> measure_waits(const Timeline& timeline) {
   for (auto park = parks.begin(); park != parks.end();) {
     WaitFigures wait{.reason = timeline.spans[*park].ending, .object = timeline.spans[*park].object};
     std::vector<Share> waiters;
+    const auto first = park;
     for (const SortKey group = group_of(*park); park != parks.end() && group_of(*park) == group; ++park) {
       waiters.push_back({timeline.unit_of(timeline.spans[*park]).name, timeline.wait_after(*park)});
       wait.total += waiters.back().time;
     }
     wait.count = std::ssize(waiters);
     wait.longest_waiter = add_up(std::move(waiters)).front().owner;
+    wait.longest = *std::ranges::max_element(first, park, {}, [&](Index span) {
+      return timeline.unit_of(timeline.spans[span]).name == wait.longest_waiter ? timeline.wait_after(span)
+                                                                                : -1;
+    });
     waits.push_back(wait);
   }
   sort_by(waits, [](const WaitFigures& wait) { return SortKey{-wait.total}; });
@@ -162,10 +134,18 @@ std::vector<WaitFigures> measure_waits(const Timeline& timeline) {
 
 }  // namespace
 
-Analysis::Analysis(const Timeline& timeline) : graph(timeline), waits(measure_waits(timeline)) {
-  measure_frames(timeline, *this);
+Analysis::Analysis(const Timeline& timeline, StepGraph steps)
+    : graph(std::move(steps)),
+      frames(timeline.frames.size()),
+      threads(timeline.threads.size()),
+      waits(measure_waits(timeline)) {
+  for (FrameFigures& frame : frames) frame.busy.resize(threads.size());
+  measure_steps(timeline, *this);
+  measure_idle_time(timeline, *this);
   measure_threads(timeline, *this);
-  names = measure_names(timeline, *this);
+  simulate_frames(timeline, *this);
+  add_up_frames(timeline, *this);
+  measure_names(timeline, *this);
 }
 
 }  // namespace weft::detail::profiling

@@ -1,34 +1,35 @@
-// How long a recorded frame would take on other machines. Steps keep their recorded lengths, and scheduling
-// is free.
+// How the recorded work would run on another machine. Steps keep their work, and scheduling is free.
 #pragma once
 
-#include <cstdint>
-#include <span>
+#include <limits>
 #include <vector>
 
 #include "inspect/analysis/step_graph.hpp"
 
 namespace weft::detail::profiling {
 
-/// A step's part in a critical path.
-struct PathStep {
-  Index step = none;
-  Nanos progress = 0;         // How much of the step, as recorded, lies on the path.
-  Nanos time = 0;             // What that adds to the path: less, where a loop can be spread.
-  NameId resource = unnamed;  // What made it follow the step before.
+inline constexpr unsigned unlimited_cores = std::numeric_limits<unsigned>::max();
+
+struct Scheduled {
+  Nanos begin = 0;
+  Nanos end = 0;
+  Nanos busy_before = 0;       // The core time that all steps have had by its beginning,
+  Nanos busy_after = 0;        // and by its end.
+  Index cause = none;          // The step that it had to wait for last, other than for a core,
+  const Link* link = nullptr;  // and why. Null if for a lock or its thread.
 };
 
-struct CriticalPath {
-  Nanos length = 0;  // The steps' times, and the waits between them that no core can shorten.
-  std::vector<PathStep> steps;
+struct Schedule {
+  /// From the end of the frame before.
+  [[nodiscard]] Nanos length_of(const StepGraph& graph, Index frame) const {
+    return steps[graph.frames[frame].end].end - (frame > 0 ? steps[graph.frames[frame - 1].end].end : 0);
+  }
+
+  std::vector<Scheduled> steps;
 };
 
-/// The longest chain to the frame's end: its time with a core for everything. Units marked in `is_free`
-/// take no time.
-CriticalPath critical_path(const StepGraph& graph, const FrameSteps& frame,
-                           std::span<const std::uint8_t> is_free = {});
-
-/// List scheduling: a free core takes, of the steps that may start, the one that began first when recorded.
-Nanos simulate(const StepGraph& graph, const FrameSteps& frame, unsigned cores);
+/// List scheduling: of the steps that may start, a free core takes the most urgent, and of those the one that
+/// began first when recorded. A free lock goes to the first of those that wait for it.
+Schedule simulate(const Timeline& timeline, const StepGraph& graph, unsigned cores);
 
 }  // namespace weft::detail::profiling

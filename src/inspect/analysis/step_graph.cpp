@@ -1,220 +1,175 @@
 #include "inspect/analysis/step_graph.hpp"
 
 #include <algorithm>
-#include <cstdint>
-#include <numeric>
 #include <utility>
-
-#include "inspect/text/sorting.hpp"
 
 namespace weft::detail::profiling {
 namespace {
 
-constexpr Nanos smallest_part = 2'000;     // Handing less than this to another core gains nothing.
-constexpr Nanos most_parts = 64;           // The largest machine simulated.
-constexpr Nanos release_latency = 50'000;  // Ready this long after every known cause, a job had another.
+constexpr Nanos smallest_part = 2'000;  // Handing less than this to another core gains nothing.
 
-// Lists of steps, one for each unit, in time order.
 class StepsByUnit {
  public:
-  template <std::predicate<const Step&> Filter>
-  StepsByUnit(const std::vector<Step>& steps, std::size_t units, Filter keep) : first_(units + 1) {
-    for (const Step& step : steps) first_[step.unit] += keep(step) ? 1U : 0U;
-    std::partial_sum(first_.begin(), first_.end(), first_.begin());
-    lists_.resize(first_.back());
-    for (auto step = static_cast<Index>(steps.size()); step-- > 0;) {
-      if (keep(steps[step])) lists_[--first_[steps[step].unit]] = step;
-    }
+  StepsByUnit(const Timeline& timeline, const std::vector<Step>& steps)
+      : steps_(&steps), lists_(timeline.units.size(), [&](const auto& add) {
+          for (Index step = 0; step < steps.size(); ++step) {
+            if (steps[step].unit != none) add(steps[step].unit, step);
+          }
+        }) {}
+
+  /// In time order.
+  std::span<const Index> operator[](UnitId unit) const { return lists_[unit]; }
+
+  [[nodiscard]] Index last_ended_by(UnitId unit, Nanos time) const {
+    const std::span<const Index> list = lists_[unit];
+    const auto after =
+        std::ranges::partition_point(list, [&](Index step) { return (*steps_)[step].end <= time; });
+    return after == list.begin() ? none : after[-1];
   }
 
-  std::span<const Index> operator[](UnitId unit) const {
-    return std::span(lists_).subspan(first_[unit], first_[unit + 1] - first_[unit]);
+  /// Among those from `least` on.
+  [[nodiscard]] Index first_begun_from(UnitId unit, Nanos time, Index least = 0) const {
+    const std::span<const Index> list = lists_[unit];
+    const auto found = std::ranges::partition_point(
+        list, [&](Index step) { return step < least || (*steps_)[step].begin < time; });
+    return found == list.end() ? none : *found;
   }
 
  private:
-  std::vector<Index> first_;
-  std::vector<Index> lists_;
+  const std::vector<Step>* steps_;
+  Buckets<Index> lists_;
 };
 
 class Linker {
  public:
-  Linker(const Timeline& timeline, StepGraph& graph)
-      : timeline_(&timeline),
-        graph_(&graph),
-        steps_of_(graph.steps, timeline.units.size(), [](const Step&) { return true; }),
-        joins_of_(graph.steps, timeline.units.size(),
-                  [](const Step& step) { return step.after == Step::After::jobs; }),
-        latest_cause_(graph.steps.size(), unknown_time) {}
+  Linker(const Timeline& timeline, const StepGraph& graph, const StepsByUnit& steps_of)
+      : timeline_(&timeline), graph_(&graph), steps_of_(&steps_of), has_cause_(graph.steps.size()) {}
 
-  void link_edges() {
-    for (const Edge& edge : timeline_->edges) {
-      const Index from = step_at(edge.from, edge.at);
-      if (from != none) link(from, first_after(steps_of_[edge.to], from, edge.at), edge.at, edge.resource);
-    }
-  }
-
-  void link_forks() {
-    for (UnitId id = 0; id < timeline_->units.size(); ++id) {
-      const Unit& unit = timeline_->units[id];
-      if (unit.parent == none || steps_of_[id].empty()) continue;
-      const Index first = steps_of_[id].front();
-      const Nanos begin = step(first).begin;
-      const Nanos time = unit.submitted == unknown_time ? begin : std::min(unit.submitted, begin);
-      link(step_at(unit.parent, time, first), first, time);
-    }
-  }
-
-  // A counter does not know who will wait for it, so joins are inferred: a job is taken to be joined by the
-  // first wait for jobs that ends after it, in its nearest ancestor that has one.
-  void link_joins() {
-    std::vector<UnitId> ancestor(timeline_->units.size());
-    for (UnitId id = 0; id < ancestor.size(); ++id) ancestor[id] = timeline_->units[id].parent;
-    std::vector<UnitId> passed;
-    for (const Index last : last_steps_by_end()) {
-      const Unit& unit = timeline_->units[step(last).unit];
-      const Nanos time = step(last).end;
-      if (unit.kind == Kind::loop_piece || unit.kind == Kind::join_arm) {
-        link(last, first_after(steps_of_[unit.parent], last, time), time);
-        continue;
-      }
-      // An ancestor with no wait left has none for later jobs either, so it is passed over for good.
-      UnitId joiner = unit.parent;
-      while (joiner != none && first_after(joins_of_[joiner], last, time) == none) {
-        passed.push_back(joiner);
-        joiner = std::exchange(ancestor[joiner], none);
-      }
-      for (const UnitId id : passed) ancestor[id] = joiner;
-      passed.clear();
-      if (joiner != none) link(last, first_after(joins_of_[joiner], last, time), time);
-    }
-  }
-
-  // Comes last: a wait that no other link explains keeps its recorded length.
-  void link_sequences() {
-    for (UnitId id = 0; id < timeline_->units.size(); ++id) {
-      Index previous = none;
-      for (const Index current : steps_of_[id]) {
-        if (previous == none) {
-          start(current);
-        } else {
-          go_on(previous, current);
-        }
-        previous = current;
-      }
-    }
+  Buckets<Link> link_all() && {
+    for (UnitId unit = 0; unit < timeline_->units.size(); ++unit) link_unit(unit);
+    for (const Edge& edge : timeline_->causes) link_edge(edge);
+    for (Index frame = 0; frame < graph_->frames.size(); ++frame) link_frame(frame);
+    return {graph_->steps.size(), [&](const auto& add) {
+              for (const auto& [from, link] : links_) add(from, link);
+            }};
   }
 
  private:
-  [[nodiscard]] const Step& step(Index index) const { return graph_->steps[index]; }
-
-  // The unit's last step to begin by `time`, among those before `limit`.
-  [[nodiscard]] Index step_at(UnitId unit, Nanos time, Index limit = none) const {
-    const std::span<const Index> list = steps_of_[unit];
-    const auto after = std::partition_point(
-        list.begin(), list.end(), [&](Index index) { return index < limit && step(index).begin <= time; });
-    return after == list.begin() ? none : *(after - 1);
+  void link(Index from, const Link& link) {
+    if (from == none || link.to == none || link.to <= from) return;
+    links_.emplace_back(from, link);
+    has_cause_[link.to] = true;
   }
 
-  [[nodiscard]] Index first_after(std::span<const Index> list, Index from, Nanos time) const {
-    const auto found = std::partition_point(
-        list.begin(), list.end(), [&](Index index) { return index <= from || step(index).begin < time; });
-    return found == list.end() ? none : *found;
-  }
-
-  [[nodiscard]] std::vector<Index> last_steps_by_end() const {
-    std::vector<Index> lasts;
-    for (UnitId id = 0; id < timeline_->units.size(); ++id) {
-      const Unit& unit = timeline_->units[id];
-      if (unit.parent == none || steps_of_[id].empty()) continue;
-      const bool part_of_caller = unit.kind == Kind::loop_piece || unit.kind == Kind::join_arm;
-      const bool finished = timeline_->spans[timeline_->last_span[id]].ending == Ending::finished;
-      if (finished && (part_of_caller || !unit.background)) lasts.push_back(steps_of_[id].back());
+  // A wait takes no time by itself. If it had to, an edge says so.
+  void link_unit(UnitId id) {
+    const Unit& unit = timeline_->units[id];
+    const std::span<const Index> steps = (*steps_of_)[id];
+    if (steps.empty()) return;
+    if (unit.parent != none) {
+      const Nanos begin = graph_->steps[steps.front()].begin;
+      const Nanos time = unit.submitted == unknown_time ? begin : std::min(unit.submitted, begin);
+      link(steps_of_->last_ended_by(unit.parent, time), {.to = steps.front()});
     }
-    sort_by(lasts, [&](Index index) { return SortKey{step(index).end, index}; });
-    return lasts;
+    for (std::size_t next = 1; next < steps.size(); ++next) link(steps[next - 1], {.to = steps[next]});
   }
 
-  void link(Index from, Index to, Nanos time, NameId resource = unnamed) {
-    if (from == none || to == none || step(from).frame != step(to).frame) return;
-    const Nanos progress = std::min(time, step(from).end) - step(from).begin;
-    graph_->links.push_back({.from = from, .to = to, .progress = progress, .resource = resource});
-    latest_cause_[to] = std::max(latest_cause_[to], time);
+  void link_edge(const Edge& edge) {
+    const Index from = steps_of_->last_ended_by(edge.from, edge.at);
+    if (from == none) return;
+    const Index to = steps_of_->first_begun_from(edge.to, std::max(edge.until, edge.at), from + 1);
+    link(from, {edge.delay, to, edge.resource, edge.writes});
   }
 
-  void hold_until(Index index, Nanos time) {
-    graph_->release[index] = std::max<Nanos>(time - timeline_->frames[step(index).frame].begin, 0);
-  }
-
-  void start(Index first) {
-    const Nanos ready = std::min(timeline_->units[step(first).unit].ready, step(first).begin);
-    const Nanos cause = latest_cause_[first];
-    if (cause == unknown_time || ready > cause + release_latency) hold_until(first, ready);
-  }
-
-  void go_on(Index previous, Index current) {
-    const Step& before = step(previous);
-    const Step& now = step(current);
-    const bool explained =
-        !now.waited || now.after == Step::After::yield || latest_cause_[current] >= before.end;
-    if (before.frame != now.frame) {
-      if (latest_cause_[current] == unknown_time) hold_until(current, now.begin);
-      return;
+  // What has no known cause begins with its frame. A frame ends where it was marked; or, if that is not
+  // known, when all its work has.
+  void link_frame(Index frame) {
+    const auto [first, end] = graph_->frames[frame];
+    const Index previous_end = frame > 0 ? graph_->frames[frame - 1].end : none;
+    const Index last = marking_step(frame);
+    for (Index step = first; step < end; ++step) {
+      if (!has_cause_[step]) link(previous_end, {.to = step});
+      const Needs& needs = graph_->needs[step];
+      if (last == none && needs.parts != 0 && !needs.is_background) link(step, {.to = end});
     }
-    const Nanos delay = explained ? 0 : std::max<Nanos>(now.begin - before.end, 0);
-    graph_->links.push_back({.from = previous, .to = current, .progress = before.length(), .delay = delay});
+    link(last, {.to = end});
+    link(previous_end, {.to = end});
+  }
+
+  [[nodiscard]] Index marking_step(Index frame) const {
+    const Frame& times = timeline_->frames[frame];
+    if (times.marker != none) return steps_of_->last_ended_by(times.marker, times.end);
+    for (Index index = graph_->frames[frame].end; index-- > graph_->frames[frame].first;) {
+      const Step& step = graph_->steps[index];
+      if (step.span != none && step.end == times.end && timeline_->is_frames_thread(step.span)) return index;
+    }
+    return none;
   }
 
   const Timeline* timeline_;
-  StepGraph* graph_;
-  StepsByUnit steps_of_;
-  StepsByUnit joins_of_;
-  std::vector<Nanos> latest_cause_;  // By step: the recorded time of its latest link from another unit.
+  const StepGraph* graph_;
+  const StepsByUnit* steps_of_;
+  std::vector<std::pair<Index, Link>> links_;
+  std::vector<bool> has_cause_;
 };
 
-Index count_parts(const Timeline& timeline, const Step& step) {
+Needs needs_of(const Timeline& timeline, const Step& step, const Step* previous) {
   const Unit& unit = timeline.units[step.unit];
-  // Another plain thread may well be blocked in the OS, which a recording cannot see.
-  if (unit.kind == Kind::thread) return timeline.spans[step.span].slot == timeline.frame_slot ? 1 : 0;
-  if (unit.kind != Kind::loop_piece) return 1;
-  const std::int64_t by_time = std::min(step.length() / smallest_part, most_parts);
-  const std::int64_t by_grain = unit.items / std::max<std::int64_t>(unit.grain, 1);
-  return static_cast<Index>(std::max<std::int64_t>(std::min(by_time, by_grain), 1));
+  if (unit.junction) return {};
+  const Span& span = timeline.spans[step.span];
+  Needs needs{.parts = 1, .is_background = unit.background && !span.bound};
+  if (unit.kind == Kind::thread || span.bound) needs.thread = timeline.thread_index(span.slot);
+  // The other plain threads are the program's own affair, as other programs are.
+  if (unit.kind == Kind::thread && !timeline.is_frames_thread(step.span)) needs.parts = 0;
+  if (unit.kind == Kind::loop_piece) {
+    const std::int64_t by_grain = unit.items / std::max<std::int64_t>(unit.grain, 1);
+    needs.parts =
+        static_cast<Index>(std::clamp<std::int64_t>(std::min(step.work / smallest_part, by_grain), 1, none));
+  }
+  const bool runs_on = previous != nullptr && previous->span == step.span;
+  if (needs.is_background && !runs_on) {
+    needs.urgency = Needs::Urgency::background;
+  } else if (previous != nullptr || needs.thread != none) {
+    needs.urgency = Needs::Urgency::under_way;
+  }
+  return needs;
 }
 
-std::vector<FrameSteps> group_by_frame(const Timeline& timeline, const std::vector<Step>& steps) {
-  std::vector<FrameSteps> frames(timeline.frames.size());
-  for (Index index = 0; index < steps.size(); ++index) {
-    const Step& step = steps[index];
-    FrameSteps& frame = frames[step.frame];
-    if (frame.first == frame.last) frame.first = index;
-    frame.last = index + 1;
-    if (step.end == timeline.frames[step.frame].end && timeline.units[step.unit].kind == Kind::thread &&
-        timeline.spans[step.span].slot == timeline.frame_slot) {
-      frame.sink = index;
+std::vector<Needs> list_needs(const Timeline& timeline, const std::vector<Step>& steps,
+                              const StepsByUnit& steps_of) {
+  std::vector<Needs> needs(steps.size());
+  for (UnitId unit = 0; unit < timeline.units.size(); ++unit) {
+    const Step* previous = nullptr;
+    for (const Index step : steps_of[unit])
+      needs[step] = needs_of(timeline, steps[step], std::exchange(previous, &steps[step]));
+  }
+  for (Index index = 0; index < timeline.lock_uses.size(); ++index) {
+    const LockUse& use = timeline.lock_uses[index];
+    const Index step = use.taken > 0 ? steps_of.first_begun_from(use.unit, use.time)
+                                     : steps_of.last_ended_by(use.unit, use.time);
+    if (step != none) (use.taken > 0 ? needs[step].takes : needs[step].gives) = index;
+  }
+  // What a loop does under a lock cannot be spread.
+  for (UnitId unit = 0; unit < timeline.units.size(); ++unit) {
+    int held = 0;
+    for (const Index step : steps_of[unit]) {
+      held += needs[step].takes != none ? 1 : 0;
+      if (held > 0) needs[step].parts = std::min<Index>(needs[step].parts, 1);
+      held -= held > 0 && needs[step].gives != none ? 1 : 0;
     }
   }
-  return frames;
+  return needs;
 }
 
 }  // namespace
 
-StepGraph::StepGraph(const Timeline& timeline)
-    : steps(cut_steps(timeline)),
-      frames(group_by_frame(timeline, steps)),
-      release(steps.size()),
-      first_link(steps.size() + 1) {
-  parts.reserve(steps.size());
-  for (const Step& step : steps) parts.push_back(count_parts(timeline, step));
-
-  Linker linker(timeline, *this);
-  linker.link_edges();
-  linker.link_forks();
-  linker.link_joins();
-  linker.link_sequences();
-
-  sort_by(links, [](const Link& link) { return SortKey{link.from}; });
-  for (const Link& link : links) ++first_link[link.from + 1];
-  std::partial_sum(first_link.begin(), first_link.end(), first_link.begin());
+StepGraph::StepGraph(const Timeline& timeline) : steps(cut_steps(timeline)) {
+  for (Index step = 0; step < steps.size(); ++step) {
+    if (steps[step].unit == none) frames.push_back({frames.empty() ? 0 : frames.back().end + 1, step});
+  }
+  const StepsByUnit steps_of(timeline, steps);
+  needs = list_needs(timeline, steps, steps_of);
+  links = Linker(timeline, *this, steps_of).link_all();
 }
 
 }  // namespace weft::detail::profiling

@@ -1,28 +1,40 @@
-// What had to happen before what. Links go from a step to a later step of the same frame, so the graph has no
-// cycle and the order of the steps is a topological one.
+// What had to happen before what, through the whole recording. Links go from a step to a later one, so the
+// graph has no cycle and the order of the steps is a topological one.
 #pragma once
 
-#include <span>
+#include <cstdint>
 #include <vector>
 
+#include "inspect/analysis/buckets.hpp"
 #include "inspect/analysis/steps.hpp"
 
 namespace weft::detail::profiling {
 
-/// Step `to` may start `delay` after step `from` has done `progress` of its work.
+/// Step `to` may start `delay` after the step that has this link has ended.
 struct Link {
-  Index from = none;
+  Nanos delay = 0;
   Index to = none;
-  Nanos progress = 0;
-  Nanos delay = 0;  // A wait that more cores would not shorten, such as a sleep.
   NameId resource = unnamed;
+  bool writes = false;
 };
 
-/// The steps of one frame: [first, last).
+/// What a step needs in order to run, besides its links.
+struct Needs {
+  /// In the order in which they get a free core.
+  enum class Urgency : std::uint8_t { under_way, queued, background };
+
+  Index parts = 0;      // Over how many cores it could be spread. 0: it needs none.
+  Index takes = none;   // At its beginning. Both are into Recording::lock_uses.
+  Index gives = none;   // At its end.
+  Index thread = none;  // Into Timeline::threads, if no other could run it.
+  Urgency urgency = Urgency::queued;
+  bool is_background = false;
+};
+
+/// The steps of one frame are [first, end]. The last is the frame's end.
 struct FrameSteps {
   Index first = 0;
-  Index last = 0;
-  Index sink = none;  // The step that ends the frame. With none, the frame ends when all have.
+  Index end = 0;
 };
 
 struct StepGraph {
@@ -30,14 +42,8 @@ struct StepGraph {
 
   std::vector<Step> steps;
   std::vector<FrameSteps> frames;
-  std::vector<Nanos> release;     // By step: its earliest start in the frame, for reasons not recorded.
-  std::vector<Index> parts;       // By step: over how many cores it could be spread. 0: it needs no core.
-  std::vector<Link> links;        // Sorted by `from`.
-  std::vector<Index> first_link;  // By step, and one past the last.
-
-  [[nodiscard]] std::span<const Link> links_from(Index step) const {
-    return std::span(links).subspan(first_link[step], first_link[step + 1] - first_link[step]);
-  }
+  std::vector<Needs> needs;  // By step.
+  Buckets<Link> links;       // By the step that they come from.
 };
 
 }  // namespace weft::detail::profiling

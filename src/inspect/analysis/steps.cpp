@@ -3,26 +3,33 @@
 #include <algorithm>
 #include <utility>
 
+#include "inspect/analysis/buckets.hpp"
 #include "inspect/text/sorting.hpp"
 
 namespace weft::detail::profiling {
 namespace {
 
-Step::After after_wait(Ending ending) {
-  switch (ending) {
-    case Ending::loop: return Step::After::loop;
-    case Ending::counter:
-    case Ending::job: return Step::After::jobs;
-    case Ending::yield: return Step::After::yield;
-    default: return Step::After::other_wait;
-  }
+// By unit: when it needed something, or something needed it.
+Buckets<Nanos> list_cuts(const Timeline& timeline) {
+  Buckets<Nanos> cuts(timeline.units.size(), [&](const auto& add) {
+    for (const Unit& unit : timeline.units) {
+      if (unit.parent != none) add(unit.parent, unit.submitted);
+    }
+    for (const Edge& edge : timeline.causes) {
+      add(edge.from, edge.at);
+      add(edge.to, edge.until);
+    }
+    for (const LockUse& use : timeline.lock_uses) add(use.unit, use.time);
+  });
+  for (UnitId unit = 0; unit < timeline.units.size(); ++unit) std::ranges::sort(cuts[unit]);
+  return cuts;
 }
 
 // Walks the spans in time order, keeping for each thread the stack of those that are open.
 class StepCutter {
  public:
-  explicit StepCutter(const Timeline& timeline)
-      : timeline_(&timeline), stacks_(timeline.threads.size()), endings_(timeline.units.size()) {}
+  StepCutter(const Timeline& timeline, std::vector<Step>& steps)
+      : timeline_(&timeline), cuts_(list_cuts(timeline)), stacks_(timeline.threads.size()), steps_(&steps) {}
 
   void open(Index index) {
     const Span& span = timeline_->spans[index];
@@ -33,17 +40,11 @@ class StepCutter {
       emit(stack.back(), span.begin);
       step.end = std::min(step.end, stack.back().end);
     }
-    const Ending previous = std::exchange(endings_[span.unit], span.ending);
-    step.waited = is_wait(previous);
-    if (step.waited) step.after = after_wait(previous);
     stack.push_back(step);
   }
 
-  std::vector<Step> finish() {
+  void finish() {
     for (Stack& stack : stacks_) close_until(stack, timeline_->end);
-    // Of steps that begin together, the empty ones came first: a fork before the work that it forks.
-    sort_by(steps_, [](const Step& step) { return SortKey{step.frame, step.begin, step.end}; });
-    return std::move(steps_);
   }
 
  private:
@@ -54,40 +55,48 @@ class StepCutter {
       const Step inner = stack.back();
       stack.pop_back();
       emit(inner, inner.end);
-      if (stack.empty()) break;
-      const Kind kind = timeline_->units[inner.unit].kind;
-      stack.back().begin = inner.end;
-      stack.back().waited = false;
-      stack.back().after =
-          kind == Kind::loop_piece || kind == Kind::join_arm ? Step::After::loop : Step::After::jobs;
+      if (!stack.empty()) stack.back().begin = inner.end;
     }
   }
 
   void emit(Step step, Nanos end) {
-    for (step.frame = timeline_->frame_at(step.begin);; ++step.frame) {
-      step.end = std::min(end, timeline_->frames[step.frame].end);
-      steps_.push_back(step);
-      if (step.end == end) return;
+    const std::span<const Nanos> cuts = cuts_[step.unit];
+    const unsigned slot = timeline_->spans[step.span].slot;
+    do {
+      const auto cut = std::ranges::upper_bound(cuts, step.begin);
+      step.frame = timeline_->frame_at(step.begin);
+      step.end = std::min({end, timeline_->frames[step.frame].end, cut != cuts.end() ? *cut : end});
+      step.work = step.end - step.begin - timeline_->paused.between(slot, step.begin, step.end).total();
+      steps_->push_back(step);
       step.begin = step.end;
-      step.after = Step::After::nothing;
-      step.waited = false;
-    }
+    } while (step.begin < end);
   }
 
   const Timeline* timeline_;
+  Buckets<Nanos> cuts_;
   std::vector<Stack> stacks_;
-  std::vector<Ending> endings_;  // By unit: how its latest span ended.
-  std::vector<Step> steps_;
+  std::vector<Step>* steps_;
 };
 
 }  // namespace
 
 std::vector<Step> cut_steps(const Timeline& timeline) {
-  StepCutter cutter(timeline);
+  std::vector<Step> steps;
+  StepCutter cutter(timeline, steps);
   for (Index span = 0; span < timeline.spans.size(); ++span) {
     if (timeline.unit_of(timeline.spans[span]).kind != Kind::zone) cutter.open(span);
   }
-  return cutter.finish();
+  cutter.finish();
+  for (UnitId id = 0; id < timeline.units.size(); ++id) {
+    const Nanos time = timeline.units[id].ready;
+    if (timeline.units[id].junction && time >= timeline.begin && time <= timeline.end)
+      steps.push_back({.begin = time, .end = time, .unit = id, .frame = timeline.frame_at(time)});
+  }
+  for (Index frame = 0; frame < timeline.frames.size(); ++frame)
+    steps.push_back({.begin = timeline.frames[frame].end, .end = timeline.frames[frame].end, .frame = frame});
+  // Of steps that begin together, the empty ones came first: a fork before the work that it forks.
+  sort_by(steps, [](const Step& step) { return SortKey{step.frame, step.begin, step.end}; });
+  return steps;
 }
 
 }  // namespace weft::detail::profiling

@@ -1,6 +1,7 @@
 #include "inspect/analysis/timeline.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 #include <utility>
 
 #include "inspect/text/sorting.hpp"
@@ -11,19 +12,23 @@ namespace {
 
 // What follows the last mark is a frame only if work began in it: else it would skew the percentiles.
 std::vector<Frame> cut_frames(Recording& recording) {
-  sort_times(recording.frame_marks);
+  std::vector<Nanos>& marks = recording.frame_marks;
+  if (!std::ranges::is_sorted(marks)) recording.frame_markers.clear();
+  recording.frame_markers.resize(marks.size(), none);
+  sort_times(marks);
   std::vector<Frame> frames;
   Nanos begin = recording.begin;
-  for (const Nanos mark : recording.frame_marks) {
-    if (mark < begin) continue;
-    frames.push_back({begin, mark});
-    begin = mark;
+  for (std::size_t mark = 0; mark < marks.size(); ++mark) {
+    if (marks[mark] < begin) continue;
+    frames.push_back({begin, marks[mark], recording.frame_markers[mark]});
+    begin = marks[mark];
   }
   const bool work_follows =
       std::any_of(recording.spans.begin(), recording.spans.end(), [&](const Span& span) {
         return span.begin >= begin && recording.units[span.unit].kind != Kind::thread;
       });
-  if (frames.empty() || work_follows) frames.push_back({begin, std::max(begin, recording.end)});
+  if (frames.empty() || (work_follows && !recording.is_excerpt))
+    frames.push_back({begin, std::max(begin, recording.end)});
   return frames;
 }
 
@@ -37,6 +42,8 @@ void keep_what_lies_in_frames(Recording& recording) {
   };
   std::erase_if(recording.spans, outside);
   std::erase_if(recording.sleeps, outside);
+  std::erase_if(recording.pauses, outside);
+  for (Pause& pause : recording.pauses) clip(pause);
   for (Span& span : recording.spans) {
     if (span.end > recording.end) span.ending = Ending::cut_off;
     clip(span);
@@ -144,13 +151,60 @@ void complete_units_and_edges(Timeline& timeline) {
     unit.name = unit.kind == Kind::thread ? timeline.threads[timeline.thread_index(slot)].name
                                           : timeline.names.intern("(unnamed)");
   }
-  const auto ran = [&](UnitId unit) {
-    return unit < timeline.units.size() && timeline.first_span[unit] != none;
+  const auto is_there = [&](UnitId unit) {
+    return unit < timeline.units.size() &&
+           (timeline.first_span[unit] != none || timeline.units[unit].junction);
   };
-  std::erase_if(timeline.edges, [&](const Edge& edge) { return !ran(edge.from) || !ran(edge.to); });
+  std::erase_if(timeline.edges, [&](const Edge& edge) { return !is_there(edge.from) || !is_there(edge.to); });
   for (Edge& edge : timeline.edges) {
     if (edge.at == unknown_time) edge.at = timeline.spans[timeline.last_span[edge.from]].end;
   }
+  std::erase_if(timeline.lock_uses, [&](const LockUse& use) {
+    return !is_there(use.unit) || use.time < timeline.begin || use.time > timeline.end;
+  });
+}
+
+// A junction is left out, and stands for the last of its causes and for the first of its followers.
+std::vector<Edge> edges_to_show(const Timeline& timeline) {
+  std::unordered_map<UnitId, Edge> last_in, first_out;  // By junction.
+  const auto is_junction = [&](UnitId unit) { return timeline.units[unit].junction; };
+  const auto take_end = [](const std::unordered_map<UnitId, Edge>& edges, UnitId junction) {
+    const auto found = edges.find(junction);
+    return found != edges.end() ? found->second : Edge{};
+  };
+  std::vector<Edge> edges;
+  for (Edge edge : timeline.causes) {
+    if (edge.delay != 0) continue;
+    if (is_junction(edge.from)) {
+      const Edge in = take_end(last_in, edge.from);
+      if (!first_out.try_emplace(edge.from, edge).second)
+        edges.push_back({in.from, edge.to, edge.resource, in.at, edge.until});
+      edge.from = in.from;
+      edge.at = in.at;
+    } else {
+      edges.push_back(edge);
+    }
+    if (is_junction(edge.to) && edge.at > take_end(last_in, edge.to).at) last_in[edge.to] = edge;
+  }
+  // An edge out of a junction comes after those into it, so going backwards finds each end in one step.
+  for (auto cause = timeline.causes.rbegin(); cause != timeline.causes.rend(); ++cause) {
+    const auto out = is_junction(cause->from) ? first_out.find(cause->from) : first_out.end();
+    if (out != first_out.end() && out->second.to != none && is_junction(out->second.to))
+      out->second = take_end(first_out, out->second.to);
+  }
+  for (Edge& edge : edges) {
+    if (!is_junction(edge.to)) continue;
+    const Edge out = take_end(first_out, edge.to);
+    edge = {edge.from, out.to, out.resource, edge.at, out.until};
+  }
+  std::erase_if(edges, [&](const Edge& edge) {
+    return edge.from == none || edge.to == none || edge.from == edge.to || is_junction(edge.to);
+  });
+  for (Edge& edge : edges) {
+    if (edge.until == unknown_time)
+      edge.until = std::max(edge.at, timeline.spans[timeline.first_span[edge.to]].begin);
+  }
+  return edges;
 }
 
 }  // namespace
@@ -165,6 +219,9 @@ Timeline::Timeline(Recording recording) : Recording(std::move(recording)) {
   nest_spans(*this);
   link_spans(*this);
   complete_units_and_edges(*this);
+  causes = std::move(edges);
+  edges = edges_to_show(*this);
+  paused = PauseIndex(pauses);
 }
 
 Index Timeline::frame_at(Nanos time) const {

@@ -8,8 +8,27 @@
 
 namespace weft {
 namespace detail::profiling {
+namespace {
 
-ProfileData::ProfileData(Recording recording) : timeline(std::move(recording)), analysis(timeline) {
+Profile::Frame public_frame(const Timeline& timeline, const Analysis& analysis, Index index) {
+  using std::chrono::nanoseconds;
+  const FrameFigures& figures = analysis.frames[index];
+  Profile::Frame frame{.number = static_cast<std::size_t>(timeline.dropped.frames) + index,
+                       .begin = nanoseconds(timeline.frames[index].begin),
+                       .end = nanoseconds(timeline.frames[index].end),
+                       .work = nanoseconds(figures.work),
+                       .idle = nanoseconds(figures.idle),
+                       .preempted = nanoseconds(figures.preempted),
+                       .critical_path = nanoseconds(figures.path.length)};
+  std::ranges::transform(figures.simulated, frame.simulated.begin(),
+                         [](Nanos time) { return nanoseconds(time); });
+  return frame;
+}
+
+}  // namespace
+
+ProfileData::ProfileData(Recording recording)
+    : timeline(std::move(recording)), analysis(timeline, StepGraph(timeline)) {
   analysis.advice = advise(timeline, analysis);
   spans.reserve(timeline.spans.size());
   for (const Span& span : timeline.spans) {
@@ -23,8 +42,11 @@ ProfileData::ProfileData(Recording recording) : timeline(std::move(recording)), 
          .end = std::chrono::nanoseconds(span.end),
          .kind = unit.kind,
          .ending = span.ending,
-         .waited_for = timeline.names[span.object]});
+         .waited_for = timeline.names[span.object],
+         .idle = unit.idle});
   }
+  for (Index frame = 0; frame < timeline.frames.size(); ++frame)
+    frames.push_back(public_frame(timeline, analysis, frame));
   const auto duration = static_cast<double>(std::max<Nanos>(timeline.length(), 1));
   for (const Thread& thread : timeline.threads) {
     const ThreadFigures& figures = analysis.threads[threads.size()];
@@ -52,6 +74,7 @@ const detail::profiling::ProfileData& Profile::data() const {
 }
 
 std::span<const Profile::Span> Profile::spans() const { return data().spans; }
+std::span<const Profile::Frame> Profile::frames() const { return data().frames; }
 std::span<const Profile::Thread> Profile::threads() const { return data().threads; }
 std::string Profile::summary() const { return summarise(data()); }
 void Profile::write_trace(std::ostream& out) const { detail::profiling::write_trace(data().timeline, out); }

@@ -16,6 +16,7 @@ struct ProfileData {
   Timeline timeline;
   Analysis analysis;
   std::vector<Profile::Span> spans;
+  std::vector<Profile::Frame> frames;
   std::vector<Profile::Thread> threads;
 };
 

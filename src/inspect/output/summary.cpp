@@ -41,7 +41,10 @@ class Summary {
     const Dropped& dropped = timeline_->dropped;
     line({"weft profile: ", count_text(timeline_->frame_count(), "frame"), " in ",
           duration_text(timeline_->length()), " on ", count_text(std::ssize(timeline_->threads), "thread")});
-    if (dropped.frames > 0 || dropped.events > 0) {
+    if (timeline_->is_excerpt) {
+      line({"Kept around a hitch: frames ", number_text(dropped.frames), " to ",
+            number_text(dropped.frames + timeline_->frame_count() - 1)});
+    } else if (dropped.frames > 0 || dropped.events > 0) {
       line({"Dropped to bound memory: the oldest ", count_text(dropped.frames, "frame"), ", ",
             count_text(dropped.events, "event")});
     }
@@ -50,15 +53,20 @@ class Summary {
           number_text(dropped.frames + analysis_->slowest_frame), ")"});
     line({"Mean frame: ", per_frame(timeline_->length()), ", with total work ", per_frame(analysis_->work),
           " in jobs and ", per_frame(analysis_->serial), " outside them"});
+    if (analysis_->idle > 0)
+      line({"Idle: ", per_frame(analysis_->idle),
+            " per frame, which the critical path and the simulation leave out"});
   }
 
   void threads() {
     line({"\nUtilisation"});
-    row({"busy", "asleep", "steals", "parks"}, "thread");
+    row({"busy", "preempted", "asleep", "steals", "parks"}, "thread");
     for (std::size_t index = 0; index < timeline_->threads.size(); ++index) {
       const ThreadFigures& thread = analysis_->threads[index];
-      row({percent_text(thread.busy, timeline_->length()), percent_text(thread.asleep, timeline_->length()),
-           number_text(thread.steals), number_text(thread.parks)},
+      row({percent_text(thread.busy, timeline_->length()),
+           percent_text(thread.preempted, timeline_->length()),
+           percent_text(thread.asleep, timeline_->length()), number_text(thread.steals),
+           number_text(thread.parks)},
           printable(timeline_->names[timeline_->threads[index].name]));
     }
   }
@@ -133,6 +141,7 @@ class Summary {
   [[nodiscard]] std::string label(const NameFigures& figures) const {
     std::string name = printable(timeline_->names[figures.name]);
     if (figures.kind == Kind::job) return name;
+    if (timeline_->unit_of(timeline_->spans[figures.longest]).idle) return concat({name, " (idle)"});
     return concat({name, " (", figures.kind == Kind::thread ? "outside jobs" : to_text(figures.kind), ")"});
   }
 

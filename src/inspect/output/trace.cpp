@@ -63,6 +63,9 @@ class TraceWriter {
         << R"(,"dur":)" << Micros{span.end - span.begin} << R"(,"args":{)"
         << (is_wait(span.ending) ? R"("waits for":)" : R"("ending":)") << Quoted{to_text(span.ending)};
     if (span.object != unnamed) json_ << R"(,"object":)" << Quoted{name(span.object)};
+    if (unit.idle) json_ << R"(,"idle":true)";
+    const Nanos preempted = timeline_->paused.between(span.slot, span.begin, span.end).preempted;
+    if (preempted > 0) json_ << R"(,"preempted us":)" << Micros{preempted};
     if (unit.items > 0) json_ << R"(,"items":)" << unit.items;
     if (index == timeline_->first_span[span.unit] && unit.ready != unknown_time && unit.ready <= span.begin) {
       json_ << R"(,"queued us":)" << Micros{span.begin - unit.ready};

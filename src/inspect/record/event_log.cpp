@@ -12,9 +12,11 @@ LogEvent LogCopy::next(std::string_view& name) {
   const bool is_repeat = words[0] % 2 == 0;
   if (!is_repeat) last_in_full_ = position_;
   const Word* const model = words_.data() + last_in_full_;
-  const LogEvent event = LogEvent::unpack(words[1], words[is_repeat ? 0 : 2], model[0]);
-  name = {reinterpret_cast<const char*>(model + EventLog::event_words), event.name_size};
-  position_ += is_repeat ? EventLog::repeat_words : EventLog::words_for(event.name_size);
+  LogEvent event = LogEvent::unpack(words[1], words[is_repeat ? 0 : 2], model[0]);
+  const std::size_t more = LogEvent::more_size_in(model[0]);
+  std::copy_n(model + EventLog::event_words, more, event.more.begin());
+  name = {reinterpret_cast<const char*>(model + EventLog::event_words + more), event.name_size};
+  position_ += is_repeat ? EventLog::repeat_words : EventLog::words_for(more, event.name_size);
   return event;
 }
 
@@ -45,7 +47,9 @@ LogCopy EventLog::copy_since(Ticks& time) {
   const std::lock_guard lock(mutex_);
   time = std::max(time, complete_after_);
   LogCopy copy;
-  copy.words_.reserve(blocks_.size() * block_words);
+  const auto is_wanted = [&](const std::unique_ptr<Block>& block) { return block->closed >= time; };
+  copy.words_.reserve((static_cast<std::size_t>(std::ranges::count_if(blocks_, is_wanted)) + 1) *
+                      block_words);
   for (const std::unique_ptr<Block>& block : blocks_) {
     if (block == blocks_.back()) {
       // Acquire: pairs with append(). Relaxed: see extend_last().
@@ -53,7 +57,7 @@ LogCopy EventLog::copy_since(Ticks& time) {
       for (std::size_t i = 0; i < used; ++i) {
         copy.words_.push_back(std::atomic_ref(block->words[i]).load(std::memory_order_relaxed));
       }
-    } else if (block->closed >= time) {
+    } else if (is_wanted(block)) {
       copy.words_.insert(copy.words_.end(), block->words.data(), block->words.data() + block->used);
     }
   }

@@ -21,42 +21,72 @@ namespace weft::detail::profiling {
 using Ticks = std::uint64_t;  // Of platform::ticks().
 using Word = std::uint64_t;
 
-/// In a log it is three words and a copy of its name: the details, which are odd, the time and the value. One
-/// that differs from the event before only in its time and id is a *repeat* of two words: the id, which is
-/// even, and the time.
+/// In a log it is the details, which are odd, the time, the value, as much of `more` as is not zero, and a
+/// copy of its name. One that differs from the event before only in its time and id is a *repeat* of two
+/// words: the id, which is even, and the time.
 struct LogEvent {
+  /// Most are an Observer's. `value` is the id of the work or the object, and `kind` a WaitReason::Kind.
   enum class Type : std::uint8_t {
-    submitted,  // `value` is the work's id, here and wherever nothing else is said.
+    usage,  // Since the last: `value` is the ticks, and `more` the CPU time. The name is the thread's.
+    submitted,
     released,
-    later,    // The work that the next `earlier` is about.
-    earlier,  // The name is the resource's.
-    ended,    // `value` counts the items of the later pieces that were merged into this one.
-    items,    // These two describe the piece that has just begun.
-    grain,
-    waits,  // `value` is the fiber, here and in the next one. `kind` is a WaitReason::Kind.
+    depends,   // `more` is the earlier work, and the name the resource's.
+    declares,  // `more` is the resource, the first element, and the complement of the end.
+    ended,     // `value` counts the items of the later pieces that were merged into this one.
+    waits,     // `value` is the fiber, here and in the next one.
     wakes,
-    stole,  // `value` is the victim's slot.
+    suspends,
+    spins,
+    signals,
+    releases,  // `more` is the count and the free permits.
+    stole,     // `value` is the victim's slot.
     fell_asleep,
     woke_up,
-    present,  // It only shows that the thread is there.
+    present,  // The caller starts a profiler or marks a frame. The name is its job's.
     // These may follow from another thread's events, so at equal times they come last.
-    began,      // `kind` is a Unit::Kind.
+    began,      // `kind` is a Unit::Kind. `more` is the group, the items and the grain.
     continues,  // `value` is the fiber.
+    awaited,
+    slept,  // `value` is how many nanoseconds it is late.
+    polled,
+    acquired,  // As `releases`.
+  };
+
+  /// Bits of `flags`. Each type has its own.
+  enum Flag : std::uint8_t {
+    background = 1,  // began
+    idle = 2,
+    from_thread_queue = 4,
+    writes = 1,     // depends, declares
+    is_shared = 1,  // acquired, releases
+    is_try = 2,
+    is_new = 4,
+    is_measured = 1,  // usage
+    has_blocked = 2,
+    in_job = 1,  // present
   };
   static constexpr std::uint16_t no_slot = 0xFFFF;
 
   Ticks time = 0;
   Word value = 0;
+  std::array<Word, 3> more{};
   std::uint16_t slot = no_slot;
   std::uint16_t name_size = 0;
   Type type = Type::present;
   std::uint8_t kind = 0;
+  std::uint8_t flags = 0;
   bool on_plain_stack = false;  // That of a thread that is not a worker.
-  bool background = false;
+
+  [[nodiscard]] bool has(Flag flag) const { return (flags & flag) != 0; }
+
+  [[nodiscard]] std::size_t more_size() const {
+    return more[2] != 0 ? 3 : more[1] != 0 ? 2 : more[0] != 0 ? 1 : 0;
+  }
+  static std::size_t more_size_in(Word details) { return details >> 2 & 3; }
 
   /// The small fields, as one word. Copying them from memory would stall on the narrow stores that set them.
   [[nodiscard]] Word pack_details() const {
-    return 1 | Word{on_plain_stack} << 1 | Word{background} << 2 | Word{slot} << 16 |
+    return 1 | Word{on_plain_stack} << 1 | Word{more_size()} << 2 | Word{flags} << 8 | Word{slot} << 16 |
            static_cast<Word>(type) << 32 | Word{kind} << 40 | Word{name_size} << 48;
   }
   static LogEvent unpack(Ticks time, Word value, Word details) {
@@ -66,8 +96,8 @@ struct LogEvent {
             .name_size = static_cast<std::uint16_t>(details >> 48),
             .type = static_cast<Type>(details >> 32 & 0xFF),
             .kind = static_cast<std::uint8_t>(details >> 40),
-            .on_plain_stack = (details >> 1 & 1) != 0,
-            .background = (details >> 2 & 1) != 0};
+            .flags = static_cast<std::uint8_t>(details >> 8),
+            .on_plain_stack = (details >> 1 & 1) != 0};
   }
 };
 
@@ -99,29 +129,32 @@ class EventLog {
   WEFT_ALWAYS_INLINE void append(LogEvent event, const char* name = nullptr) {
     // Relaxed: only the owner writes it.
     std::size_t used = used_.load(std::memory_order_relaxed);
-    if (used + words_for(max_name_size) > block_words) [[unlikely]] {
+    if (used + words_for(event.more.size(), max_name_size) > block_words) [[unlikely]] {
       open_block();
       used = 0;
     }
     Word* const words = last_ = words_ + used;
-    if (name != nullptr) event.name_size = copy_name(name, reinterpret_cast<char*>(words + event_words));
+    const std::size_t more = event.more_size();
+    for (std::size_t i = 0; i < more; ++i) words[event_words + i] = event.more[i];
+    if (name != nullptr)
+      event.name_size = copy_name(name, reinterpret_cast<char*>(words + event_words + more));
     words[0] = event.pack_details();
     words[1] = event.time;
     words[2] = event.value;
     appended_ += 1;
     // Release: carries the event to copy_since().
-    used_.store(used + words_for(event.name_size), std::memory_order_release);
+    used_.store(used + words_for(more, event.name_size), std::memory_order_release);
   }
 
   /// For the owner: repeats the last event. False if the block is
   /// full, since each block is readable by itself.
-  [[nodiscard]] WEFT_ALWAYS_INLINE bool try_repeat(const void* id) {
+  [[nodiscard]] WEFT_ALWAYS_INLINE bool try_repeat(const void* id, Ticks time) {
     // Relaxed and release: as in append().
     const std::size_t used = used_.load(std::memory_order_relaxed);
     if (used + repeat_words > block_words) return false;
     Word* const words = words_ + used;
     words[0] = reinterpret_cast<std::uintptr_t>(id);
-    words[1] = platform::ticks();
+    words[1] = time;
     appended_ += 1;
     used_.store(used + repeat_words, std::memory_order_release);
     return true;
@@ -146,8 +179,8 @@ class EventLog {
 
   static constexpr std::size_t repeat_words = 2;
   static constexpr std::size_t event_words = 3;
-  static constexpr std::size_t words_for(std::size_t name_size) {
-    return event_words + (name_size + sizeof(Word) - 1) / sizeof(Word);
+  static constexpr std::size_t words_for(std::size_t more, std::size_t name_size) {
+    return event_words + more + (name_size + sizeof(Word) - 1) / sizeof(Word);
   }
 
  private:

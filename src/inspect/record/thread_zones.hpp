@@ -30,6 +30,19 @@ class ThreadZones final : public Observer {
   void waits(Fiber& fiber, const WaitReason& reason) override;
   void continues(Fiber& fiber) override;
   void wakes(Fiber& waiter) override { pass_on(&Observer::wakes, waiter); }
+  void declares(const void* id, const DataUse& use) override { pass_on(&Observer::declares, id, use); }
+  void suspends(const WaitReason& reason) override { pass_on(&Observer::suspends, reason); }
+  void spins() override { pass_on(&Observer::spins); }
+  void signals(WaitReason::Kind kind, const void* object) override {
+    pass_on(&Observer::signals, kind, object);
+  }
+  void awaited(WaitReason::Kind kind, const void* object) override {
+    pass_on(&Observer::awaited, kind, object);
+  }
+  void slept_until(Deadline deadline) override { pass_on(&Observer::slept_until, deadline); }
+  void polled(const void* id) override { pass_on(&Observer::polled, id); }
+  void acquired(const Permits& permits) override { pass_on(&Observer::acquired, permits); }
+  void releases(const Permits& permits) override { pass_on(&Observer::releases, permits); }
   void stole(unsigned slot, unsigned victim) override { pass_on(&Observer::stole, slot, victim); }
   void fell_asleep(unsigned slot) override { pass_on(&Observer::fell_asleep, slot); }
   void woke_up(unsigned slot) override { pass_on(&Observer::woke_up, slot); }

@@ -37,12 +37,14 @@ class Names {
 struct Unit {
   NameId name = unnamed;
   Kind kind = Kind::job;
-  UnitId parent = none;            // Who submitted it, or whose loop, join or graph run it belongs to.
+  UnitId parent = none;            // Who submitted it, or whose loop, join, graph run or zone it is.
   Nanos submitted = unknown_time;  // When the parent did so.
   Nanos ready = unknown_time;      // When its last dependency was met; unknown means when submitted.
   std::int64_t items = 0;          // Of a loop piece: how many it ran,
   std::int64_t grain = 1;          // and the fewest that the loop would have handed out.
-  bool background = false;         // Nobody waits for it, unless an edge says so.
+  bool background = false;
+  bool idle = false;      // An IdleZone.
+  bool junction = false;  // It has no spans, and stands at `ready` between many edges in and many out.
 };
 
 /// One stay of a unit on a thread. A wait lasts from its span's end to the unit's next span.
@@ -53,14 +55,47 @@ struct Span {
   Nanos end = 0;
   Ending ending = Ending::finished;
   NameId object = unnamed;  // What it waited for.
+  bool bound = false;       // It came from a ThreadQueue, so no other thread could have run it.
 };
 
-/// `to` could not start, or go on from a wait, until `from` had reached the time `at`.
+/// `to` could not get past the time `until` before `from` had reached the time `at`, and `delay` had passed.
 struct Edge {
   UnitId from = none;
   UnitId to = none;
-  NameId resource = unnamed;  // The declared data that ordered them.
-  Nanos at = unknown_time;    // Unknown means the end of `from`.
+  NameId resource = unnamed;   // The declared data that ordered them.
+  Nanos at = unknown_time;     // Unknown means the end of `from`.
+  Nanos until = unknown_time;  // Unknown means where `to` next starts or resumes.
+  Nanos delay = 0;             // What more cores would not shorten: a sleep, or a wait for the outside world.
+  bool writes = false;         // `to` writes the resource.
+};
+
+/// A mutex has one permit, and the writer of a shared mutex takes all of its many.
+struct Lock {
+  NameId name = unnamed;
+  Ending kind = Ending::mutex;
+  std::int64_t permits = 1;  // Free at the beginning.
+};
+
+struct LockUse {
+  UnitId unit = none;
+  Nanos time = 0;
+  Index lock = none;
+  std::int64_t taken = 0;  // Negative for permits that it gives.
+  bool is_try = false;     // It would not have waited.
+};
+
+/// Time on a thread that is nobody's work, though it may lie within a span. Pauses may overlap.
+struct Pause {
+  enum class Cause : std::uint8_t {
+    preempted,  // The OS had given the core to another thread.
+    idle,       // In an IdleZone.
+    waiting,  // Spinning for another thread. Or blocked in the OS, in a plain thread other than the frame's.
+  };
+
+  unsigned slot = 0;
+  Nanos begin = 0;
+  Nanos end = 0;
+  Cause cause = Cause::preempted;
 };
 
 struct Thread {
@@ -90,16 +125,21 @@ struct Dropped {
 struct Recording {
   Nanos begin = 0;  // Of the first frame kept.
   Nanos end = 0;
-  std::vector<Nanos> frame_marks;  // Each ends a frame.
-  unsigned frame_slot = none;      // The plain thread that marks the frames, or else started the profiler.
+  std::vector<Nanos> frame_marks;     // Each ends a frame.
+  std::vector<UnitId> frame_markers;  // Who made each, if the marks are in order and that is known.
+  unsigned frame_slot = none;         // The plain thread that marks the frames, or else started the profiler.
   Names names;
   std::vector<Thread> threads;
   std::vector<Unit> units;
   std::vector<Span> spans;
   std::vector<Edge> edges;
+  std::vector<Lock> locks;
+  std::vector<LockUse> lock_uses;
+  std::vector<Pause> pauses;
   std::vector<Steal> steals;
   std::vector<Sleep> sleeps;
   Dropped dropped;
+  bool is_excerpt = false;  // The frames around a hitch. Those before were left out, and not lost.
 };
 
 /// Analyses the recording, in O(n log n) time for n spans and edges.

@@ -10,6 +10,7 @@
 
 namespace weft::detail::profiling {
 
+/// A copy of a stretch of the logs.
 struct Tape {
   Ticks origin = 0;  // Time 0.
   Ticks begin = 0;   // Events before this, or after the end, are passed over.
@@ -17,16 +18,22 @@ struct Tape {
   unsigned workers = 0;
   double nanoseconds_per_tick = 1;
   std::vector<LogCopy> logs = {};
-  Index frame_log = none;  // That of the plain thread that marks the frames.
+  Index frame_log = none;         // That of the plain thread that marks the frames.
+  Ticks first_frame = 0;          // When it begins.
+  std::vector<Ticks> marks = {};  // Each ends a frame.
+  std::int64_t earlier_frames = 0;
+  std::uint64_t events = 0;  // All that were recorded, if the first frame has lost some.
+  bool is_excerpt = false;
 
+  [[nodiscard]] Nanos length_of(Ticks ticks) const {
+    return static_cast<Nanos>(static_cast<double>(ticks) * nanoseconds_per_tick);
+  }
   [[nodiscard]] Nanos to_nanoseconds(Ticks time) const {
-    return static_cast<Nanos>(static_cast<double>(std::clamp(time, origin, end) - origin) *
-                              nanoseconds_per_tick);
+    return length_of(std::clamp(time, origin, end) - origin);
   }
 };
 
-/// Reads the logs to their ends, and adds the events that it used to `replayed`. Frames are left to the
-/// caller. The tape may begin and end anywhere: work that began before it is left out.
-Recording replay(Tape& tape, std::uint64_t& replayed);
+/// The tape may begin and end anywhere: work that began before it is left out.
+Recording replay(Tape tape);
 
 }  // namespace weft::detail::profiling

@@ -8,7 +8,6 @@
 #include "base/immortal.hpp"
 #include "inspect/record/recorder.hpp"
 #include "inspect/record/tracy.hpp"
-#include "inspect/replay/replay.hpp"
 #include "scheduler/registry/registry.hpp"
 
 namespace weft::detail::profiling {
@@ -18,6 +17,11 @@ struct Sessions {
   std::mutex mutex;
   std::vector<Session*> running;
 };
+
+double nanoseconds_per_tick_between(const Moment& start, const Moment& end) {
+  return std::chrono::duration<double, std::nano>(end.time - start.time).count() /
+         static_cast<double>(std::max<Ticks>(end.ticks - start.ticks, 1));
+}
 
 std::uint64_t count_events() {
   std::uint64_t count = 0;
@@ -42,16 +46,18 @@ Moment Moment::present() {
   return best;
 }
 
-Session::Session(ProfilerOptions options, Marks marks)
+Session::Session(const ProfilerOptions& options, Marks marks, Hitches* hitches)
     : max_blocks_(std::max<std::size_t>(options.bytes_per_thread / EventLog::block_bytes, 2)),
-      whose_marks_(marks) {
+      whose_marks_(marks),
+      options_(options),
+      hitches_(hitches) {
   auto& sessions = immortal<Sessions>();
   const std::lock_guard lock(sessions.mutex);
   sessions.running.push_back(this);
   apply_to_scheduler();
   events_before_ = count_events();
   start_ = Moment::present();
-  frame_log_ = record_presence();
+  frame_log_ = record_presence().plain_thread;
 }
 
 Session::~Session() {
@@ -79,18 +85,19 @@ void Session::apply_to_scheduler() {
 }
 
 void Session::mark_frame() {
-  const EventLog* const marker = record_presence();
   auto& sessions = immortal<Sessions>();
-  const std::lock_guard lock(sessions.mutex);
-  const Ticks time = platform::ticks();
+  std::unique_lock lock(sessions.mutex);
+  const Presence marker = record_presence();
   for (Session* const session : sessions.running) {
-    if (session == this || session->whose_marks_ == Marks::everyones) session->add_mark(time, marker);
+    if (session == this || session->whose_marks_ == Marks::everyones)
+      session->add_mark(marker.time, marker.plain_thread);
   }
+  if (hitches_ != nullptr) look_for_hitch(lock);
 }
 
 void Session::add_mark(Ticks time, const EventLog* marker) {
   if (marker != nullptr) frame_log_ = marker;
-  marks_.push_back(time);
+  marks_.push_back(marks_.empty() ? time : std::max(time, marks_.back()));
   // Each mark is an event too, so the older ones would be of no use.
   if (marks_.size() > max_blocks_ * (EventLog::block_bytes / sizeof(LogEvent))) {
     marks_.pop_front();
@@ -98,40 +105,72 @@ void Session::add_mark(Ticks time, const EventLog* marker) {
   }
 }
 
-Recording Session::read() const {
+void Session::look_for_hitch(std::unique_lock<std::mutex>& lock) {
+  const Ticks ticks = marks_.back() - (marks_.size() > 1 ? marks_.end()[-2] : start_.ticks);
+  const auto length = static_cast<Nanos>(static_cast<double>(ticks) *
+                                         nanoseconds_per_tick_between(start_, Moment::present()));
+  if (length > options_.frame_budget.count()) {
+    if (hitch_frame_ < 0) hitch_frame_ = frames() - 1;
+    hitch_length_ = std::max(hitch_length_, length);
+  }
+  if (hitch_frame_ >= 0 && frames() > hitch_frame_ + options_.frames_around_hitch) keep_hitch(lock);
+}
+
+void Session::keep_last_hitch() {
   std::unique_lock lock(immortal<Sessions>().mutex);
+  if (hitch_frame_ >= 0) keep_hitch(lock);
+}
+
+void Session::keep_hitch(std::unique_lock<std::mutex>& lock) {
+  const std::int64_t first =
+      std::max<std::int64_t>(std::exchange(hitch_frame_, -1) - options_.frames_around_hitch, 0);
+  const Nanos length = std::exchange(hitch_length_, 0);
+  if (!hitches_->has_room_for(length)) return;
+  Tape tape = copy_from(first, lock);
+  tape.is_excerpt = true;
+  hitches_->add(length, std::move(tape));
+}
+
+Recording Session::read() const {
+  record_usage();
+  std::unique_lock lock(immortal<Sessions>().mutex);
+  return replay(copy_from(0, lock));
+}
+
+// It unlocks before it copies the logs.
+Tape Session::copy_from(std::int64_t frame, std::unique_lock<std::mutex>& lock) const {
   const Moment end = Moment::present();
   const std::uint64_t events = count_events() - events_before_;
-  const std::deque<Ticks> marks = marks_;
-  const std::int64_t dropped_marks = dropped_marks_;
   const EventLog* const frame_log = frame_log_;
-  Tape tape{.origin = start_.ticks, .begin = start_.ticks, .end = end.ticks, .workers = workers_};
+  // A frame begins at the mark that ends the one before.
+  const bool is_from_start = frame == 0 && dropped_marks_ == 0;
+  const std::int64_t skipped = std::max<std::int64_t>(frame - 1 - dropped_marks_, 0);
+  Tape tape{.origin = start_.ticks,
+            .begin = is_from_start ? start_.ticks : marks_.begin()[skipped],
+            .end = end.ticks,
+            .workers = workers_,
+            .nanoseconds_per_tick = nanoseconds_per_tick_between(start_, end),
+            .marks = {marks_.begin() + skipped, marks_.end()},
+            .earlier_frames = dropped_marks_ + skipped};
   lock.unlock();
 
-  tape.nanoseconds_per_tick = std::chrono::duration<double, std::nano>(end.time - start_.time).count() /
-                              static_cast<double>(std::max<Ticks>(end.ticks - start_.ticks, 1));
-  if (dropped_marks != 0) tape.begin = marks.front();
   for (EventLog* const log : event_logs()) {
     if (log == frame_log) tape.frame_log = static_cast<Index>(tape.logs.size());
     tape.logs.push_back(log->copy_since(tape.begin));
   }
-  tape.begin = std::min(tape.begin, tape.end);
+  tape.first_frame = tape.begin = std::min(tape.begin, tape.end);
+  if (tape.begin == tape.origin) return tape;
 
-  std::uint64_t replayed = 0;
-  Recording recording = replay(tape, replayed);
-  auto mark = marks.begin();
-  if (tape.begin != tape.origin) {
-    mark = std::ranges::lower_bound(marks, tape.begin);
-    // The frame that lost its beginning goes too, unless no whole frame would be left.
-    if (marks.end() - mark >= 2) {
-      recording.begin = tape.to_nanoseconds(*mark++);
-    } else {
-      recording.dropped.events = static_cast<std::int64_t>(events - std::min(replayed, events));
-    }
-    recording.dropped.frames = dropped_marks + (mark - marks.begin());
+  // The frame that has lost its beginning goes too, unless no whole frame would be left.
+  auto mark = std::ranges::lower_bound(tape.marks, tape.begin);
+  if (tape.marks.end() - mark >= 2) {
+    tape.first_frame = *mark++;
+  } else if (frame == 0) {
+    tape.events = events;
   }
-  for (; mark != marks.end(); ++mark) recording.frame_marks.push_back(tape.to_nanoseconds(*mark));
-  return recording;
+  tape.earlier_frames += mark - tape.marks.begin();
+  tape.marks.erase(tape.marks.begin(), mark);
+  return tape;
 }
 
 }  // namespace weft::detail::profiling

@@ -4,9 +4,10 @@
 #include <chrono>
 #include <cstdint>
 #include <deque>
+#include <mutex>
 
-#include "inspect/record/event_log.hpp"
-#include "inspect/replay/recording.hpp"
+#include "inspect/replay/hitches.hpp"
+#include "inspect/replay/replay.hpp"
 #include "weft/profiler.hpp"
 
 namespace weft::detail::profiling {
@@ -24,7 +25,7 @@ class Session {
   /// Whose calls of mark_frame() end its frames.
   enum class Marks { own, everyones };
 
-  Session(ProfilerOptions options, Marks marks);
+  Session(const ProfilerOptions& options, Marks marks, Hitches* hitches = nullptr);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   ~Session();
@@ -34,15 +35,24 @@ class Session {
   /// What has been recorded so far.
   [[nodiscard]] Recording read() const;
 
+  /// Keeps the hitch whose later frames it is still waiting for, if there is one.
+  void keep_last_hitch();
+
   /// Tells every session of a new scheduler's workers, so that they list the idle ones too.
   static void note_scheduler();
 
  private:
   static void apply_to_scheduler();
   void add_mark(Ticks time, const EventLog* marker);
+  void look_for_hitch(std::unique_lock<std::mutex>& lock);
+  void keep_hitch(std::unique_lock<std::mutex>& lock);
+  [[nodiscard]] std::int64_t frames() const { return dropped_marks_ + std::ssize(marks_); }
+  [[nodiscard]] Tape copy_from(std::int64_t frame, std::unique_lock<std::mutex>& lock) const;
 
   const std::size_t max_blocks_;
   const Marks whose_marks_;
+  const ProfilerOptions options_;
+  Hitches* const hitches_;
   Moment start_;
   std::uint64_t events_before_ = 0;
 
@@ -51,6 +61,8 @@ class Session {
   std::int64_t dropped_marks_ = 0;
   const EventLog* frame_log_ = nullptr;
   unsigned workers_ = 0;
+  std::int64_t hitch_frame_ = -1;  // The first that is over budget and has not been kept yet.
+  Nanos hitch_length_ = 0;         // The longest since.
 };
 
 }  // namespace weft::detail::profiling

@@ -5,15 +5,20 @@
 
 namespace weft::detail::profiling {
 
-UnitId Stacks::running(const Lane& lane) const {
+const OpenUnit* Stacks::innermost_work(const Lane& lane) const {
   const auto is_work = [&](const OpenUnit& open) { return recording_->units[open.unit].kind != Kind::zone; };
   const auto innermost = std::find_if(lane.stack.rbegin(), lane.stack.rend(), is_work);
-  if (innermost != lane.stack.rend()) return innermost->unit;
-  return lane.own_is_running ? lane.own.unit : none;
+  if (innermost != lane.stack.rend()) return &*innermost;
+  return lane.own_is_running ? &lane.own : nullptr;
 }
 
-void Stacks::start_own_code(Lane& lane, Nanos since) {
-  if (lane.own.unit == none) lane.own.unit = add_unit({.kind = Kind::thread});
+Point Stacks::here(const Lane& lane) const {
+  const OpenUnit* const work = innermost_work(lane);
+  return {.unit = work != nullptr ? work->unit : none, .time = lane.time, .is_idle = lane.is_idle()};
+}
+
+void Stacks::start_own_code(Lane& lane, Nanos since, NameId name) {
+  if (lane.own.unit == none) lane.own.unit = add_unit({.name = name, .kind = Kind::thread});
   lane.own.span = open_span(lane.own.unit, lane.slot, since);
   lane.own_is_running = true;
 }
@@ -23,79 +28,93 @@ void Stacks::end_own_code(Lane& lane, Nanos time) {
   lane.own = {};
 }
 
-void Stacks::begin(Lane& lane, Word id, Unit unit, bool on_plain_stack) {
+void Stacks::adopt_job(Lane& lane, NameId name) {
+  const UnitId job = add_unit({.name = name});
+  const Nanos since = lane.stack.empty() ? lane.time - 1 : recording_->spans[lane.stack.front().span].begin;
+  lane.stack.insert(lane.stack.begin(), {job, open_span(job, lane.slot, std::max<Nanos>(since, 0))});
+}
+
+EndedWait Stacks::begin(Lane& lane, Word id, Word group, Unit unit, bool on_plain_stack) {
+  EndedWait wait;
   OpenUnit open;
   if (unit.kind == Kind::zone) {
-    open = {.unit = add_unit(unit), .spans_waits = on_plain_stack && running(lane) == lane.own.unit};
+    open = {.unit = add_unit(unit, {here(lane).unit, unknown_time}),
+            .spans_waits = on_plain_stack && here(lane).unit == lane.own.unit,
+            .is_idle = unit.idle || lane.is_idle()};
+  } else if (unit.kind == Kind::loop_piece || unit.kind == Kind::join_arm) {
+    open = begin_part(group, unit);
   } else {
-    open = begin_work(lane, id, unit);
+    open = begin_job(lane, id, unit, wait);
   }
+  open.group = group;
   open.span = open_span(open.unit, lane.slot, lane.time);
   lane.stack.push_back(open);
+  lane.just_ended = {};
+  return wait;
 }
 
-OpenUnit Stacks::begin_work(const Lane& lane, Word id, Unit unit) {
+OpenUnit Stacks::begin_part(Word group, Unit unit) {
+  const Index call = submissions_->find(group);
+  return {.unit = add_unit(unit, call != none ? (*submissions_)[call].origin : Point{})};
+}
+
+OpenUnit Stacks::begin_job(const Lane& lane, Word id, Unit unit, EndedWait& wait) {
   Index index = submissions_->find(id);
-  if (const UnitId earlier = index != none ? (*submissions_)[index].unit : none; earlier != none) {
-    const bool is_same_kind = recording_->units[earlier].kind == unit.kind;
-    if (is_same_kind && unit.kind == Kind::job) return resume_coroutine(index, unit);
-    if (!is_same_kind || unit.kind != Kind::loop_piece) index = none;  // It was another's, at this address.
-  }
-  if (index == none) {
-    // The first arm of a join is never submitted. Anything else was, before the recording.
-    index = submissions_->add(id, {.parent = unit.kind == Kind::join_arm ? running(lane) : none});
-  }
-
+  if (index == none) index = submissions_->add(id, {.time = unknown_time});
   Submission& submission = (*submissions_)[index];
-  unit.parent = submission.parent;
-  unit.submitted = submission.submitted;
+  if (submission.unit != none) {
+    wait = resume(submission.unit, lane.time, submission.dependencies.empty() ? Ending::yield : Ending::job);
+    submissions_->start(index, {submission.unit, lane.time});
+    return {.unit = submission.unit, .submission = index};
+  }
   unit.ready = submission.ready;
-  submission.unit = add_unit(unit);
-  if (running(lane) == submission.parent) submission.callers_piece = none;
-  return {.unit = submission.unit, .submission = index};
+  const UnitId run = add_unit(unit, submission.origin);
+  runs_[run].submission = index;
+  const bool is_node = unit.kind == Kind::graph_node;
+  if (is_node && submission.origin) submissions_->add_node(runs_[submission.origin.unit].submission, index);
+  const Nanos last_cause = submissions_->start(index, {run, lane.time});
+  // A graph does not report when a node becomes ready.
+  if (is_node) recording_->units[run].ready = std::max(submission.origin.time, last_cause);
+  return {.unit = run, .submission = index};
 }
 
-OpenUnit Stacks::resume_coroutine(Index submission, Unit unit) {
-  const UnitId coroutine = (*submissions_)[submission].unit;
-  Ending& last_stretch = recording_->spans[latest_span_[coroutine]].ending;
-  if (last_stretch == Ending::finished) {
-    last_stretch = Ending::job;
-    return {.unit = coroutine, .submission = submission};
-  }
-  // It is running elsewhere, so this is a branch of a when_all.
-  unit.parent = coroutine;
-  return {.unit = add_unit(unit)};
+// Another thread may take a coroutine up before the one that suspended it has logged the end of its span.
+// With no word of why it stopped, it has moved to another queue, or it is a job that returned a future.
+EndedWait Stacks::resume(UnitId coroutine, Nanos time, Ending otherwise) {
+  Run& run = runs_[coroutine];
+  Span& last = recording_->spans[run.latest_span];
+  if (last.ending == Ending::cut_off) close_span(run.latest_span, time, run.suspension, run.object);
+  if (last.ending == Ending::finished) last.ending = otherwise;
+  run.suspension = Ending::finished;
+  return {{coroutine, last.end}, last.ending};
 }
 
 void Stacks::end(Lane& lane, Word more_items) {
   if (lane.stack.empty()) return;
   const OpenUnit open = lane.stack.back();
   lane.stack.pop_back();
-  close_span(open.span, lane.time, Ending::finished);
+  const Run& run = runs_[open.unit];
+  if (open.span != run.latest_span) return;
+  close_span(open.span, lane.time, run.suspension, is_wait(run.suspension) ? run.object : unnamed);
   Unit& unit = recording_->units[open.unit];
-  if (unit.kind == Kind::zone) return;
-  lane.just_ended = open.unit;
+  if (unit.kind == Kind::zone || is_wait(run.suspension)) return;
   unit.items += static_cast<std::int64_t>(more_items);
+  const Point end = lane.just_ended = {.unit = open.unit, .time = lane.time, .is_end = true};
+  if (open.group != 0) signals_->add(open.group, end);
   if (open.submission == none) return;
-  (*submissions_)[open.submission].last_span = open.span;
-  if (unit.kind == Kind::loop_piece) note_end_of_piece(lane, open);
+  (*submissions_)[open.submission].end = end;
+  signals_->add_job(end);
 }
 
-// A loop's caller spins a little for its helpers, which no event shows. Its own last piece is made to last as
-// long as theirs, so that what it does next follows all of them.
-void Stacks::note_end_of_piece(const Lane& lane, const OpenUnit& piece) {
-  Submission& loop = (*submissions_)[piece.submission];
-  if (loop.parent != none && running(lane) == loop.parent) {
-    loop.callers_piece = piece.span;
-  } else if (loop.callers_piece != none) {
-    Span& callers = recording_->spans[loop.callers_piece];
-    const bool caller_is_waiting = recording_->spans[latest_span_[loop.parent]].ending != Ending::cut_off;
-    if (!caller_is_waiting) callers.end = std::max(callers.end, lane.time);
-  }
+void Stacks::suspend(const Lane& lane, Ending reason, NameId object) {
+  const OpenUnit* const work = innermost_work(lane);
+  if (work == nullptr) return;
+  runs_[work->unit].suspension = reason;
+  runs_[work->unit].object = object;
 }
 
 void Stacks::wait(Lane& lane, Word fiber, Ending reason, NameId object, bool on_plain_stack) {
-  Parked parked{.stack = {}, .waiter = running(lane), .reason = reason};
+  Parked parked{.stack = {}, .wait = {here(lane), reason}};
   for (const OpenUnit& open : lane.stack) {
     if (!open.spans_waits) close_span(open.span, lane.time, reason, object);
   }
@@ -105,44 +124,46 @@ void Stacks::wait(Lane& lane, Word fiber, Ending reason, NameId object, bool on_
   }
   parked.stack = std::exchange(lane.stack, {});
   parked_[fiber].push_back(std::move(parked));
+  lane.just_ended = {};
 }
 
 void Stacks::wake(const Lane& lane, Word fiber) {
   const auto found = parked_.find(fiber);
   if (found == parked_.end() || found->second.empty()) return;
-  const Parked& parked = found->second.back();
-  // A job is counted off only after it has ended.
-  const bool awaits_work =
-      parked.reason == Ending::counter || parked.reason == Ending::job || parked.reason == Ending::loop;
-  const bool by_ending = awaits_work && lane.just_ended != none;
-  const UnitId waker = by_ending ? lane.just_ended : running(lane);
-  if (waker == none || parked.waiter == none || parked.reason == Ending::sleep) return;
-  if (by_ending && recording_->units[waker].parent == parked.waiter) return;  // The analysis joins children.
-  recording_->edges.push_back({waker, parked.waiter, unnamed, by_ending ? unknown_time : lane.time});
+  EndedWait& wait = found->second.back().wait;
+  wait.waker = here(lane) ? here(lane) : lane.just_ended;
+  if (wait.waker) return;
+  wait.waker = wait.begin;
+  wait.waker.delay = lane.time - wait.begin.time;
 }
 
-void Stacks::go_on(Lane& lane, Word fiber) {
+EndedWait Stacks::go_on(Lane& lane, Word fiber) {
+  lane.just_ended = {};
   std::vector<Parked>& waits = parked_[fiber];
-  if (waits.empty()) return;
+  if (waits.empty()) return {};
   Parked parked = std::move(waits.back());
   waits.pop_back();
-  if (parked.stopped_own_code) start_own_code(lane, lane.time);
+  if (parked.stopped_own_code) start_own_code(lane, lane.time, unnamed);
   lane.stack = std::move(parked.stack);
   for (OpenUnit& open : lane.stack) {
     if (!open.spans_waits) open.span = open_span(open.unit, lane.slot, lane.time);
+    recording_->spans[open.span].bound = open.is_bound;
   }
+  return parked.wait;
 }
 
-UnitId Stacks::add_unit(const Unit& unit) {
+UnitId Stacks::add_unit(Unit unit, Point origin) {
+  unit.parent = origin.unit;
+  if (origin) unit.submitted = origin.time;
   recording_->units.push_back(unit);
-  latest_span_.push_back(none);
+  runs_.resize(recording_->units.size());
   return static_cast<UnitId>(recording_->units.size() - 1);
 }
 
 // It stays like this if the recording ends first.
 Index Stacks::open_span(UnitId unit, unsigned slot, Nanos time) {
   recording_->spans.push_back({unit, slot, time, recording_->end, Ending::cut_off});
-  return latest_span_[unit] = static_cast<Index>(recording_->spans.size() - 1);
+  return runs_[unit].latest_span = static_cast<Index>(recording_->spans.size() - 1);
 }
 
 void Stacks::close_span(Index span, Nanos time, Ending ending, NameId object) {

@@ -4,8 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "inspect/record/event_log.hpp"
-#include "inspect/replay/recording.hpp"
+#include "inspect/replay/signals.hpp"
 #include "inspect/replay/submissions.hpp"
 
 namespace weft::detail::profiling {
@@ -15,7 +14,17 @@ struct OpenUnit {
   UnitId unit = none;
   Index span = none;  // Its latest.
   Index submission = none;
+  Word group = 0;
   bool spans_waits = false;  // A zone in a plain thread's own code.
+  bool is_bound = false;
+  bool is_idle = false;  // An IdleZone, or a zone in one.
+};
+
+/// A wait that has just ended.
+struct EndedWait {
+  Point begin;
+  Ending reason = Ending::finished;
+  Point waker = {};
 };
 
 /// One log's thread, at the time of the event in hand.
@@ -25,48 +34,70 @@ struct Lane {
   std::vector<OpenUnit> stack;  // Of the fiber that it runs.
   OpenUnit own;                 // A plain thread's own code.
   bool own_is_running = false;
-  UnitId just_ended = none;  // If it has not turned to anything else since.
+  Point just_ended;  // If it has not turned to anything else since.
+
+  [[nodiscard]] bool is_idle() const { return !stack.empty() && stack.back().is_idle; }
 };
 
 class Stacks {
  public:
-  Stacks(Recording& recording, Submissions& submissions)
-      : recording_(&recording), submissions_(&submissions) {}
+  Stacks(Recording& recording, Submissions& submissions, Signals& signals)
+      : recording_(&recording), submissions_(&submissions), signals_(&signals) {}
 
-  /// The job, piece or plain thread whose code is running, if that is known.
-  [[nodiscard]] UnitId running(const Lane& lane) const;
+  /// In the job, piece or plain thread whose code is running. Empty if that is not known.
+  [[nodiscard]] Point here(const Lane& lane) const;
+  [[nodiscard]] const Span& latest_span(UnitId unit) const {
+    return recording_->spans[runs_[unit].latest_span];
+  }
 
   /// The lane's plain thread has been in its own code, or in work nested there, from `since`.
-  void start_own_code(Lane& lane, Nanos since);
+  void start_own_code(Lane& lane, Nanos since, NameId name);
   /// Its slot has gone to another thread, or it has taken another slot.
   void end_own_code(Lane& lane, Nanos time);
+  /// Takes up a job that began before the recording.
+  void adopt_job(Lane& lane, NameId name);
 
-  void begin(Lane& lane, Word id, Unit unit, bool on_plain_stack);
+  /// For a coroutine that resumes, gives its wait.
+  EndedWait begin(Lane& lane, Word id, Word group, Unit unit, bool on_plain_stack);
+  /// What has just begun came from a ThreadQueue.
+  void bind(Lane& lane) {
+    recording_->spans[lane.stack.back().span].bound = lane.stack.back().is_bound = true;
+  }
   void end(Lane& lane, Word more_items);
+  /// If the running coroutine's span ends next, this is why. `finished` takes that back.
+  void suspend(const Lane& lane, Ending reason, NameId object = unnamed);
 
   void wait(Lane& lane, Word fiber, Ending reason, NameId object, bool on_plain_stack);
   void wake(const Lane& lane, Word fiber);
-  void go_on(Lane& lane, Word fiber);
+  EndedWait go_on(Lane& lane, Word fiber);
 
  private:
   struct Parked {
     std::vector<OpenUnit> stack;
-    UnitId waiter = none;
-    Ending reason = Ending::finished;
+    EndedWait wait;
     bool stopped_own_code = false;
   };
 
-  OpenUnit begin_work(const Lane& lane, Word id, Unit unit);
-  OpenUnit resume_coroutine(Index submission, Unit unit);
-  UnitId add_unit(const Unit& unit);
+  struct Run {
+    Index latest_span = none;
+    Index submission = none;
+    Ending suspension = Ending::finished;
+    NameId object = unnamed;
+  };
+
+  [[nodiscard]] const OpenUnit* innermost_work(const Lane& lane) const;
+  OpenUnit begin_part(Word group, Unit unit);
+  OpenUnit begin_job(const Lane& lane, Word id, Unit unit, EndedWait& wait);
+  EndedWait resume(UnitId coroutine, Nanos time, Ending otherwise);
+  UnitId add_unit(Unit unit, Point origin = {});
   Index open_span(UnitId unit, unsigned slot, Nanos time);
   void close_span(Index span, Nanos time, Ending ending, NameId object = unnamed);
-  void note_end_of_piece(const Lane& lane, const OpenUnit& piece);
 
   Recording* recording_;
   Submissions* submissions_;
+  Signals* signals_;
   std::unordered_map<Word, std::vector<Parked>> parked_;  // By fiber. A thread's own may wait within a wait.
-  std::vector<Index> latest_span_;                        // By unit.
+  std::vector<Run> runs_;                                 // By unit.
 };
 
 }  // namespace weft::detail::profiling

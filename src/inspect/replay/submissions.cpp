@@ -1,13 +1,17 @@
 #include "inspect/replay/submissions.hpp"
 
-#include <algorithm>
-#include <numeric>
+#include <utility>
 
 namespace weft::detail::profiling {
 
-Index Submissions::add(Word id, const Submission& submission) {
-  all_.push_back(submission);
+Index Submissions::add(Word id, Point origin) {
+  all_.push_back({.origin = origin});
   return latest_[id] = static_cast<Index>(all_.size() - 1);
+}
+
+Index Submissions::add_stand_in(Point end) {
+  all_.push_back({.origin = {}, .end = end});
+  return static_cast<Index>(all_.size() - 1);
 }
 
 Index Submissions::find(Word id) const {
@@ -15,65 +19,70 @@ Index Submissions::find(Word id) const {
   return found != latest_.end() ? found->second : none;
 }
 
-void Submissions::add_dependency(Word earlier, Word later, NameId resource) {
-  const Dependency dependency{find(earlier), find(later), resource};
-  if (dependency.earlier != none && dependency.later != none) dependencies_.push_back(dependency);
+void Submissions::add_dependency(Index earlier, Index later, Conflict conflict) {
+  if (earlier == none || later == none || earlier == later) return;
+  const UnitId poller = all_[earlier].poller;
+  if (poller != none && poller == all_[later].origin.unit) return;
+  std::vector<Submission::Dependency>& dependencies = all_[later].dependencies;
+  if (dependencies.empty() || dependencies.back().earlier != earlier)
+    dependencies.push_back({earlier, conflict});
 }
 
-void Submissions::write_edges(Recording& recording) const {
-  std::vector<UnitId> ends(recording.units.size());  // By unit: the one that its dependents follow.
-  std::iota(ends.begin(), ends.end(), UnitId{0});
-  add_graph_ends(recording, ends);
-
-  for (const Dependency& dependency : dependencies_) {
-    const Submission& earlier = all_[dependency.earlier];
-    const Submission& later = all_[dependency.later];
-    if (earlier.last_span == none || later.unit == none) continue;
-    recording.edges.push_back({ends[earlier.unit], later.unit, dependency.resource});
-    // A graph does not report when a node becomes ready.
-    Unit& unit = recording.units[later.unit];
-    if (unit.kind == Kind::graph_node)
-      unit.ready = std::max(unit.ready, recording.spans[earlier.last_span].end);
-  }
-  for (const Submission& submission : all_) {
-    if (submission.releaser == none || submission.unit == none) continue;
-    recording.edges.push_back({submission.releaser, submission.unit, unnamed, submission.ready});
-  }
+void Submissions::add_node(Index run, Index node) {
+  all_[node].run = run;
+  if (run != none) all_[run].nodes.push_back(node);
 }
 
-// The unit of a graph's run only releases the first nodes. If other work had to wait for the run, an empty
-// span stands for its end, after all of its nodes.
-void Submissions::add_graph_ends(Recording& recording, std::vector<UnitId>& ends) const {
-  const auto is_ended_node = [&](const Submission& node) {
-    return node.last_span != none && node.parent != none &&
-           recording.units[node.unit].kind == Kind::graph_node;
+Nanos Submissions::start(Index index, Point start) {
+  Nanos last_cause = unknown_time;
+  for (const auto& [earlier, conflict] : std::exchange(all_[index].dependencies, {})) {
+    const Point cause = end_of(earlier);
+    edges_->add(cause, start, conflict);
+    if (cause) last_cause = std::max(last_cause, cause.time);
+    if (all_[earlier].run == all_[index].run) all_[earlier].is_last = false;
+  }
+  all_[index].unit = start.unit;
+  all_[index].end = {};
+  return last_cause;
+}
+
+// Work that never ran may stand for a long chain of the same, so this does not recurse.
+Point Submissions::end_of(Index index) {
+  const auto is_settled = [&](const Submission& work) {
+    return work.nodes.empty() && (work.end || work.unit != none);
   };
-  std::unordered_map<UnitId, Span> last_nodes;  // By run.
-  for (const Submission& node : all_) {
-    if (!is_ended_node(node)) continue;
-    Span& last = last_nodes[node.parent];
-    if (recording.spans[node.last_span].end >= last.end) last = recording.spans[node.last_span];
+  if (is_settled(all_[index])) return all_[index].end;
+  std::unordered_map<Index, bool> is_open;
+  for (std::vector<Index> stack{index}; !stack.empty();) {
+    const Index next = stack.back();
+    const auto [entry, is_new] = is_open.try_emplace(next, true);
+    if (!is_new || is_settled(all_[next])) {
+      stack.pop_back();
+      if (std::exchange(entry->second, false) && !is_settled(all_[next])) settle(next);
+      continue;
+    }
+    const auto visit = [&](Index cause) {
+      if (!is_settled(all_[cause]) && !is_open.contains(cause)) stack.push_back(cause);
+    };
+    for (const Submission::Dependency& dependency : all_[next].dependencies) visit(dependency.earlier);
+    for (const Index node : all_[next].nodes) visit(node);
   }
+  return all_[index].end;
+}
 
-  std::vector<bool> has_dependents(all_.size());
-  for (const Dependency& dependency : dependencies_) {
-    has_dependents[dependency.earlier] = true;
-    const UnitId run = all_[dependency.earlier].unit;
-    const auto last = last_nodes.find(run);
-    if (last == last_nodes.end() || ends[run] != run) continue;
-    const Nanos time = last->second.end;
-    if (all_[dependency.later].submitted >= time) continue;
-    ends[run] = static_cast<UnitId>(recording.units.size());
-    recording.units.push_back(
-        {.name = recording.units[run].name, .background = recording.units[run].background});
-    recording.spans.push_back({ends[run], last->second.slot, time, time});
+// A graph's run ends with its last nodes. What never ran ends as soon as it could have started.
+void Submissions::settle(Index index) {
+  Submission& work = all_[index];
+  std::vector<Point> causes;
+  const auto follow = [&](Point cause) {
+    if (cause) causes.push_back(cause);
+  };
+  for (const Index node : std::exchange(work.nodes, {})) {
+    if (all_[node].is_last) follow(all_[node].end);
   }
-
-  for (Index index = 0; index < all_.size(); ++index) {
-    const Submission& node = all_[index];
-    if (has_dependents[index] || !is_ended_node(node) || ends[node.parent] == node.parent) continue;
-    recording.edges.push_back({node.unit, ends[node.parent]});
-  }
+  if (causes.empty()) follow(work.unit != none ? work.end : work.origin);
+  for (const Submission::Dependency& dependency : work.dependencies) follow(all_[dependency.earlier].end);
+  work.end = edges_->join(causes);
 }
 
 }  // namespace weft::detail::profiling

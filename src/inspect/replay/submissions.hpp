@@ -1,50 +1,59 @@
-// What a replay knows about work before it runs: who submitted it, and what it depends on.
+// What a replay knows about work that has been handed over: who did that, what it must follow, and its end.
 #pragma once
 
 #include <unordered_map>
 #include <vector>
 
 #include "inspect/record/event_log.hpp"
-#include "inspect/replay/recording.hpp"
+#include "inspect/replay/edges.hpp"
 
 namespace weft::detail::profiling {
 
+/// A job, node, loop, join or promise. Or just a stand-in for its dependencies.
 struct Submission {
-  UnitId parent = none;
-  Nanos submitted = unknown_time;
+  struct Dependency {
+    Index earlier = none;
+    Conflict conflict = {};
+  };
+
+  Point origin;  // Where it was submitted.
   Nanos ready = unknown_time;
-  UnitId releaser = none;      // Who made it ready, if not by ending: the setter of a promise, say.
-  UnitId unit = none;          // Its run; of a loop, the latest piece.
-  Index last_span = none;      // The latest to have ended.
-  Index callers_piece = none;  // Of a loop: the span of its caller's latest piece, once that has ended.
+  UnitId unit = none;                         // Its latest run.
+  Point end = {};                             // Empty until it has finished.
+  UnitId poller = none;                       // Who has seen it finished without having to wait for it.
+  Index run = none;                           // Of a node: the graph's run.
+  bool is_last = true;                        // No other node of its run has followed it.
+  std::vector<Index> nodes = {};              // Of a graph's run, until its end is asked for.
+  std::vector<Dependency> dependencies = {};  // That its next start has to follow.
 };
 
 /// An id is an address, and so is used again. It stands for the latest submission that had it.
 class Submissions {
  public:
+  explicit Submissions(Edges& edges) : edges_(&edges) {}
+
   Submission& operator[](Index index) { return all_[index]; }
 
-  Index add(Word id, const Submission& submission);
+  Index add(Word id, Point origin);
+  /// One with no id, which ends at `end`, or else once its dependencies have.
+  Index add_stand_in(Point end = {});
   /// `none` if it came before the recording.
   [[nodiscard]] Index find(Word id) const;
 
-  void add_dependency(Word earlier, Word later, NameId resource);
+  void add_dependency(Index earlier, Index later, Conflict conflict = {});
+  void add_node(Index run, Index node);
+  /// The work starts or resumes, so all that it depends on has finished. Gives the time of the last.
+  Nanos start(Index index, Point start);
 
-  /// Once all have run that will.
-  void write_edges(Recording& recording) const;
+  /// What waiters and dependents follow. Empty if that is not known.
+  Point end_of(Index index);
 
  private:
-  struct Dependency {
-    Index earlier;
-    Index later;
-    NameId resource;
-  };
+  void settle(Index index);
 
-  void add_graph_ends(Recording& recording, std::vector<UnitId>& ends) const;
-
+  Edges* edges_;
   std::vector<Submission> all_;
   std::unordered_map<Word, Index> latest_;
-  std::vector<Dependency> dependencies_;
 };
 
 }  // namespace weft::detail::profiling
