@@ -23,3 +23,7 @@ weft_add_example(streaming crowd)
 if(TARGET Jolt::Jolt AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
   weft_add_example(physics Jolt::Jolt)
 endif()
+
+if(TARGET EnTT::EnTT)
+  weft_add_example(entt EnTT::EnTT)
+endif()

@@ -1,6 +1,7 @@
 #include "c/errors.hpp"
 
 #include <algorithm>
+#include <memory>
 #include <string>
 #include <utility>
 
@@ -21,7 +22,8 @@ void forget_message() { delete std::exchange(message_of_this_thread(), nullptr);
 weft_status explain(weft_status status, Message why) noexcept {
   catching(
       [&] {
-        delete std::exchange(message_of_this_thread(), new std::string(join_text(why)));
+        auto message = std::make_unique<std::string>(join_text(why));
+        delete std::exchange(message_of_this_thread(), message.release());
         platform::call_at_thread_exit(forget_message);
       },
       [](const std::exception_ptr&) { forget_message(); });

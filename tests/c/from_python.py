@@ -73,7 +73,8 @@ class FromPython(unittest.TestCase):
             sums[slot] += sum(range(begin, end))
 
         body, job = LoopBody(add), c_void_p()
-        self.assertEqual(weft.weft_schedule_parallel(c_size_t(100_000), c_size_t(500), body, None, None, byref(job)), OK)
+        count, min_range = c_size_t(100_000), c_size_t(500)
+        self.assertEqual(weft.weft_schedule_parallel(count, min_range, body, None, None, byref(job)), OK)
         self.assertEqual(weft.weft_job_wait(job), OK)
         weft.weft_job_release(job)
         self.assertEqual(sum(sums), sum(range(100_000)))
