@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Cross-builds weft and runs its tests: for Windows under Wine, and for AArch64 Linux under qemu-user.
-# Needs Debian on x86-64, and installs the packages that are missing.
+# Cross-builds weft and runs its tests: for Windows under Wine, and for AArch64 Linux under qemu-user. For macOS
+# and the BSDs it only compiles. Needs Debian on x86-64, and installs the packages that are missing.
 set -euo pipefail
 root=$(realpath "$(dirname "$0")/..")
 source "$root/scripts/common.sh"
@@ -8,9 +8,10 @@ cd "$root"
 
 usage() {
   cat <<'END'
-usage: ./dev cross [--slice] [windows|arm]
+usage: ./dev cross [--slice] [windows|arm|macos|bsd]
 
-Without a target it does both. --slice builds only the platform tests, unoptimised.
+Without a target it does them all. macos and bsd are compiled, and not run.
+--slice is unoptimised. It builds only the platform tests, and for macOS only the library on AArch64.
 END
 }
 
@@ -67,7 +68,7 @@ cross_windows() (
 )
 
 cross_arm() (
-  need "${cross_packages[@]}" g++-aarch64-linux-gnu qemu-user
+  need "${cross_packages[@]}" g++-aarch64-linux-gnu qemu-user gdb-multiarch
   unpack_arm_boost
   cross_build
   ulimit -c 0
@@ -79,6 +80,37 @@ cross_arm() (
   done
 )
 
+# compile_with_zig ZIG_TARGET CMAKE_TARGET...
+compile_with_zig() {
+  need "${cross_packages[@]}" libboost-context-dev
+  need_conda zig zig=0.15.2
+  export ZIG_GLOBAL_CACHE_DIR=$root/build/zig-cache ZIG_LOCAL_CACHE_DIR=$root/build/zig-cache
+  folder=build/$1$suffix
+  cmake -S . -B "$folder" -G Ninja --log-level=WARNING --toolchain "$root/cmake/toolchains/zig.cmake" \
+    -DZIG_TARGET="$1" -DCMAKE_BUILD_TYPE=Release -DCMAKE_COMPILE_WARNING_AS_ERROR=ON \
+    -DWEFT_BUILD_{BENCHMARKS,EXAMPLES}=OFF "${options[@]}" -DWEFT_TEST_FOLDERS=headers
+  cmake --build "$folder" --target "${@:2}"
+}
+
+cross_macos() {
+  local system=aarch64-macos.14.0
+  compile_with_zig $system weft
+  local zig=("$root/.deps/zig/bin/zig" c++ -target $system -std=c++20 -fno-sanitize=undefined -g0)
+  "${zig[@]}" -Iinclude -Wall -Wextra -Werror -c tests/headers/instantiations.cpp -o "$folder/instantiations.o"
+  [[ $suffix != -slice ]] || return 0
+
+  compile_with_zig $system public_headers
+  # This shows that the system has every symbol that weft needs, but for Boost's two.
+  echo 'extern "C" { void jump_fcontext() {} void make_fcontext() {} } int main() {}' >"$folder/main.cpp"
+  "${zig[@]}" "$folder"/{main.cpp,instantiations.o} $(find "$folder/src" -name '*.o') -o "$folder/linked"
+  compile_with_zig x86_64-macos.14.0 weft
+}
+
+cross_bsd() {
+  compile_with_zig x86_64-freebsd weft
+  compile_with_zig x86_64-netbsd weft
+}
+
 options=("-DCMAKE_CXX_FLAGS_RELEASE=-O2 -DNDEBUG")
 suffix=""
 targets=()
@@ -89,12 +121,15 @@ for argument; do
                -DWEFT_TEST_FOLDERS=platform)
       suffix=-slice
       ;;
-    windows | arm) targets+=("$argument") ;;
+    windows | arm | macos | bsd) targets+=("$argument") ;;
     -h | --help) usage && exit ;;
     *) usage >&2 && exit 2 ;;
   esac
 done
-((${#targets[@]})) || targets=(windows arm)
+if ((${#targets[@]} == 0)); then
+  targets=(windows arm macos)
+  [[ $suffix == -slice ]] || targets+=(bsd)
+fi
 
 for target in "${targets[@]}"; do
   folder=build/$target$suffix

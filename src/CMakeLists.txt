@@ -23,6 +23,11 @@ target_include_directories(weft
   PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
   PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 
+# A parent's warning flags, and its global names under -Wshadow, leave the headers alone, as when installed.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  set_target_properties(weft PROPERTIES SYSTEM ON)
+endif()
+
 find_package(Threads REQUIRED)
 target_link_libraries(weft PUBLIC Threads::Threads)
 
