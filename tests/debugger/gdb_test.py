@@ -131,7 +131,11 @@ class LiveProcess(unittest.TestCase):
         text = self.output["weft bt pick.up"]
         self.assertRegex(text, r"(?s)weft::Mutex::lock.*stuck::pick_up \(.*stuck_program.cpp:\d+")
         self.assertNotRegex(text, "abort|run_work_loop")
-        self.assertRegex(self.output["weft bt -all pick.up"], r"(?s)\n#0 .*stuck::pick_up.*NativeFiber::begin[^\n]*\n$")
+        whole = self.output["weft bt -all pick.up"]
+        levels = [int(level) for level in re.findall(r"^#(\d+)", whole, re.MULTILINE)]
+        self.assertEqual(levels, list(range(len(levels))))
+        self.assertLess(set(text.splitlines()), set(whole.splitlines()))
+        self.assertNotRegex(whole, "0x0+ in|corrupt|make_fcontext")
 
     def test_the_flavour_of_disassembly_makes_no_difference(self) -> None:
         if not EMULATOR:

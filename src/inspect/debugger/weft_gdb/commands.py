@@ -73,6 +73,8 @@ def is_internal(frame: gdb.Frame) -> bool:
     """Without debug information a template may have the user's code inlined, so it does not count."""
     if (source := frame.find_sal().symtab) and "weft/detail/" in source.filename:
         return True
+    if frame.name() is None:
+        return "/libweft" in (gdb.solib_name(int(frame.pc())) or "")
     return re.match(r"weft::detail::[^<]*(\(|$)", frame.name() or "") is not None
 
 

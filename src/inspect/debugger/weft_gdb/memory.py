@@ -1,5 +1,6 @@
 """Reads weft's records by the table in layout.cpp."""
 
+import functools
 import itertools
 import json
 import re
@@ -13,8 +14,20 @@ PAGE = 4096
 LONGEST_TEXT = 4096
 
 
+# For each read, gdb searches all the sections of a core: two for each fiber.
+@functools.lru_cache(maxsize=4096)
+def page(number: int) -> bytes:
+    """Empty unless all of it can be read. What a core leaves to the program's file may end within a page."""
+    try:
+        return bytes(gdb.selected_inferior().read_memory(number * PAGE, PAGE))
+    except gdb.MemoryError:
+        return b""
+
+
 def read(address: int, size: int) -> bytes:
-    return bytes(gdb.selected_inferior().read_memory(address, size))
+    number, offset = divmod(address, PAGE)
+    data = page(number)[offset:offset + size]
+    return data if len(data) == size else bytes(gdb.selected_inferior().read_memory(address, size))
 
 
 def word_at(address: int, size: int = WORD) -> int:
@@ -22,11 +35,11 @@ def word_at(address: int, size: int = WORD) -> int:
 
 
 def text_at(address: int) -> str:
-    """A C string. It is read a page at a time, since the next may not be there."""
-    text = b""
-    while address and b"\0" not in text and len(text) < LONGEST_TEXT:
-        text += read(address + len(text), min(256, PAGE - (address + len(text)) % PAGE))
-    return text.partition(b"\0")[0].decode(errors="replace")
+    """A C string. What follows it may not be readable."""
+    text = bytearray()
+    while len(text) < LONGEST_TEXT and (byte := read(address + len(text), 1)) != b"\0":
+        text += byte
+    return text.decode(errors="replace")
 
 
 def quoted(text: str) -> str:
@@ -49,6 +62,7 @@ class Memory:
     """Fields go by the names in the table, such as "Fiber.current"."""
 
     def __init__(self) -> None:
+        page.cache_clear()
         if gdb.selected_thread() is None:
             raise gdb.GdbError("There is no process or core file.")
         try:
