@@ -6,6 +6,11 @@ import {tmpdir} from 'node:os';
 import {join} from 'node:path';
 import {pathToFileURL} from 'node:url';
 
+// The browser's own actions, such as scrolling and moving the focus, go by these.
+const keyCodes = {
+  Tab: 9, Enter: 13, Escape: 27, End: 35, Home: 36, ArrowLeft: 37, ArrowUp: 38, ArrowRight: 39, ArrowDown: 40,
+};
+
 export class Browser {
   problems = [];  // Console messages and exceptions since the page was opened.
   requests = [];  // Every address that it asked for.
@@ -16,11 +21,11 @@ export class Browser {
   #lastId = 0;
   #stopping = false;
 
-  async start({width = 1440, height = 900, scale = 1} = {}) {
+  async start({width = 1440, height = 900} = {}) {
     this.#process = spawn(process.env.CHROMIUM ?? 'chromium', [
       '--headless', '--remote-debugging-pipe', `--user-data-dir=${this.#folder}`, '--disable-gpu', '--disable-quic',
       '--no-first-run', '--disable-background-networking', '--disable-component-update', '--disable-sync',
-      '--host-resolver-rules=MAP * ~NOTFOUND', '--disable-dev-shm-usage', '--hide-scrollbars',
+      '--host-resolver-rules=MAP * ~NOTFOUND', '--disable-dev-shm-usage', '--disable-smooth-scrolling',
       ...process.getuid?.() === 0 ? ['--no-sandbox'] : [], 'about:blank',
     ], {stdio: ['ignore', 'ignore', 'pipe', 'pipe', 'pipe']});
     let log = '';
@@ -45,8 +50,13 @@ export class Browser {
     this.#session = (await this.#send('Target.attachToTarget', {targetId, flatten: true})).sessionId;
     for (const domain of ['Page', 'Runtime', 'Log', 'Network']) await this.#send(`${domain}.enable`);
     await this.#send('Performance.enable', {timeDomain: 'threadTicks'});
-    await this.#send('Emulation.setDeviceMetricsOverride', {width, height, deviceScaleFactor: scale, mobile: false});
+    await this.resize(width, height);
     return this;
+  }
+
+  async resize(width, height) {
+    await this.#send('Emulation.setDeviceMetricsOverride', {width, height, deviceScaleFactor: 1, mobile: false});
+    await this.#painted();
   }
 
   async stop() {
@@ -104,12 +114,24 @@ export class Browser {
     await this.mouse('mouseReleased', {...to, button: 'left', clickCount: 1});
   }
 
-  click(point) {
-    return this.drag(point, point);
+  async click(point) {
+    await this.#send('Input.dispatchMouseEvent', {type: 'mousePressed', ...point, button: 'left', clickCount: 1});
+    await this.mouse('mouseReleased', {...point, button: 'left', clickCount: 1});
   }
 
-  async press(key) {
-    await this.#send('Input.dispatchKeyEvent', {type: 'keyDown', key});
+  async press(key, {shift = false} = {}) {
+    const text = key === 'Enter' ? '\r' : key.length === 1 ? key : undefined;
+    const details = {key, windowsVirtualKeyCode: keyCodes[key], modifiers: shift ? 8 : 0};
+    await this.#send('Input.dispatchKeyEvent', {type: 'keyDown', text, ...details});
+    await this.#send('Input.dispatchKeyEvent', {type: 'keyUp', ...details});
+    await this.#painted();
+  }
+
+  // Replaces what the field holds.
+  async type(selector, text) {
+    await this.click(await this.pointIn(selector, 0.2));
+    await this.evaluate(() => document.activeElement.select());
+    await this.#send('Input.insertText', {text});
     await this.#painted();
   }
 

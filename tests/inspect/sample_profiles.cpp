@@ -68,6 +68,7 @@ class Game {
     const std::vector<UnitId> contacts = jobs(8, "narrowphase", 450 * us, {broadphase});
     const UnitId solver = job("solve islands", load * 2200 * us, contacts);
     const Span solving = recording_.spans.back();
+    if (load > 1) recording_.pauses.push_back({solving.slot, solving.end - (2 * ms), solving.end - ms});
     recording_.run("velocity iterations", solving.slot, solving.begin + (200 * us), solving.end - (500 * us),
                    {.kind = Kind::zone});
     for (int mesh = 0; mesh < 4; ++mesh) {

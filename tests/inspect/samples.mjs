@@ -1,4 +1,4 @@
-// Runs the sample_profiles program, from the folder that $PROGRAMS names.
+// Runs the programs that make reports, from the folder that $PROGRAMS names.
 import assert from 'node:assert/strict';
 import {spawnSync} from 'node:child_process';
 import {mkdtempSync, rmSync} from 'node:fs';
@@ -16,6 +16,19 @@ export const awkwardNames = [
 
 export const run = (sample, path) =>
     spawnSync(join(process.env.PROGRAMS, 'sample_profiles'), [sample, path], {encoding: 'utf8'});
+
+const recordings = new Map();
+
+// The report that WEFT_PROFILE gives of a real program.
+export function record(program, ...values) {
+  const path = join(folder, [program, ...values].join('-'));
+  if (!recordings.has(path)) {
+    recordings.set(path, spawnSync(join(process.env.PROGRAMS, program), values,
+                                   {encoding: 'utf8', env: {...process.env, WEFT_PROFILE: path}}));
+  }
+  assert.equal(recordings.get(path).status, 0, recordings.get(path).stderr);
+  return `${path}.html`;
+}
 
 export function writeSample(sample) {
   const path = join(folder, sample);

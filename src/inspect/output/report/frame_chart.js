@@ -79,6 +79,8 @@ class FrameChart {
       ['critical path', timeText(frame.critical)],
       ['work in jobs', timeText(frame.work)],
       ['outside jobs', timeText(frame.serial)],
+      ['idle', frame.idle > 0 && timeText(frame.idle)],
+      ['preempted', frame.preempted > 0 && timeText(frame.preempted)],
     ]);
   }
 }

@@ -1,25 +1,21 @@
-// Where one frame's time went, counted as analysis.cpp counts the whole profile.
+// One frame's figures, and how they compare. Every excess is over a median: of a frame's time, or a job's in a frame.
 
-function measureFrame(frame) {
-  const ofJob = profile.jobs.map(() => 0);
-  const ofThread = profile.threads.map(() => 0);
-  const add = (span, time) => {
-    ofJob[jobOf(span).index] += time;
-    if (!isOwnCode(span) && !isZone(span)) ofThread[span.thread] += time;
-  };
-  const stacks = profile.threads.map(() => []);
-  for (const span of profile.spans) {
-    if (span.begin >= endOf(frame)) break;
-    const time = Math.min(endOf(span), endOf(frame)) - Math.max(span.begin, frame.begin);
-    if (time <= 0) continue;
-    add(span, time);
-    if (isZone(span)) continue;
-    const stack = stacks[span.thread];
-    while (stack.length > 0 && endOf(stack.at(-1)) <= span.begin) stack.pop();
-    if (stack.length > 0) add(stack.at(-1), -time);
-    stack.push(span);
-  }
-  return {ofJob, ofThread};
+const busyTime = (frame, thread) => profile.busy[frame.index * profile.threads.length + thread.index].time;
+const simulatedTime = (frame, machine) => profile.simulated[frame.index * profile.machines.length + machine.index].time;
+
+// A job's `time` and `critical` time in the frame.
+function shareOf(frame, job) {
+  frame.sharesByJob ??= new Map(frame.shares.map((share) => [share.job, share]));
+  return frame.sharesByJob.get(job.index) ?? {time: 0, critical: 0};
+}
+
+const sharesByJob = groupBy(profile.shares, 'job');
+
+// A job's time in a frame at the median, by nearest rank. Frames in which it did not run count too.
+function usualTime(job) {
+  const shares = sharesByJob.get(job.index) ?? [];
+  const rank = Math.ceil(profile.frames.length / 2) - 1 - (profile.frames.length - shares.length);
+  return job.usual ??= Float64Array.from(shares, ({time}) => time).sort()[rank] ?? 0;
 }
 
 // How much more than usual, as text; nothing unless it is at least 5% of the usual frame and 25% of itself.
@@ -27,3 +23,6 @@ function excessText(time, usual) {
   const excess = time - usual;
   return excess > profile.p50 / 20 && excess > usual / 4 ? `+${timeText(excess)}` : '';
 }
+
+const slowestFirst = [...profile.frames].sort((a, b) => b.length - a.length);
+slowestFirst.forEach((frame, rank) => frame.rank = rank);

@@ -1,18 +1,19 @@
 // Connects the parts, and opens on the slowest frame.
 
 const frameChart = new FrameChart(byId('frames'), pickFrame);
-const timeline = new Timeline(byId('timeline'), showFrame);
+const timeline = new Timeline(byId('lanes'), showFrame, (span) => showDetails(span, followLink));
+const frameInput = byId('frame-number');
 let pickedFrame;
 let jobTable;
+let cameFrom;  // The row or advice that led to the selected span.
 
 function showFrame(frame) {
   pickedFrame = frame;
-  frame.times ??= measureFrame(frame);
-  byId('frame-title').textContent = `Frame ${frameNumber(frame)}`;
-  byId('frame-figures').textContent =
-      `${timeText(frame.length)} · work ${timeText(frame.work)} · critical path ${timeText(frame.critical)}`;
-  showCriticalPath(frame, (span) => timeline.select(span));
-  byId('frame-excess').textContent = excessText(frame.length, profile.p50);
+  showFrameFigures(frame);
+  showCriticalPath(frame, showStep);
+  showScaling(frame);
+  frameInput.value = frameNumber(frame);
+  byId('frame-rank').textContent = `No. ${numberText(frame.rank + 1)} of ${numberText(slowestFirst.length)} by time`;
   if (hasFrames) frameChart.paint(frame);
   timeline.setFrame(frame);
   jobTable?.show(jobTable.rows);
@@ -21,40 +22,70 @@ function showFrame(frame) {
 function pickFrame(frame) {
   if (!frame) return;
   showFrame(frame);
+  timeline.select(undefined);
   timeline.fit(frame);
 }
 
-function showLongestSpan(name) {
-  const span = profile.spans.filter((other) => other.name === name).reduce((a, b) => b.length > a.length ? b : a);
-  pickFrame(profile.frames[firstEndingAfter(profile.frames, span.begin)] ?? profile.frames.at(-1));
-  if (span.length < pickedFrame.length / 200) {
-    timeline.fit({begin: span.begin - span.length * 20, length: span.length * 41});
-  }
-  timeline.select(span);
-  byId('timeline').scrollIntoView({block: 'nearest'});
+const pickByRank = (change) => pickFrame(slowestFirst[pickedFrame.rank + change]);
+
+// The part of the span that lies in the frame.
+function partIn(span, frame) {
+  const begin = clamp(frame.begin, span.begin, endOf(span));
+  return {begin, length: clamp(endOf(frame), begin, endOf(span)) - begin};
+}
+
+function followLink(span, frame = frameAt(span.begin)) {
+  if (frame !== pickedFrame) pickFrame(frame);
+  timeline.reveal(span, frame, partIn(span, frame));
+}
+
+function showSpan(span, frame = frameAt(span.begin)) {
+  cameFrom = document.activeElement;
+  pickFrame(frame);
+  followLink(span, frame);
+}
+
+// Where frames overlap, the step may lie in an earlier one.
+function showStep(step) {
+  cameFrom = document.activeElement;
+  timeline.fit(pickedFrame);
+  timeline.reveal(profile.spans[step.span], pickedFrame, step);
+}
+
+function goBack() {
+  timeline.select(undefined);
+  cameFrom?.focus();
+  cameFrom = undefined;
 }
 
 const keyActions = new Map(Object.entries({
   arrowleft: () => pickFrame(profile.frames[pickedFrame.index - 1]),
   arrowright: () => pickFrame(profile.frames[pickedFrame.index + 1]),
+  n: ({shiftKey}) => pickByRank(shiftKey ? -1 : 1),
   w: () => timeline.zoom(1 / 1.5),
   s: () => timeline.zoom(1.5),
   a: () => timeline.pan(-0.15),
   d: () => timeline.pan(0.15),
   f: () => timeline.fit(pickedFrame),
-  escape: () => timeline.select(undefined),
+  escape: goBack,
 }));
 
 addEventListener('keydown', (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target === byId('filter')) return;
-  keyActions.get(event.key.toLowerCase())?.();
+  const isTaken = event.target.closest(event.key.startsWith('Arrow') ? 'input, .table, .list' : 'input');
+  if (!isTaken && !hasModifier(event) && !event.defaultPrevented) keyActions.get(event.key.toLowerCase())?.(event);
 });
 addEventListener('resize', () => showFrame(pickedFrame));
+Object.assign(frameInput, {min: frameNumber(profile.frames[0]), max: frameNumber(profile.frames.at(-1))});
+frameInput.onchange = () => {
+  if (frameInput.reportValidity()) pickFrame(profile.frames[frameInput.valueAsNumber - profile.droppedFrames]);
+};
+byId('slowest').onclick = () => pickFrame(slowestFirst[0]);
+byId('slower').onclick = () => pickByRank(-1);
+byId('next-slowest').onclick = () => pickByRank(1);
 byId('fit-frame').onclick = () => timeline.fit(pickedFrame);
 byId('fit-all').onclick = () => timeline.fit(profile);
 
 showOverview();
-showAdvice(showLongestSpan);
-showScaling();
-pickFrame(profile.frames[profile.slowestFrame]);
-jobTable = showTables(showLongestSpan, () => pickedFrame);
+showAdvice(showSpan);
+pickFrame(slowestFirst[0]);
+jobTable = showTables(showSpan, () => pickedFrame);

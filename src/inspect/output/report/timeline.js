@@ -1,4 +1,4 @@
-// The timeline's state, and what the pointer does to it.
+// The timeline's state, and what the pointer and the keys do to it.
 
 class Timeline {
   static shortestView = 100;
@@ -10,12 +10,16 @@ class Timeline {
   #drag = null;
   #paintRequested = false;
 
-  // `onFrame` hears of a frame that the user has moved into.
-  constructor(canvas, onFrame) {
-    Object.assign(this, {canvas, onFrame});
+  // `onFrame` hears of a frame that the user has moved into, and `onSelect` of each change of the selected span.
+  constructor(scroller, onFrame, onSelect) {
+    const canvas = scroller.querySelector('canvas');
+    Object.assign(this, {scroller, canvas, onFrame, onSelect});
+    canvas.parentElement.style.height = `${this.#layout.height}px`;
+    scroller.onscroll = () => this.repaint();
+    scroller.onkeydown = (event) => this.#key(event);
     canvas.addEventListener('wheel', (event) => this.#wheel(event), {passive: false});
     canvas.onpointerdown = (event) => {
-      this.#drag = {x: event.offsetX, begin: this.#view.begin, moved: false};
+      this.#drag = {x: event.offsetX, y: event.offsetY, begin: this.#view.begin, top: scroller.scrollTop, moved: false};
       canvas.setPointerCapture(event.pointerId);
     };
     canvas.onpointermove = (event) => this.#drag ? this.#dragTo(event) : this.#hover(event);
@@ -46,19 +50,29 @@ class Timeline {
     this.#setView(this.#view.begin + share * this.#view.length, this.#view.length);
   }
 
-  // Highlights the span's name, with arrows to what it follows, what follows it, and its other stays.
+  // Highlights the span's name, with arrows to what it follows and what follows it.
   select(span) {
-    this.#selection = {};
-    if (span) {
-      const {spans} = profile;
-      const edges = profile.edges.filter(({from, to}) => from === span.index || to === span.index);
-      const arrows = edges.slice(0, Timeline.mostArrows).map(({from, to}) => [spans[from], spans[to]]);
-      const previous = spans.find(({next}) => next === span.index);
-      if (previous) arrows.push([previous, span]);
-      if (span.next >= 0) arrows.push([span, spans[span.next]]);
-      this.#selection = {name: span.name, span, arrows};
-    }
+    const links = span ? [...causesOf(span), ...followersOf(span)] : [];
+    this.#selection = {span, arrows: links.slice(0, Timeline.mostArrows)};
+    this.onSelect(span);
     this.repaint();
+  }
+
+  // Selects the span and brings `part` of it on screen, wide enough to see, with as little movement as that takes.
+  reveal(span, frame, part = span) {
+    if (frame !== this.#frame) this.onFrame(frame);
+    const length = part.length < 4 * this.#timePerPixel ? this.#allowedLength(part.length * 40) : this.#view.length;
+    const isInView = part.length > length / 2 ? overlap(part, this.#view)
+                                              : part.begin >= this.#view.begin && endOf(part) <= endOf(this.#view);
+    if (length !== this.#view.length || !isInView) {
+      this.#view = {begin: part.begin + Math.min(part.length - length, -length / 10) / 2, length};
+    }
+    hideTooltip();
+    this.select(span);
+    this.#paint();
+    this.scroller.closest('section').scrollIntoView({block: 'nearest'});
+    byId('selected').scrollIntoView({block: 'nearest'});
+    this.scroller.focus({preventScroll: true});
   }
 
   repaint() {
@@ -66,11 +80,22 @@ class Timeline {
     this.#paintRequested = true;
     requestAnimationFrame(() => {
       this.#paintRequested = false;
-      new TimelinePainter(this.canvas, this.#layout, this.#view).paint(this.#frame, this.#selection);
-      const range = byId('view-range');
-      range.textContent = `${timeText(this.#view.length)} in view`;
-      Object.assign(range.dataset, this.#view);
+      this.#paint();
     });
+  }
+
+  #paint() {
+    TimelineLayout.fitNames(this.canvas.clientWidth);
+    const painter = new TimelinePainter(this.canvas, this.scroller, this.#layout, this.#view);
+    painter.paint(this.#frame, this.#selection);
+    const {span} = this.#selection;
+    const outline = byId('selected');
+    outline.hidden = !span || !overlap(span, this.#view);
+    for (const [side, pixels] of Object.entries(span ? painter.boxOf(span) : {})) outline.style[side] = `${pixels}px`;
+    outline.style.opacity = outline.offsetTop < this.scroller.scrollTop + TimelineLayout.rulerHeight ? 0 : 1;
+    const range = byId('view-range');
+    range.textContent = `${timeText(this.#view.length)} in view`;
+    Object.assign(range.dataset, this.#view);
   }
 
   #allowedLength(length) {
@@ -81,9 +106,7 @@ class Timeline {
     const length = this.#allowedLength(wantedLength);
     const view = {begin: clamp(begin, profile.begin - length / 2, endOf(profile) - length / 2), length};
     this.#view = view;
-    if (endOf(this.#frame) < view.begin || this.#frame.begin > endOf(view)) {
-      this.onFrame(profile.frames[firstEndingAfter(profile.frames, view.begin + length / 2)] ?? profile.frames.at(-1));
-    }
+    if (!overlap(this.#frame, view)) this.onFrame(frameAt(view.begin + length / 2));
     hideTooltip();
     this.repaint();
   }
@@ -97,11 +120,11 @@ class Timeline {
   }
 
   #spanAt(event) {
-    if (event.offsetX < TimelineLayout.left) return undefined;
-    return this.#layout.spanAt(this.#timeAt(event), event.offsetY, 2 * this.#timePerPixel);
+    if (event.offsetX < TimelineLayout.left || event.offsetY < TimelineLayout.rulerHeight) return undefined;
+    return this.#layout.spanAt(this.#timeAt(event), event.offsetY + this.scroller.scrollTop, 2 * this.#timePerPixel);
   }
 
-  // Over the threads' names the wheel still scrolls the page.
+  // Over the threads' names the wheel still scrolls.
   #wheel(event) {
     if (event.offsetX < TimelineLayout.left) return;
     event.preventDefault();
@@ -112,37 +135,30 @@ class Timeline {
   }
 
   #dragTo(event) {
-    const distance = event.offsetX - this.#drag.x;
-    this.#drag.moved ||= Math.abs(distance) > 3;
-    if (this.#drag.moved) this.#setView(this.#drag.begin - distance * this.#timePerPixel, this.#view.length);
+    const {x, y, begin, top} = this.#drag;
+    this.#drag.moved ||= Math.hypot(event.offsetX - x, event.offsetY - y) > 3;
+    if (!this.#drag.moved) return;
+    this.scroller.scrollTop = top + y - event.offsetY;
+    this.#setView(begin + (x - event.offsetX) * this.#timePerPixel, this.#view.length);
   }
 
-  #causesText(span) {
-    const counts = new Map();
-    for (const {from, resource} of profile.edges.filter(({to}) => to === span.index)) {
-      const cause = nameOf(profile.spans[from]) + (resource ? ` (on ${profile.names[resource]})` : '');
-      counts.set(cause, (counts.get(cause) ?? 0) + 1);
-    }
-    const texts = [...counts].slice(0, 4).map(([cause, count]) => count > 1 ? `${cause} ×${count}` : cause);
-    return texts.join(', ') + (counts.size > 4 ? `, and ${numberText(counts.size - 4)} more` : '');
+  // With nothing selected, the left and right arrows are left to pick a frame.
+  #key(event) {
+    const {span} = this.#selection;
+    const across = {ArrowLeft: -1, ArrowRight: 1}[event.key];
+    const down = {ArrowUp: -1, ArrowDown: 1}[event.key];
+    if (hasModifier(event) || !(event.key === 'Enter' || down || (across && span))) return;
+    event.preventDefault();
+    if (span && event.key === 'Enter') return this.fit(span);
+    const next = span ? this.#layout.neighbourOf(span, across, down, this.#view)
+                      : this.#layout.nearestSpan(Math.max(this.#frame.begin, this.#view.begin), this.#view);
+    if (next) this.reveal(next, overlap(next, this.#frame) ? this.#frame : frameAt(next.begin));
   }
 
   #hover(event) {
     const span = this.#spanAt(event);
     this.canvas.style.cursor = span ? 'pointer' : 'grab';
     if (!span) return hideTooltip();
-    const next = profile.spans[span.next];
-    showTooltip(event, swatchedName(span), [
-      [isOwnCode(span) ? 'time' : kindOf(span), timeText(span.length)],
-      ['items', span.items > 0 && numberText(span.items)],
-      ['thread', nameOf(profile.threads[span.thread])],
-      ['starts at', timeText(span.begin - this.#frame.begin)],
-      ['queued for', span.queued > 0 && timeText(span.queued)],
-      ['after', this.#causesText(span)],
-      [waits(span) ? 'waits for' : 'ending', waitText(span.ending, span.object)],
-      ['resumes', next && `${timeText(next.begin - endOf(span))} later, on ${nameOf(profile.threads[next.thread])}`],
-      ['median run', !isOwnCode(span) && jobOf(span).count > 1 && timeText(jobOf(span).median)],
-      ['critical path', span.critical && 'yes'],
-    ]);
+    showTooltip(event, swatchedName(span), [...factsOf(span), ['after', causesText(span)]]);
   }
 }

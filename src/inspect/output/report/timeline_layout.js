@@ -2,11 +2,12 @@
 
 class TimelineLayout {
   static rulerHeight = 22;
-  static left = 124;
+  static left = 0;  // The width of the threads' names.
   static mostRows = 40;
 
   constructor() {
-    this.lanes = profile.threads.map((thread) => ({thread, own: null, nested: [], sleeps: [], steals: []}));
+    this.lanes = profile.threads.map(
+        (thread) => ({thread, own: null, nested: [], sleeps: [], steals: [], pauses: []}));
     for (const span of profile.spans) {
       const lane = this.lanes[span.thread];
       if (isOwnCode(span)) (lane.own ??= {spans: []}).spans.push(span);
@@ -14,6 +15,7 @@ class TimelineLayout {
     }
     for (const sleep of profile.sleeps) this.lanes[sleep.thread].sleeps.push(sleep);
     for (const steal of profile.steals) this.lanes[steal.thread].steals.push(steal);
+    for (const pause of profile.pauses) this.lanes[pause.thread].pauses.push(pause);
 
     // With many threads, lanes shrink so that more of the machine stays in view.
     this.compact = this.lanes.length > 12;
@@ -36,6 +38,31 @@ class TimelineLayout {
     }
     this.height = y;
     this.rows = this.lanes.flatMap((lane) => lane.own ? [lane.own, ...lane.nested] : lane.nested);
+  }
+
+  // Long names get room, but no more than a third of the width.
+  static fitNames(width) {
+    const longest = Math.max(...profile.threads.map((thread) => nameOf(thread).length));
+    TimelineLayout.left = Math.round(clamp(48 + 6.8 * longest, 80, width / 3));
+  }
+
+  // The next span in its row, or the nearest in time in the next row that has one in `view`.
+  neighbourOf(span, across, down, view) {
+    const row = this.rowOf(span);
+    if (across) return row.spans[row.spans.indexOf(span) + across];
+    const middle = (Math.max(span.begin, view.begin) + Math.min(endOf(span), endOf(view))) / 2;
+    return this.nearestSpan(middle, view, this.rows.indexOf(row) + down, down);
+  }
+
+  nearestSpan(time, view, firstRow = 0, step = 1) {
+    const distance = (span) => Math.max(span.begin - time, time - endOf(span));
+    for (let row = firstRow; this.rows[row]; row += step) {
+      const {spans} = this.rows[row];
+      const index = firstEndingAfter(spans, time);
+      const near = [spans[index - 1], spans[index]].filter((span) => span && overlap(span, view));
+      if (near.length > 0) return near.reduce((a, b) => distance(b) <= distance(a) ? b : a);
+    }
+    return undefined;
   }
 
   rowOf(span) {

@@ -1,23 +1,54 @@
 // Paints the timeline once. The cost follows the pixels on screen, not the spans in view.
 
+const hatching = element('canvas', {width: 6, height: 6});
+hatching.getContext('2d').strokeStyle = '#ffffff60';
+hatching.getContext('2d').stroke(new Path2D('M0 6L6 0'));
+
 class TimelinePainter {
-  constructor(canvas, layout, view) {
-    Object.assign(this, {layout, view, context: beginPainting(canvas, layout.height), right: canvas.clientWidth});
+  // `scroller` is the element through which part of the lanes is seen.
+  constructor(canvas, scroller, layout, view) {
+    const context = beginPainting(canvas, Math.min(scroller.clientHeight, layout.height));
+    Object.assign(this, {layout, view, context, right: canvas.clientWidth, top: scroller.scrollTop});
+    this.bottom = this.top + scroller.clientHeight;
     this.scale = Math.max(this.right - TimelineLayout.left, 1) / view.length;
   }
 
-  paint(frame, {name, span, arrows}) {
+  paint(frame, {span, arrows}) {
     const {context, layout} = this;
-    this.#lanes(frame);
+    const {left, rulerHeight} = TimelineLayout;
+    const lanes = layout.lanes.filter(({top, bottom}) => bottom > this.top && top < this.bottom);
+    this.#within(0, rulerHeight, this.top, () => this.#lanes(lanes, frame));
+    context.fillStyle = theme.muted;
+    context.fillText('busy', left - 8 - context.measureText('busy').width, 11);
+    this.#within(left, 0, 0, () => this.#ruler(frame));
+    this.#within(left, rulerHeight, this.top, () => {
+      for (const lane of lanes) {
+        this.#schedulerEvents(lane);
+        for (const row of lane.own ? [lane.own, ...lane.nested] : lane.nested) this.#row(row, span?.name);
+        this.#preemptions(lane);
+      }
+      this.#otherFrames(frame);
+      this.#criticalPath(frame);
+      this.#arrows(arrows ?? []);
+    });
+  }
+
+  // Where the span lies among all the lanes, as far as it is in view.
+  boxOf(span) {
+    const {top, height} = this.layout.rowOf(span);
+    const x = (time) => clamp(this.#x(time), TimelineLayout.left, this.right);
+    return {left: x(span.begin), top, width: Math.max(x(endOf(span)) - x(span.begin), 1), height};
+  }
+
+  #within(left, top, scrolled, paint) {
+    const {context} = this;
+    context.save();
     context.beginPath();
-    context.rect(TimelineLayout.left, 0, this.right, layout.height);
+    context.rect(left, top, this.right, this.layout.height);
     context.clip();
-    this.#ruler(frame);
-    for (const lane of layout.lanes) this.#schedulerEvents(lane);
-    for (const row of layout.rows) this.#row(row, name);
-    this.#otherFrames(frame);
-    this.#criticalPath(frame);
-    if (span) this.#selection(span, arrows);
+    context.translate(0, -scrolled);
+    paint();
+    context.restore();
   }
 
   #x(time) {
@@ -48,10 +79,10 @@ class TimelinePainter {
     context.fillText(shown, x, y, width);
   }
 
-  #lanes(frame) {
+  #lanes(lanes, frame) {
     const {context} = this;
     const {left} = TimelineLayout;
-    for (const {thread, top, bottom} of this.layout.lanes) {
+    for (const {thread, top, bottom} of lanes) {
       context.fillStyle = theme.line;
       context.fillRect(0, top, this.right, 1);
       context.fillStyle = theme.page;
@@ -60,12 +91,9 @@ class TimelinePainter {
       this.#label(nameOf(thread), 0, y, left - 44, theme.text);
       context.fillStyle = theme.muted;
       context.textAlign = 'right';
-      context.fillText(shareText(frame.times.ofThread[thread.index], frame.length), left - 8, y);
+      context.fillText(shareText(busyTime(frame, thread), frame.length), left - 8, y);
       context.textAlign = 'left';
     }
-    context.textAlign = 'right';
-    context.fillText('busy', left - 8, 11);
-    context.textAlign = 'left';
   }
 
   // Times count from the start of the picked frame.
@@ -79,7 +107,8 @@ class TimelinePainter {
       context.fillRect(x, 4, 1, this.layout.height);
       context.fillStyle = theme.muted;
       const text = timeText(time, step);
-      if (x + 4 + context.measureText(text).width < this.right) context.fillText(text, x + 4, 11);
+      const fits = x + 4 >= TimelineLayout.left && x + 4 + context.measureText(text).width < this.right;
+      if (fits) context.fillText(text, x + 4, 11);
     }
   }
 
@@ -104,14 +133,32 @@ class TimelinePainter {
     context.fill();
   }
 
+  // Hatched, over whatever the thread was in.
+  #preemptions({top, bottom, pauses}) {
+    const {context} = this;
+    this.#eachVisible(pauses, (pause, x, width) => {
+      if (pause.length * this.scale < 1) return;
+      context.fillStyle = '#101318a0';
+      context.fillRect(x, top + 1, width, bottom - top - 1);
+      context.fillStyle = context.createPattern(hatching, 'repeat');
+      context.fillRect(x, top + 1, width, bottom - top - 1);
+    });
+  }
+
   #row({spans, top, height}, highlighted) {
     const {context} = this;
     const isDimmed = (span) => highlighted !== undefined && span.name !== highlighted;
     const groups = [];  // Neighbours of one name that are too narrow for labels of their own share one.
     this.#eachVisible(spans, (span, x, width, index) => {
       context.globalAlpha = (isDimmed(span) ? 0.35 : 1) * (isZone(span) ? 0.35 : 1);
-      context.fillStyle = colourOf(span);
-      context.fillRect(x, top, width > 3 ? width - 1 : width, height);
+      if (isIdle(span)) {
+        context.globalAlpha = isDimmed(span) ? 0.35 : 1;
+        context.strokeStyle = theme.muted;
+        context.strokeRect(x + 0.5, top + 0.5, width - 1, height - 1);
+      } else {
+        context.fillStyle = colourOf(span);
+        context.fillRect(x, top, width > 3 ? width - 1 : width, height);
+      }
       context.globalAlpha = 1;
       if (waits(span) && !isZone(span) && width > 5) {
         context.fillStyle = waitsForLock(span) ? theme.alert : theme.text;
@@ -177,15 +224,13 @@ class TimelinePainter {
     context.setLineDash([]);
   }
 
-  #selection(span, arrows) {
+  #arrows(arrows) {
     const {context, layout} = this;
     const middleOf = (other) => layout.rowOf(other).top + layout.rowOf(other).height / 2;
     context.strokeStyle = context.fillStyle = theme.text;
     context.lineWidth = 1.5;
-    const x = this.#x(span.begin);
-    context.strokeRect(x, layout.rowOf(span).top, this.#x(endOf(span)) - x, layout.rowOf(span).height);
-    for (const [from, to] of arrows) {
-      const [x0, y0, x1, y1] = [this.#x(endOf(from)), middleOf(from), this.#x(to.begin), middleOf(to)];
+    for (const {from, to, at} of arrows) {
+      const [x0, y0, x1, y1] = [this.#x(at), middleOf(from), this.#x(clamp(at, to.begin, endOf(to))), middleOf(to)];
       context.beginPath();
       context.moveTo(x0, y0);
       context.bezierCurveTo(x0 + 30, y0, x1 - 30, y1, x1, y1);

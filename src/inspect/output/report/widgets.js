@@ -1,6 +1,7 @@
-// Colours, elements, canvases, the tooltip and tables. Names only ever enter the page as text nodes.
+// Colours, elements, canvases, the tooltip and lists. Names only ever enter the page as text nodes.
 
 const byId = (id) => document.getElementById(id);
+const hasModifier = (event) => event.ctrlKey || event.metaKey || event.altKey;
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 
 const pageStyle = getComputedStyle(document.documentElement);
@@ -21,6 +22,8 @@ function element(tag, properties, ...children) {
   node.append(...children);
   return node;
 }
+
+const note = (text) => element('span', {className: 'note'}, text);
 
 function swatchedName(row) {
   const swatch = element('span', {className: 'swatch', style: `background: ${colourOf(row)}`});
@@ -46,11 +49,12 @@ function roundStep(least) {
 }
 
 // `facts` are [label, text] pairs; those without a text are left out.
+const factElements = (facts) => facts.filter(([, text]) => text).flatMap(
+    ([label, text]) => [element('dt', {}, label), element('dd', {}, text)]);
+
 function showTooltip(event, title, facts) {
   const tooltip = byId('tooltip');
-  const list = facts.filter(([, text]) => text).flatMap(
-      ([label, text]) => [element('dt', {}, label), element('dd', {}, text)]);
-  tooltip.replaceChildren(element('strong', {}, title), element('dl', {}, ...list));
+  tooltip.replaceChildren(element('strong', {}, title), element('dl', {className: 'facts'}, ...factElements(facts)));
   tooltip.hidden = false;
   tooltip.style.left = '0';
   const place = (at, size, room) => `${Math.max(0, at + 16 + size > room ? at - 12 - size : at + 16)}px`;
@@ -62,46 +66,21 @@ function hideTooltip() {
   byId('tooltip').hidden = true;
 }
 
-// A column has a title, a value to sort by, and maybe a `cell` that shows it.
-class SortableTable {
-  static mostRows = 200;
+// Something to click, which a list or a table makes reachable by keys.
+const item = (properties, ...children) =>
+    element('button', {className: 'item', tabIndex: -1, ...properties}, ...children);
 
-  constructor(table, rows, columns, sortedBy, onClick) {
-    Object.assign(this, {table, columns, onClick, column: columns[sortedBy]});
-    this.ascending = Boolean(this.column.text);
-    this.show(rows);
-  }
-
-  show(rows) {
-    this.rows = rows;
-    const {value, text} = this.column;
-    const collator = new Intl.Collator('en', {numeric: true});
-    const order = text ? (a, b) => collator.compare(value(a), value(b)) : (a, b) => value(a) - value(b);
-    const sorted = [...rows].sort((a, b) => this.ascending ? order(a, b) : order(b, a));
-    const body = element('tbody', {}, ...sorted.slice(0, SortableTable.mostRows).map((row) => this.#line(row)));
-    const hidden = rows.length - SortableTable.mostRows;
-    if (hidden > 0 || rows.length === 0) {
-      const note = hidden > 0 ? `and ${numberText(hidden)} more` : 'none';
-      body.append(element('tr', {}, element('td', {className: 'text note', colSpan: this.columns.length}, note)));
-    }
-    const head = element('tr', {}, ...this.columns.map((column) => this.#header(column)));
-    this.table.replaceChildren(element('thead', {}, head), body);
-  }
-
-  #header(column) {
-    const onclick = () => {
-      this.ascending = column === this.column ? !this.ascending : Boolean(column.text);
-      this.column = column;
-      this.show(this.rows);
-    };
-    const header = element('th', {className: column.text ? 'text' : '', onclick}, column.title);
-    if (column === this.column) header.setAttribute('aria-sort', this.ascending ? 'ascending' : 'descending');
-    return header;
-  }
-
-  #line(row) {
-    const cells = this.columns.map(
-        ({text, value, cell = value}) => element('td', {className: text ? 'text' : ''}, cell(row)));
-    return element('tr', this.onClick ? {className: 'clickable', onclick: () => this.onClick(row)} : {}, ...cells);
-  }
+// A list is one stop for Tab, however long. The arrows, Home and End move within it.
+function fillList(list, ...children) {
+  list.replaceChildren(...children);
+  const items = [...list.querySelectorAll('.item')];
+  if (items.length > 0 && !items.some(({tabIndex}) => tabIndex === 0)) items[0].tabIndex = 0;
+  for (const each of items) each.onfocus = () => items.forEach((other) => other.tabIndex = other === each ? 0 : -1);
+  list.onkeydown = (event) => {
+    const index = items.indexOf(event.target);
+    const next = {ArrowUp: index - 1, ArrowDown: index + 1, Home: 0, End: items.length - 1}[event.key];
+    if (!items[next]) return;
+    event.preventDefault();
+    items[next].focus();
+  };
 }
