@@ -31,9 +31,6 @@ Ending reason_of(const LogEvent& event) {
     case Reason::job:
     case Reason::scope:
     case Reason::all_jobs: return Ending::job;
-    case Reason::event:
-    case Reason::condition:
-    case Reason::park: return Ending::event;
     case Reason::loop: return Ending::loop;
     case Reason::mutex:
     case Reason::shared_mutex: return Ending::mutex;
@@ -41,8 +38,8 @@ Ending reason_of(const LogEvent& event) {
     case Reason::sleep: return Ending::sleep;
     case Reason::background_permit:
     case Reason::yield: return Ending::yield;
+    default: return Ending::event;
   }
-  return Ending::event;
 }
 
 /// A log, with its next event in hand.
