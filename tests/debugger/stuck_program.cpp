@@ -81,7 +81,7 @@ void finish_some() {
 [[noreturn]] void get_stuck() {
   finish_some();
   std::size_t parked = 0;
-  const auto park = [&](const char* name, auto job) {
+  const auto park = [&](const char* name, const auto& job) {
     weft::JobHandle handle = weft::schedule({.name = name}, job);
     wait_until_parked(++parked);
     return handle;

@@ -63,7 +63,7 @@ struct DebugLayout {
   using Cell = JobDeque::Cell;
   using NamedScopeJob = ScopeJob<const char*, void (*)(), exceptions_enabled>;
 
-// NOLINTBEGIN(bugprone-macro-parentheses, bugprone-sizeof-expression)
+// NOLINTBEGIN(bugprone-macro-parentheses, bugprone-sizeof-*)
 #define WEFT_FIELD_AS(name, Type, member) \
   DebugFact { #Type "." name, offsetof(Type, member), sizeof(std::declval<Type&>().member) }
 #define WEFT_FIELD(Type, member) WEFT_FIELD_AS(#member, Type, member)
@@ -192,7 +192,7 @@ struct DebugLayout {
 #undef WEFT_BASE
 #undef WEFT_SIZE
 #undef WEFT_ENUM
-  // NOLINTEND(bugprone-macro-parentheses, bugprone-sizeof-expression)
+  // NOLINTEND(bugprone-macro-parentheses, bugprone-sizeof-*)
 };
 
 extern "C" {

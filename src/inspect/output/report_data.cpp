@@ -134,18 +134,22 @@ class ReportWriter {
     }
   }
 
+  // `early` is how long before the end of `from` it let `to` go on: mostly zero, and so short to write.
   void write_edges() {
-    table("edges", "from to at resource submits");
+    table("edges", "from to early resource submits");
+    const auto write = [&](UnitId cause, Nanos at, Index to, NameId resource, bool submits) {
+      const Index from = spans_.at(cause, at);
+      row({from, to, timeline_->spans[from].end - at, resource, submits ? 1 : 0});
+    };
     for (const Edge& edge : timeline_->edges) {
       // A span that ends just then is the one that stopped to wait.
-      const Index to = spans_.at(edge.to, std::max(edge.at, edge.until) + 1);
-      row({spans_.at(edge.from, edge.at), to, edge.at, edge.resource, 0});
+      write(edge.from, edge.at, spans_.at(edge.to, std::max(edge.at, edge.until) + 1), edge.resource, false);
     }
+    const auto ran = [&](UnitId id) { return id != none && timeline_->first_span[id] != none; };
     for (UnitId id = 0; id < timeline_->units.size(); ++id) {
       const Unit& unit = timeline_->units[id];
-      if (unit.parent == none || !is_scheduled(unit.kind) || timeline_->first_span[id] == none) continue;
-      if (timeline_->first_span[unit.parent] == none) continue;
-      row({spans_.at(unit.parent, unit.submitted), timeline_->first_span[id], unit.submitted, unnamed, 1});
+      if (is_scheduled(unit.kind) && ran(id) && ran(unit.parent))
+        write(unit.parent, unit.submitted, timeline_->first_span[id], unnamed, true);
     }
   }
 

@@ -28,7 +28,9 @@ function causesText(span) {
 
 function showLinks(list, links, end, onSpan) {
   const lines = links.slice(0, mostLinks).map(({[end]: span, why}) => item(
-      {onclick: () => onSpan(span)}, swatchedName(span), note(why), note(timeText(span.length))));
+      {onclick: () => onSpan(span)}, swatchedName(span),
+      note(why || (isOwnCode(span) ? '' : `${kindText(span)} on ${nameOf(profile.threads[span.thread])}`)),
+      note(timeText(span.length))));
   const hidden = links.length - mostLinks;
   if (hidden > 0 || links.length === 0) lines.push(note(hidden > 0 ? `and ${numberText(hidden)} more` : 'nothing'));
   fillList(list, ...lines);

@@ -16,7 +16,7 @@ function followEdges(span, near, far) {
     if (edge.from === edge.to || links.get(edge[far])?.why) continue;
     const [from, to] = [profile.spans[edge.from], profile.spans[edge.to]];
     const why = edge.resource ? `on “${profile.names[edge.resource]}”` : edge.submits ? 'by submitting' : '';
-    links.set(edge[far], {from, to, at: clamp(edge.at, from.begin, endOf(from)), why});
+    links.set(edge[far], {from, to, at: clamp(endOf(from) - edge.early, from.begin, endOf(from)), why});
   }
   return [...links.values()];
 }

@@ -138,7 +138,7 @@ class TimelinePainter {
     const {context} = this;
     this.#eachVisible(pauses, (pause, x, width) => {
       if (pause.length * this.scale < 1) return;
-      context.fillStyle = '#101318a0';
+      context.fillStyle = '#10131850';
       context.fillRect(x, top + 1, width, bottom - top - 1);
       context.fillStyle = context.createPattern(hatching, 'repeat');
       context.fillRect(x, top + 1, width, bottom - top - 1);
