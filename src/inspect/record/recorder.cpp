@@ -6,6 +6,7 @@
 
 #include "base/immortal.hpp"
 #include "inspect/record/thread_recorder.hpp"
+#include "weft/this_job.hpp"
 
 namespace weft::detail::profiling {
 namespace {
@@ -128,7 +129,7 @@ Presence record_presence() {
   ThreadRecorder& own = recorder_of(fiber);
   own.expire_usage();
   own.record({.type = EventType::present, .flags = flag_if(fiber.pooled, LogEvent::in_job)},
-             job != nullptr ? job->name : nullptr);
+             job != nullptr ? this_job::name() : nullptr);
   return {own.log().time_of_last(), is_plain ? &own.log() : nullptr};
 }
 
