@@ -85,10 +85,10 @@ compile_with_zig() {
   need "${cross_packages[@]}" libboost-context-dev
   need_conda zig zig=0.15.2
   export ZIG_GLOBAL_CACHE_DIR=$root/build/zig-cache ZIG_LOCAL_CACHE_DIR=$root/build/zig-cache
-  folder=build/$1$suffix
+  folder=build/$1
   cmake -S . -B "$folder" -G Ninja --log-level=WARNING --toolchain "$root/cmake/toolchains/zig.cmake" \
     -DZIG_TARGET="$1" -DCMAKE_BUILD_TYPE=Release -DCMAKE_COMPILE_WARNING_AS_ERROR=ON \
-    -DWEFT_BUILD_{BENCHMARKS,EXAMPLES}=OFF "${options[@]}" -DWEFT_TEST_FOLDERS=headers
+    -DWEFT_BUILD_{BENCHMARKS,EXAMPLES}=OFF -DCMAKE_CXX_FLAGS_RELEASE=-O0 -DWEFT_TEST_FOLDERS=headers
   cmake --build "$folder" --target "${@:2}"
 }
 

@@ -173,10 +173,7 @@ conan_create() {
 
 check_conan() { conan_create -s build_type=Debug; }
 
-check_conan_release() {
-  conan_create
-  conan_create -o 'weft/*:shared=True'
-}
+check_conan_shared() { conan_create -o 'weft/*:shared=True'; }
 
 for check in "${checks[@]}"; do
   echo "== $check"

@@ -17,6 +17,8 @@ FUNCTIONS = {"FunctionDecl", "CXXMethodDecl", "CXXConstructorDecl", "CXXDestruct
 SCOPES = {"NamespaceDecl", "CXXRecordDecl", "FriendDecl", "LinkageSpecDecl"}
 # The standard library gives its templates default visibility, whoever instantiates them.
 STANDARD = re.compile(r"_Z(T[ISV]|GV|Z)*N?[KRO]*(S[tasiod]|9__gnu_cxx)|_Z(nw|na|dl|da)|__cxa_")
+# For debuggers, and for exceptions that cross from one module to another.
+DATA = re.compile(r"weft_debug_layout|_ZT[ISV]N4weft(9Cancelled|7Failure)E")
 
 
 def output_of(*command: str, text: str = "") -> str:
@@ -61,7 +63,7 @@ def main(clang: str, nm: str, include: str, library: str) -> None:
     symbols = output_of(nm, "--dynamic", "--defined-only", "--format=just-symbols", library).split()
     # A constructor or destructor has a second symbol, for use as a base.
     exported = {re.sub(r"([CD])2E", r"\g<1>1E", symbol) if symbol not in declared else symbol
-                for symbol in symbols if not STANDARD.match(symbol) and symbol != "weft_debug_layout"}
+                for symbol in symbols if not STANDARD.match(symbol) and not DATA.fullmatch(symbol)}
     print(f"The headers need {len(needed)} functions, and the library exports {len(exported)} of its own.")
     problems = [f"lacks WEFT_API or a definition: {symbol}" for symbol in sorted(needed - exported)
                 if not STANDARD.match(symbol)]
