@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "flow/completion/lending.hpp"
 #include "flow/data/resource_state.hpp"
 #include "flow/job/promises.hpp"
 #include "inspect/output/scheduler_profile.hpp"
@@ -14,7 +15,7 @@ namespace weft {
 
 Scheduler::Scheduler(Config config) {
   detail::start_scheduler(std::move(config), {dump_state, detail::hangs::describe_deadlocks,
-                                              detail::abandon_promises, detail::forget_finished_users});
+                                              detail::abandon_promises, detail::forget_finished_users, detail::lend_for_mutex});
   detail::profiling::on_scheduler_start();
 }
 

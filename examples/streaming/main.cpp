@@ -1,130 +1,68 @@
-// Streams terrain while a crowd is drawn at 60 Hz. An I/O thread reads each file, a background job decodes
-// it, and a coroutine takes it to the render thread. Some loads are cancelled on the way.
+// A small headless game. Its frames overlap, and step physics at a fixed rate. A script begins to load a level,
+// gives it up halfway and unloads it, and then streams 10,000 files under a memory budget.
 #include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <cstdio>
-#include <deque>
-#include <string>
-#include <thread>
+#include <optional>
 #include <vector>
 #include <weft/weft.hpp>
 
-#include "frame/crowd.hpp"
-#include "frame/graph.hpp"
 #include "options.hpp"
-#include "stopwatch.hpp"
-#include "streaming/file_reader.hpp"
-#include "streaming/terrain.hpp"
-#include "streaming/tile_folder.hpp"
+#include "streaming/game.hpp"
+#include "streaming/level.hpp"
 
 namespace {
 
-using streaming::Tile;
+using namespace std::chrono_literals;
+using streaming::Assets, streaming::Game, streaming::Level;
 
-/// Takes values and pointers: a coroutine outlives its call, and so would outlive a reference to a temporary.
-weft::Task<> upload(weft::Future<Tile> decoded, weft::ThreadQueue* render_thread, Tile* video_memory) {
-  const Tile& tile = co_await decoded;  // If that failed or was cancelled, this ends the same way.
-  co_await weft::resume_on(*render_thread);
-  if (!weft::this_job::cancelled()) *video_memory = tile;
+/// Takes pointers: a coroutine outlives its call, and so would outlive a reference to a temporary.
+weft::Task<> play_story(Game* game, Assets* assets, std::optional<Level>* level, bool* has_won) {
+  const std::size_t tiles = assets->files.size();
+  Level& first = level->emplace("level 1", *assets, game->renderer.uploads());
+  const std::size_t seen = co_await take_in(&first, tiles / 8, &game->clock);
+  first.group().cancel();
+  co_await take_in(&first, tiles, &game->clock);  // The frames go on while its loads end.
+  level->reset();
+  const std::size_t left = assets->memory.in_use();
+  std::printf("Level 1 was cancelled after %zu tiles, and left %zu bytes behind.\n", seen, left);
+
+  game->blasts = true;
+  game->speed = 0.25;
+  co_await game->clock.delay(50ms);  // That takes 200 ms to watch.
+  game->speed = 1;
+
+  Level& second = level->emplace("level 2", *assets, game->renderer.uploads());
+  const std::size_t loaded = co_await take_in(&second, tiles + 1, &game->clock);
+  std::printf("Level 2 loaded %zu tiles, %s. %s\n", loaded, second.is_intact() ? "all intact" : "NOT all intact",
+              second.group().error().c_str());
+  *has_won = left == 0 && second.is_intact();
 }
 
-/// Belongs to the render thread.
-class Streamer {
- public:
-  Streamer(const streaming::TileFolder& files, weft::ThreadQueue& render_thread)
-      : files_(files), render_thread_(render_thread), video_memory_(files.size()) {}
-
-  void start_load(std::size_t tile) {
-    weft::Future<std::string> bytes = reader_.read(files_.path(tile));
-    weft::Future<Tile> decoded = bytes.then({.name = "decode", .priority = weft::Priority::background},
-                                            [](const std::string& file) { return streaming::decode(file); });
-    const weft::Future<void> uploaded =
-        weft::launch({.name = "upload"}, upload(decoded, &render_thread_, &video_memory_[tile]));
-    loads_.push_back({bytes.handle(), decoded.handle(), uploaded.handle()});
-  }
-
-  /// Cancellation never reaches a predecessor, and the load may be at any stage, so each is told.
-  void cancel_newest_load() {
-    const Load& load = loads_.back();
-    load.read.cancel();
-    load.decode.cancel();
-    load.upload.cancel();
-  }
-
-  /// Lets go of finished loads, and with them their buffers.
-  void retire_finished_loads() {
-    while (!loads_.empty() && loads_.front().upload.is_finished()) retire_oldest_load();
-  }
-
-  /// Waits for the rest, prints how the loads ended, and says whether every tile arrived intact.
-  bool finish() {
-    weft::wait_all();  // Like any wait on the render thread, this runs the uploads.
-    retire_finished_loads();
-    const bool intact = video_memory_ == files_.originals();
-    std::printf("%d loads finished, %d were cancelled and %d failed. %s\n", done_, cancelled_, failed_,
-                intact ? "Every tile is intact." : "A tile is MISSING or DAMAGED.");
-    return intact && failed_ == 0;
-  }
-
- private:
-  struct Load {
-    weft::JobHandle read, decode, upload;
-  };
-
-  void retire_oldest_load() {
-    const weft::JobHandle& last_stage = loads_.front().upload;
-    switch (last_stage.outcome()) {
-      case weft::Outcome::done: ++done_; break;
-      case weft::Outcome::cancelled: ++cancelled_; break;
-      default: ++failed_; std::fprintf(stderr, "%s\n", last_stage.error().c_str());
-    }
-    loads_.pop_front();
-  }
-
-  const streaming::TileFolder& files_;
-  weft::ThreadQueue& render_thread_;
-  std::vector<Tile> video_memory_;
-  streaming::FileReader reader_;
-  std::deque<Load> loads_;
-  int done_ = 0, cancelled_ = 0, failed_ = 0;
-};
-
-/// Calls `frame(number)` sixty times a second, and prints how long the calls took.
-void run_at_60_hz(const char* label, std::size_t frames, auto frame) {
-  std::vector<double> times;
-  auto next = std::chrono::steady_clock::now();
-  for (std::size_t number = 0; number < frames; ++number) {
-    times.push_back(milliseconds_of([&] { frame(number); }));
-    std::this_thread::sleep_until(next += std::chrono::microseconds(16'667));
-  }
+void print_percentiles(std::vector<double> times) {
   std::ranges::sort(times);
-  std::printf("%-18s worst frame %6.2f ms, median %6.2f ms\n", label, times.back(), times[frames / 2]);
+  const auto percentile = [&](std::size_t percent) { return times[(times.size() - 1) * percent / 100]; };
+  std::printf("%zu frames: median %.2f ms, 90th percentile %.2f ms, 99th %.2f ms, worst %.2f ms.\n", times.size(),
+              percentile(50), percentile(90), percentile(99), percentile(100));
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
   const bool quick = wants_quick_run(argc, argv);
-  const std::size_t frames = quick ? 8 : 180;
-  const streaming::TileFolder files(quick ? 3 : 9);
-
   const weft::Scheduler scheduler;
-  weft::ThreadQueue render_thread("render thread");
-  crowd::Crowd characters(quick ? 500 : 2000);
-  weft::TaskGraph graph;
-  crowd::add_frame(graph, characters, render_thread);
-  graph.run();  // The first run also compiles the graph.
+  Assets assets(quick ? 500 : 10'000);
+  std::optional<Level> level;
+  Game game(quick ? 2'000 : 50'000, 100'000);
 
-  run_at_60_hz("Without streaming:", frames, [&](std::size_t) { graph.run(); });
+  bool has_won = false;
+  print_percentiles(game.play(play_story(&game, &assets, &level, &has_won)));
 
-  Streamer streamer(files, render_thread);
-  run_at_60_hz("With streaming:", frames, [&](std::size_t number) {
-    streamer.start_load(number % files.size());
-    graph.run();
-    if (number % 4 == 3) streamer.cancel_newest_load();
-    render_thread.pump();
-    streamer.retire_finished_loads();
-  });
-  return streamer.finish() ? 0 : 1;
+  const bool is_within_budget = assets.memory.peak() <= Assets::budget_bytes;
+  const bool is_right = game.matches_serial_run();
+  std::printf("The loads held at most %zu KB, of a budget of %td KB.\n", assets.memory.peak() / 1024,
+              Assets::budget_bytes / 1024);
+  std::puts(is_right ? "Every frame matches the serial run." : "A frame DIFFERS from the serial run.");
+  return has_won && is_within_budget && is_right ? 0 : 1;
 }

@@ -7,18 +7,20 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <memory_resource>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
-#include <weft/weft.hpp>
 
 namespace streaming {
 
-inline constexpr std::size_t tile_side = 1024;
+inline constexpr std::size_t tile_side = 64;
 inline constexpr int escape = -128;
 
 /// `tile_side` rows of `tile_side` heights.
-using Tile = std::vector<std::int16_t>;
+using Tile = std::pmr::vector<std::int16_t>;
+inline constexpr std::size_t tile_bytes = tile_side * tile_side * sizeof(std::int16_t);
 
 inline Tile make_tile(std::size_t seed) {
   std::vector<double> ridge(3 * tile_side);
@@ -51,15 +53,14 @@ inline std::string encode(const Tile& tile) {
   return bytes;
 }
 
-/// Runs as a job. It gives up at the next row if it is cancelled, and fails if the file is cut short.
-inline Tile decode(std::string_view bytes) {
+/// Empty if the file has the wrong length.
+inline std::optional<Tile> decode(std::string_view bytes, std::pmr::memory_resource* memory) {
   std::size_t used = 0;
   const auto next_byte = [&]() -> int {
     return ++used <= bytes.size() ? static_cast<std::int8_t>(bytes[used - 1]) : 0;
   };
-  Tile tile(tile_side * tile_side);
+  Tile tile(tile_side * tile_side, memory);
   for (std::size_t i = 0; i < tile.size(); ++i) {
-    if (i % tile_side == 0 && weft::this_job::cancelled()) return {};
     int error = next_byte();
     if (error == escape) {
       error = next_byte() * 256;
@@ -67,7 +68,7 @@ inline Tile decode(std::string_view bytes) {
     }
     tile[i] = static_cast<std::int16_t>(predict(tile, i) + error);
   }
-  if (used != bytes.size()) weft::this_job::fail("the tile's file has the wrong length");
+  if (used != bytes.size()) return std::nullopt;
   return tile;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <fstream>
 #include <random>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include "streaming/terrain.hpp"
+#include "streaming/world.hpp"
 
 namespace streaming {
 
@@ -19,7 +21,11 @@ class TileFolder {
   explicit TileFolder(std::size_t count) {
     std::filesystem::create_directory(folder_);
     for (std::size_t i = 0; i < count; ++i) {
-      std::ofstream(path(i), std::ios::binary) << encode(originals_.emplace_back(make_tile(i)));
+      const Tile tile = make_tile(i);
+      const std::string bytes = encode(tile);
+      std::ofstream(path(i), std::ios::binary) << bytes;
+      file_sizes_.push_back(bytes.size());
+      hashes_.push_back(hash_of(tile));
     }
   }
   TileFolder(const TileFolder&) = delete;
@@ -29,14 +35,16 @@ class TileFolder {
     std::filesystem::remove_all(folder_, ignored);
   }
 
-  std::size_t size() const { return originals_.size(); }
+  std::size_t size() const { return hashes_.size(); }
   std::filesystem::path path(std::size_t tile) const { return folder_ / (std::to_string(tile) + ".tile"); }
-  const std::vector<Tile>& originals() const { return originals_; }
+  std::size_t file_size(std::size_t tile) const { return file_sizes_[tile]; }
+  const std::vector<std::uint64_t>& hashes() const { return hashes_; }
 
  private:
   std::filesystem::path folder_ =
       std::filesystem::temp_directory_path() / ("weft-tiles-" + std::to_string(std::random_device()()));
-  std::vector<Tile> originals_;
+  std::vector<std::size_t> file_sizes_;
+  std::vector<std::uint64_t> hashes_;
 };
 
 }  // namespace streaming

@@ -18,6 +18,7 @@
 #include "weft/detail/partial_results.hpp"
 #include "weft/detail/pool_vector.hpp"
 #include "weft/detail/quicksort.hpp"
+#include "weft/detail/wrong_callable.hpp"
 #include "weft/loops.hpp"
 
 namespace weft {
@@ -76,6 +77,19 @@ void parallel_for_each(Items&& items, const LoopOptions& options, Body&& body) {
 template <std::ranges::forward_range Items, std::invocable<std::ranges::range_reference_t<Items>> Body>
 void parallel_for_each(Items&& items, Body&& body) {
   parallel_for_each(items, LoopOptions{}, body);
+}
+
+/// These only say what is wrong with the body.
+template <std::ranges::forward_range Items, class Body>
+  requires(!std::invocable<Body, std::ranges::range_reference_t<Items>>)
+void parallel_for_each(Items&&, const LoopOptions&, Body&&) {
+  static_assert(detail::is_accepted<Body>,
+                "weft: the body of parallel_for_each takes one item of the range; for an index use parallel_for");
+}
+template <std::ranges::forward_range Items, class Body>
+  requires(!std::invocable<Body, std::ranges::range_reference_t<Items>>)
+void parallel_for_each(Items&& items, Body&& body) {
+  parallel_for_each(items, LoopOptions{}, std::forward<Body>(body));
 }
 
 /// Folds each piece with `fold(Range, identity)`, and combines neighbouring results, perhaps on several
@@ -161,7 +175,7 @@ void parallel_scan(Input&& input, Output&& output, const LoopOptions& options, T
     for (std::size_t i = range.begin; i != range.end; ++i, ++item, ++result) {
       add_item(own, item);
       add_item(sum, item);
-      *result = sum;
+      detail::write_through(result, sum);
     }
     next.value = static_cast<Sum>(combine(std::move(*start.value), std::move(own)));
     start.value.reset();
@@ -181,7 +195,7 @@ void parallel_scan(Input&& input, Output&& output, const LoopOptions& options, T
     auto result = detail::advanced(outputs, range.begin);
     for (std::size_t i = range.begin; i != range.end; ++i, ++item, ++result) {
       add_item(sum, item);
-      *result = sum;
+      detail::write_through(result, sum);
     }
   };
   detail::run_typed_loop(scan_chunk, size, chunks, options);

@@ -32,6 +32,8 @@ struct Diagnostic {
     lost_failure,       ///< Work failed, and nobody ever looked.
     stall,             ///< Something has waited for `Config::stall_timeout` in a cycle, or while nothing ran.
     fibers_exhausted,  ///< Jobs cannot start, because `Config::max_fibers` are parked.
+    // Fatal.
+    bad_argument,  ///< An argument that cannot work, such as an overlap of 0 runs.
   };
 
   Kind kind = Kind::stall;

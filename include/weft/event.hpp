@@ -8,7 +8,11 @@
 
 namespace weft {
 
-/// A flag that jobs and plain threads can wait for. It starts unset, and once set stays so until it is reset.
+namespace detail {
+struct SyncAccess;
+}
+
+/// A flag that jobs and plain threads can wait for, and a `Task` can `co_await`. It starts unset, and once set stays so until it is reset.
 class WEFT_API Event {
  public:
   constexpr Event() = default;
@@ -30,6 +34,8 @@ class WEFT_API Event {
   }
 
  private:
+  friend detail::SyncAccess;
+
   bool await(detail::Deadline deadline) const;
 
   mutable detail::WaitQueue queue_;

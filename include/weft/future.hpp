@@ -5,16 +5,28 @@
 #include <chrono>
 #include <concepts>
 #include <exception>
+#include <source_location>
+#include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
 
 #include "weft/detail/continuation.hpp"
+#include "weft/detail/future_awaiter.hpp"
 #include "weft/detail/future_state.hpp"
 #include "weft/detail/returns_task.hpp"
+#include "weft/detail/wrong_callable.hpp"
 #include "weft/job_options.hpp"
 
 namespace weft {
+
+namespace detail {
+
+struct PromiseAccess {
+  static Completion* state_of(const auto& promise) { return promise.state_.get(); }
+};
+
+}  // namespace detail
 
 /// The outcome of a job or promise, and its value if that is `done`. Copies share them. An empty future is
 /// cancelled. Any thread may call the const members.
@@ -26,7 +38,7 @@ class Future {
  public:
   Future() = default;
   Future(const Future& other) : state_(other.state_) {
-    if (state_) ++state_->holders;
+    if (state_) state_->add_future();
   }
   Future(Future&& other) noexcept = default;
   Future& operator=(Future other) noexcept {
@@ -34,13 +46,19 @@ class Future {
     return *this;
   }
   ~Future() {
-    if (state_) state_->drop_holder();
+    if (state_) state_->drop_holder(state_->future);
   }
 
   /// Whether it has finished, with a value or without.
   [[nodiscard]] bool is_ready() const { return handle().is_finished(); }
   /// `pending` until it has finished.
   [[nodiscard]] Outcome outcome() const { return detail::look_at(completion()); }
+
+  /// Why it failed; empty if it has not.
+  [[nodiscard]] std::string error() const { return detail::text_of(detail::fault_of(completion())); }
+
+  /// As `JobHandle::cancel`. A promise's future only tells the promise, and ends when that is set or dropped.
+  void cancel() const { handle().cancel(); }
 
   /// As `JobHandle::wait`.
   template <bool Throws = detail::exceptions_enabled>
@@ -77,8 +95,8 @@ class Future {
     return detail::continue_with<false>(*this, std::forward<Callable>(next), options);
   }
   template <class Callable, bool Throws = detail::exceptions_enabled>
-  auto then(Callable&& next) const& {
-    return detail::continue_with<false>(*this, std::forward<Callable>(next));
+  auto then(Callable&& next, std::source_location site = std::source_location::current()) const& {
+    return detail::continue_with<false>(*this, std::forward<Callable>(next), {.name = site});
   }
 
   /// The same, passing a `T` as `get` on an rvalue gives it. This future is then empty.
@@ -87,11 +105,25 @@ class Future {
     return detail::continue_with<true>(std::move(*this), std::forward<Callable>(next), options);
   }
   template <class Callable, bool Throws = detail::exceptions_enabled>
-  auto then(Callable&& next) && {
-    return detail::continue_with<true>(std::move(*this), std::forward<Callable>(next));
+  auto then(Callable&& next, std::source_location site = std::source_location::current()) && {
+    return detail::continue_with<true>(std::move(*this), std::forward<Callable>(next), {.name = site});
   }
 
-  /// For depending on it, cancelling it, or asking why it failed.
+  /// For the coroutines of other libraries: gives what `get` gives. One that has to wait is resumed by a job,
+  /// on a worker. The future must last until then.
+  template <bool Throws = detail::exceptions_enabled>
+  auto operator co_await() const& {
+    return detail::ForeignFutureAwaiter<const Future&>{*this};
+  }
+  template <bool Throws = detail::exceptions_enabled>
+  auto operator co_await() && {
+    static_assert(
+        detail::can_await_temporary<T>,
+        "weft: this g++ miscompiles temporaries in co_await; name the Future first, then await the name");
+    return detail::ForeignFutureAwaiter<Future&&>{*this};
+  }
+
+  /// The job or promise behind it.
   [[nodiscard]] JobHandle handle() const { return detail::HandleAccess::share(completion()); }
 
  private:
@@ -121,10 +153,7 @@ class Promise {
   using State = detail::FutureState<T>;
 
  public:
-  Promise()
-      : state_(detail::Ref<State>::adopt(
-            &detail::make_pooled<State>(detail::destroy_pooled_as<State, detail::Counted>))) {
-    state_->holders = 0;
+  Promise() : state_(detail::Ref<State>::adopt(&detail::make_pooled<detail::PromiseRecord<T>>())) {
     detail::open_promise(*state_);
   }
   Promise(Promise&& other) noexcept = default;
@@ -134,14 +163,16 @@ class Promise {
     return *this;
   }
   ~Promise() {
-    if (state_ && state_->outcome() == Outcome::pending) detail::finish_promise(*state_, Outcome::cancelled);
+    if (!state_) return;
+    if (!state_->is_settled) detail::finish_promise(*state_, Outcome::cancelled);
+    state_->drop_holder(State::producer);
   }
 
   /// May be called any number of times. A later future finds no value if an earlier one has moved it out.
   [[nodiscard]] Future<T> get_future() const {
     if (!state_) detail::abort_empty_promise();
     state_->retain();
-    ++state_->holders;
+    state_->add_future();
     return detail::FutureAccess::adopt(*state_);
   }
 
@@ -174,7 +205,19 @@ class Promise {
   /// Whether its future has been cancelled. That future still ends only when this is set or dropped.
   [[nodiscard]] bool cancelled() const { return detail::is_promise_cancelled(state_.get()); }
 
+  /// Has `callback()` called when its future is cancelled, by whoever cancels, or now if it has been; but not
+  /// once the promise is set or dropped. The callback may do either. It must not throw or wait, and the
+  /// future does not end while it runs. A second callback is `promise_misuse`.
+  template <class Callable>
+    requires std::invocable<std::decay_t<Callable>&>
+  void on_cancel(Callable&& callback) {
+    using Record = detail::TypedCancelCallback<std::decay_t<Callable>>;
+    detail::call_on_cancel(state_.get(), detail::make_pooled<Record>(std::forward<Callable>(callback)));
+  }
+
  private:
+  friend detail::PromiseAccess;
+
   void keep(detail::Stored<T>&& value) {
     detail::claim_promise(state_.get());
     state_->value.emplace(std::move(value));
@@ -187,27 +230,35 @@ class Promise {
 inline namespace WEFT_EXCEPTION_MODE {
 
 /// As `schedule`, and gives a future of what `job()` returns; or, if that is a `Task`, of the task's value.
-template <class Callable>
-  requires std::invocable<std::decay_t<Callable>&>
+template <detail::JobFunction Callable>
 auto async(const JobOptions& options, Callable&& job) {
   if constexpr (detail::ReturnsTask<Callable>) {
     return detail::launch_after(
         nullptr, options, detail::call_as_task<detail::TaskValueOf<Callable>>(std::forward<Callable>(job)));
   } else {
     detail::refuse_unrun_result<detail::ResultOf<Callable>, true>();
-    using State = detail::FutureState<detail::ResultOf<Callable>>;
-    auto& record = detail::make_job<State>(
-        [job = std::forward<Callable>(job)](State& state) mutable { state.fill(job); });
+    auto& record = detail::make_future_job(std::forward<Callable>(job));
     detail::submit(record, options);
     return detail::FutureAccess::adopt(record);
   }
 }
 
 /// The same, with default options.
-template <class Callable>
-  requires std::invocable<std::decay_t<Callable>&>
-auto async(Callable&& job) {
-  return weft::async(JobOptions{}, std::forward<Callable>(job));
+template <detail::JobFunction Callable>
+auto async(Callable&& job, std::source_location site = std::source_location::current()) {
+  return weft::async(JobOptions{.name = site}, std::forward<Callable>(job));
+}
+
+/// These only say what is wrong with the function.
+template <detail::WrongJobFunction Given, class... Arguments>
+auto async(const JobOptions&, Given&&, Arguments&&...) {
+  detail::refuse_job<Given>();
+  return detail::RefusedFuture<Given>();
+}
+template <detail::WrongJobFunction Given, class... Arguments>
+auto async(Given&&, Arguments&&...) {
+  detail::refuse_job<Given>();
+  return detail::RefusedFuture<Given>();
 }
 
 }  // namespace WEFT_EXCEPTION_MODE

@@ -109,8 +109,7 @@ JobHandle handle_of(const T& dependency) {
 
 template <class GatherInputs>
 JobHandle combine_with(const GatherInputs& gather_inputs) {
-  auto& all = make_pooled<Completion>(destroy_pooled_as<Completion, Counted>);
-  begin_gather(all);
+  Completion& all = begin_gather();
   gather_inputs([&](const auto& input) { gather_from(all, HandleAccess::job_of(handle_of(input))); });
   close_gather(all);
   return HandleAccess::adopt(all);

@@ -24,6 +24,7 @@ struct LiveStats {
   std::uint64_t steals = 0;
   std::uint64_t parks = 0;
   std::uint64_t wakeups = 0;  ///< Of sleeping threads, to take new work.
+  unsigned blocking_threads = 0;  ///< In the pool for `blocking` calls now.
 };
 
 /// All zero if there is no scheduler. Any thread may call it.

@@ -5,10 +5,13 @@
 #include <cstddef>
 #include <initializer_list>
 #include <optional>
+#include <source_location>
 #include <type_traits>
 
 #include "weft/detail/pool_vector.hpp"
+#include "weft/group.hpp"
 #include "weft/handle.hpp"
+#include "weft/name.hpp"
 #include "weft/priority.hpp"
 #include "weft/resource.hpp"
 #include "weft/thread_queue.hpp"
@@ -84,8 +87,8 @@ class After {
 
 /// The settings of a job.
 struct JobOptions {
-  /// For diagnostics and profiles.
-  const char* name = nullptr;
+  /// For diagnostics and profiles: a literal, which is borrowed, or a `std::string`, which is copied.
+  Name name = std::source_location::current();
   /// Unset: that of whoever schedules it.
   std::optional<Priority> priority = {};
   /// It starts when these have finished. If one failed or was cancelled, it is skipped and ends likewise.
@@ -100,6 +103,8 @@ struct JobOptions {
   std::size_t grain = 0;
   /// It runs whatever its predecessors' outcome, and has its own: for clean-up.
   bool always = false;
+  /// The group that it is a member of, or `no_group`. Unset: that of whoever schedules it.
+  std::optional<Group*> group = {};
 };
 
 }  // namespace weft

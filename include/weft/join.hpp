@@ -26,5 +26,13 @@ void join(First&& first, Second&& second, More&&... more) {
   }
 }
 
+/// This only says what is wrong with an arm.
+template <class... Arms>
+  requires(!(std::invocable<Arms> && ...))
+void join(Arms&&...) {
+  static_assert(sizeof...(Arms) == 0,
+                "weft: each arm of join is a function that takes no arguments; pass lambdas");
+}
+
 }  // namespace WEFT_EXCEPTION_MODE
 }  // namespace weft

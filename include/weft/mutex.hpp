@@ -1,5 +1,5 @@
 // Locks that park a job and leave its thread free. Jobs and plain threads may share them, with or without a
-// scheduler. None may be held across a `co_await`. The name, if given, shows in reports.
+// scheduler. Only a `MutexGuard` may be held across a `co_await`. The name, if given, shows in reports.
 //
 // A wait until a time on any clock but `steady_clock` leaves the queue now and then to read that clock, and
 // joins it again at the back. So do those of `Semaphore` and `ConditionVariable`.
@@ -12,6 +12,11 @@
 #include "weft/detail/wait_queue.hpp"
 
 namespace weft {
+
+namespace detail {
+struct CoroutineStack;
+struct SyncAccess;
+}  // namespace detail
 
 /// As `std::timed_mutex`, and first in, first out: unlocking hands it straight to the longest waiter. (A
 /// caller that finds nobody waiting spins for some microseconds before it counts as one.) It is held by a
@@ -39,11 +44,32 @@ class WEFT_API Mutex {
 
  private:
   friend class ConditionVariable;
+  friend detail::SyncAccess;
 
   bool lock_until(detail::Deadline deadline);
 
   detail::WaitQueue queue_;
   const char* name_ = nullptr;
+};
+
+/// What `co_await mutex` gives a `Task`, which queues for it in turn with jobs and threads. It holds the mutex
+/// for that coroutine, also across later awaits, and so cannot leave it.
+class [[nodiscard]] MutexGuard {
+ public:
+  MutexGuard(const MutexGuard&) = delete;
+  MutexGuard& operator=(const MutexGuard&) = delete;
+  ~MutexGuard() { unlock(); }
+
+  /// Lets go early. Calling it again does nothing.
+  WEFT_API void unlock();
+
+ private:
+  friend detail::SyncAccess;
+
+  MutexGuard(Mutex& mutex, detail::CoroutineStack& holder) : mutex_(&mutex), holder_(&holder) {}
+
+  Mutex* mutex_;
+  detail::CoroutineStack* holder_;
 };
 
 /// As `std::shared_timed_mutex`, and first in, first out: a waiting writer holds back new readers, and the

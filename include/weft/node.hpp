@@ -5,8 +5,13 @@
 #include <cstdint>
 #include <initializer_list>
 #include <ranges>
+#include <type_traits>
+#include <utility>
 
 #include "weft/detail/compiler.hpp"
+#include "weft/detail/late_count.hpp"
+#include "weft/detail/node_record.hpp"
+#include "weft/detail/wrong_callable.hpp"
 #include "weft/outcome.hpp"
 #include "weft/priority.hpp"
 #include "weft/resource.hpp"
@@ -20,7 +25,6 @@ class TaskGraph;
 namespace detail {
 
 struct Graph;
-struct NodeRecord;
 
 template <class T, class Item>
 concept OneOrRangeOf =
@@ -79,13 +83,38 @@ class WEFT_API Node {
 
   /// Without this it has the run's priority.
   Node priority(Priority priority) const;
-  /// It runs on that queue's thread.
+  /// It runs on that queue's thread. Not for a sub-graph, whose nodes each say so themselves.
   Node thread(ThreadQueue& queue) const;
   /// As `LoopOptions::grain`, for a node made by `add_parallel_for`.
   Node grain(std::size_t grain) const;
   /// It runs whatever its predecessors' outcome, also if the run is cancelled after it has begun, and has its
   /// own: for clean-up.
   Node always() const;
+
+  /// `predicate()` is asked as the node starts, and may use the node's data. If it is false, the node does
+  /// nothing and counts as done. With several, all must be true.
+  template <class Predicate, bool Throws = detail::exceptions_enabled>
+    requires std::predicate<std::decay_t<Predicate>&>
+  Node when(Predicate&& predicate) const {
+    return add_condition(detail::make_query<Throws>(
+        [predicate = std::forward<Predicate>(predicate)]() mutable { return predicate() ? 1U : 0U; }));
+  }
+
+  template <class Given>
+    requires(!std::predicate<std::decay_t<Given>&>)
+  Node when(Given&&) const {
+    static_assert(detail::is_accepted<Given>,
+                  "weft: when takes a function that has no parameters and returns a bool");
+    return *this;
+  }
+
+  /// It is called so many times in a row; not at all for 0 or less. `count` may be a callable, which is asked
+  /// as the node starts, after `when`. A failure or a cancellation ends the row.
+  template <detail::LateCount Count, bool Throws = detail::exceptions_enabled>
+  Node repeat(Count count) const {
+    return set_count(detail::make_query<Throws>(
+        [count = std::move(count)]() mutable { return detail::to_size(detail::ask_count(count)); }));
+  }
 
   /// How it ended in the last run; `pending` before the first.
   [[nodiscard]] Outcome outcome() const;
@@ -103,6 +132,9 @@ class WEFT_API Node {
   static void connect(Node earlier, Node later, bool own_is_later);
   static void connect_in_full(Node earlier, Node later, bool own_is_later);
   void declare(const Region& region, bool writes) const;
+  Node add_condition(detail::Ref<detail::NodeQuery> condition) const;
+  Node set_count(detail::Ref<detail::NodeQuery> count) const;
+  detail::NodeOptions* options_to_change() const;
   bool is_live() const;
   detail::NodeRecord* record_to_change() const;
 

@@ -85,11 +85,13 @@ class WEFT_API Resource {
 template <class T>
 class Tracked : public Resource {
  public:
+  WEFT_BEGIN_USER_CONVERSIONS
   /// Constructs the data from `arguments`.
   template <class... Arguments>
     requires std::constructible_from<T, Arguments...>
   Tracked(std::string_view name, Arguments&&... arguments)
       : Resource(name), value_(std::forward<Arguments>(arguments)...) {}
+  WEFT_END_USER_CONVERSIONS
 
   /// These first wait for the unfinished work that has declared either side, as `~Resource` does. A job that
   /// has declared that it writes `other` may move from it at once.

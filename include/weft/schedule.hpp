@@ -4,37 +4,22 @@
 
 #include <concepts>
 #include <cstddef>
+#include <source_location>
 #include <type_traits>
 #include <utility>
 
+#include "weft/detail/late_count.hpp"
 #include "weft/detail/returns_task.hpp"
+#include "weft/detail/wrong_callable.hpp"
 #include "weft/job_options.hpp"
 #include "weft/loops.hpp"
 
 namespace weft {
-namespace detail {
-
-/// A number of items, or a callable that gives one.
-template <class T>
-concept LateCount = LoopCount<T> || LoopCount<std::remove_cvref_t<std::invoke_result_t<T&>>>;
-
-template <LateCount Count>
-auto ask_count(Count& count) {
-  if constexpr (LoopCount<Count>) {
-    return count;
-  } else {
-    return count();
-  }
-}
-
-}  // namespace detail
-
 inline namespace WEFT_EXCEPTION_MODE {
 
 /// Submits `job()`, and returns at once. If that returns a `Task`, the job runs it as `launch` would, and
 /// keeps the callable until the task has ended.
-template <class Callable>
-  requires std::invocable<std::decay_t<Callable>&>
+template <detail::JobFunction Callable>
 JobHandle schedule(const JobOptions& options, Callable&& job) {
   if constexpr (detail::ReturnsTask<Callable>) {
     return detail::launch_after(nullptr, options, detail::call_as_task<void>(std::forward<Callable>(job)))
@@ -49,10 +34,21 @@ JobHandle schedule(const JobOptions& options, Callable&& job) {
 }
 
 /// The same, with default options.
-template <class Callable>
-  requires std::invocable<std::decay_t<Callable>&>
-JobHandle schedule(Callable&& job) {
-  return weft::schedule(JobOptions{}, std::forward<Callable>(job));
+template <detail::JobFunction Callable>
+JobHandle schedule(Callable&& job, std::source_location site = std::source_location::current()) {
+  return weft::schedule(JobOptions{.name = site}, std::forward<Callable>(job));
+}
+
+/// These only say what is wrong with the function.
+template <detail::WrongJobFunction Given, class... Arguments>
+JobHandle schedule(const JobOptions&, Given&&, Arguments&&...) {
+  detail::refuse_job<Given>();
+  return {};
+}
+template <detail::WrongJobFunction Given, class... Arguments>
+JobHandle schedule(Given&&, Arguments&&...) {
+  detail::refuse_job<Given>();
+  return {};
 }
 
 /// Submits a job that is a `parallel_for`. `count` may be a callable, which is asked when the job starts.
@@ -66,8 +62,9 @@ JobHandle schedule_parallel(Count count, const JobOptions& options, Body&& body)
 
 /// The same, with default options.
 template <detail::LateCount Count, class Body>
-JobHandle schedule_parallel(Count count, Body&& body) {
-  return weft::schedule_parallel(std::move(count), JobOptions{}, std::forward<Body>(body));
+JobHandle schedule_parallel(Count count, Body&& body,
+                            std::source_location site = std::source_location::current()) {
+  return weft::schedule_parallel(std::move(count), JobOptions{.name = site}, std::forward<Body>(body));
 }
 
 }  // namespace WEFT_EXCEPTION_MODE

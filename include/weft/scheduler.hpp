@@ -45,6 +45,13 @@ struct Config {
   std::function<void(unsigned slot)> on_worker_start = {};
   /// Called on each worker after its last job.
   std::function<void(unsigned slot)> on_worker_stop = {};
+  /// The most threads that run `blocking` calls at once: 1 to 4096. They are started as they are needed.
+  unsigned blocking_threads = 16;
+  /// How long such a thread stays when it has nothing to do.
+  std::chrono::milliseconds blocking_keep_alive{2000};
+  /// An exception that escapes from a job, a loop's body or an arm of `join` calls `std::terminate` where it
+  /// was thrown, so that a crash dump shows that stack. `Cancelled` does not.
+  bool crash_on_exception = false;
 };
 
 /// What `Scheduler::shutdown` does with unfinished work.

@@ -2,11 +2,14 @@
 
 #include <concepts>
 #include <optional>
+#include <source_location>
 #include <string>
 #include <type_traits>
 #include <utility>
 
 #include "weft/detail/scope_state.hpp"
+#include "weft/detail/wrong_callable.hpp"
+#include "weft/name.hpp"
 #include "weft/outcome.hpp"
 #include "weft/priority.hpp"
 
@@ -15,7 +18,7 @@ namespace weft {
 /// The settings of a `Scope`.
 struct ScopeOptions {
   /// For reports, and for jobs that are given no name of their own.
-  const char* name = nullptr;
+  Name name = std::source_location::current();
   /// Unset: each job takes that of whoever spawns it.
   std::optional<Priority> priority = {};
 };
@@ -24,7 +27,7 @@ struct ScopeOptions {
 /// scope, use the data that its maker declared, and wait for each other.
 class Scope {
  public:
-  WEFT_ALWAYS_INLINE Scope() : state_(nullptr, {}) {}
+  WEFT_ALWAYS_INLINE Scope(std::source_location site = std::source_location::current()) : state_(site, {}) {}
   explicit Scope(const ScopeOptions& options) : state_(options.name, options.priority) {}
   Scope(const Scope&) = delete;
   Scope& operator=(const Scope&) = delete;
@@ -35,17 +38,25 @@ class Scope {
   }
 
   /// Queues `job()`. Any thread may call it, and so may the scope's own jobs.
-  template <class Callable, bool Throws = detail::exceptions_enabled>
-    requires std::invocable<std::decay_t<Callable>&>
-  void spawn(const char* name, Callable&& job) {
+  template <detail::JobFunction Callable, bool Throws = detail::exceptions_enabled>
+  void spawn(const Name& name, Callable&& job) {
     submit<Throws>(name, std::forward<Callable>(job));
   }
 
   /// The same, under the scope's name.
-  template <class Callable, bool Throws = detail::exceptions_enabled>
-    requires std::invocable<std::decay_t<Callable>&>
+  template <detail::JobFunction Callable, bool Throws = detail::exceptions_enabled>
   void spawn(Callable&& job) {
     submit<Throws>(detail::NoName(), std::forward<Callable>(job));
+  }
+
+  /// These only say what is wrong with the function.
+  template <detail::WrongJobFunction Given>
+  void spawn(const Name&, Given&&) {
+    detail::refuse_job<Given>();
+  }
+  template <detail::WrongJobFunction Given>
+  void spawn(Given&&) {
+    detail::refuse_job<Given>();
   }
 
   /// Waits for all the jobs. Rethrows the first exception; otherwise gives `failed` if one failed,
@@ -67,10 +78,11 @@ class Scope {
   void cancel() { state_.cancel(); }
 
  private:
-  template <bool Throws, class Name, class Callable>
-  void submit(Name name, Callable&& job) {
-    using Record = detail::ScopeJob<Name, std::decay_t<Callable>, Throws>;
-    state_.submit(detail::make_pooled<Record>(name, std::forward<Callable>(job)), Record::consume);
+  template <bool Throws, class OwnName, class Callable>
+  void submit(const OwnName& name, Callable&& job) {
+    using Record = detail::ScopeJob<OwnName, std::decay_t<Callable>, Throws>;
+    state_.submit(detail::make_pooled<Record>(name, std::forward<Callable>(job)), Record::consume,
+                  detail::address_of(name));
   }
 
   detail::ScopeState state_;

@@ -14,14 +14,14 @@ namespace weft {
 
 /// A coroutine that starts when it is awaited or launched, which can be done once.
 ///
-/// It may `co_await` a `Task` or `Future`, which gives the value; a `JobHandle`, which gives the outcome; or
-/// a `jobs::Counter`, until that is zero. Where there is no value it throws as `Future::get` does; without
-/// exceptions it ends with that outcome, and its locals are destroyed. It resumes at the place and priority
-/// of its own last `resume_on`, or else where it was started.
+/// It may `co_await` a `Task` or `Future`, which gives the value; a `JobHandle`, which gives the outcome; a
+/// `jobs::Counter`, until that is zero; an `Event`; a `Mutex`; and any standard awaitable. Where there is no
+/// value it throws as `Future::get` does; without exceptions it ends with that outcome, and its locals are
+/// destroyed. It resumes at the place and priority of its own last `resume_on`, or else where it was started.
 ///
 /// Once its job is cancelled it ends `cancelled` at its present or next await, unless that is `shielded`. Its
 /// locals are destroyed, and nothing is thrown. If it awaits work that its own job started, it first cancels
-/// that and waits for it.
+/// that and waits for it. Another library's awaitable is waited for too, and cannot be cancelled.
 template <class T = void>
 class [[nodiscard]] Task {
   static_assert(!std::is_reference_v<T>,
@@ -57,11 +57,9 @@ namespace detail {
 template <class T>
 struct LaunchRecord : FutureState<T> {
   explicit LaunchRecord(Task<T>& task)
-      : FutureState<T>(destroy_pooled_as<LaunchRecord, Counted>),
-        launch(TaskAccess::take(task), &this->value) {
-    this->run = [](Work& work, Fiber& self, Priority level) {
-      auto& record = static_cast<LaunchRecord&>(work);
-      return start_coroutine(record, record.launch, self, level);
+      : FutureState<T>(std::type_identity<LaunchRecord>()), launch(TaskAccess::take(task), &this->value) {
+    launch.on_end = [](Completion& job) {
+      static_cast<LaunchRecord&>(job).drop_holder(LaunchRecord::producer);
     };
     this->body = [](Completion& job, bool) noexcept -> Completion* {
       static_cast<LaunchRecord&>(job).launch.call.frame.destroy();
@@ -77,6 +75,16 @@ Future<T> launch_after(Completion* source, const JobOptions& options, Task<T> ta
   auto& record = make_pooled<LaunchRecord<T>>(task);
   submit_coroutine(record, record.launch, options, source);
   return FutureAccess::adopt<T>(record);
+}
+
+template <class Given>
+concept NoTask = !requires { typename TaskTraits<std::remove_cvref_t<Given>>::Value; };
+
+template <class Given>
+auto refuse_launch() {
+  static_assert(is_accepted<Given>,
+                "weft: launch takes a Task, so call the coroutine; for a function use weft::async");
+  return RefusedFuture<Given>();
 }
 
 inline namespace WEFT_EXCEPTION_MODE {
@@ -129,8 +137,18 @@ Future<T> launch(const JobOptions& options, Task<T> task) {
 
 /// The same, with default options.
 template <class T>
-Future<T> launch(Task<T> task) {
-  return weft::launch(JobOptions{}, std::move(task));
+Future<T> launch(Task<T> task, std::source_location site = std::source_location::current()) {
+  return weft::launch(JobOptions{.name = site}, std::move(task));
+}
+
+/// These only say what is wrong with the argument.
+template <detail::NoTask Given>
+auto launch(const JobOptions&, Given&&) {
+  return detail::refuse_launch<Given>();
+}
+template <detail::NoTask Given>
+auto launch(Given&&) {
+  return detail::refuse_launch<Given>();
 }
 
 /// As `launch`, keeping no future. A failure is then a `lost_failure` warning.
@@ -139,7 +157,9 @@ inline void launch_detached(const JobOptions& options, Task<> task) {
 }
 
 /// The same, with default options.
-inline void launch_detached(Task<> task) { weft::launch(std::move(task)); }
+inline void launch_detached(Task<> task, std::source_location site = std::source_location::current()) {
+  weft::launch(std::move(task), site);
+}
 
 /// Awaitable: runs the tasks in parallel, and gives a tuple of their values, with `std::monostate` for void.
 /// All run to their end, whatever becomes of the others.

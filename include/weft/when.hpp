@@ -29,7 +29,7 @@ template <class Result, class Inputs, class Collect, bool Throws = exceptions_en
 Future<Result> gather_all(const Inputs& inputs, Collect collect) {
   auto& all = make_job<FutureState<Result>>(
       [collect = std::move(collect)](FutureState<Result>& state) mutable { state.fill(collect); });
-  begin_gather(all);
+  begin_typed_gather(all);
   for (Completion* const input : inputs) gather_from(all, input);
   close_gather(all);
   return FutureAccess::adopt(all);

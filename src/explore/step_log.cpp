@@ -50,7 +50,7 @@ StepLog::Entry& StepLog::append(unsigned thread, const Fiber& fiber, Intent inte
   const Job* const job = fiber.current->job;
   entry.thread = thread;
   entry.job_number = jobs_[job].number;
-  copy_name(job != nullptr ? job->name : nullptr, entry.job);
+  copy_name(job != nullptr ? job->name() : nullptr, entry.job);
   entry.action = intent.action;
   entry.wait.reset();
   copy_name(intent.object, entry.object);
@@ -65,7 +65,7 @@ std::string StepLog::line_for(const Entry& entry) {
                                 ? "the test"
                                 : "job " + std::to_string(entry.job_number) + quoted_if_any(entry.job.data());
   const std::string object = entry.wait
-                                 ? " " + describe(WaitReason{*entry.wait, nullptr, entry.object.data()})
+                                 ? join_text({" ", describe(WaitReason{*entry.wait, nullptr, entry.object.data()})})
                                  : quoted_if_any(entry.object.data());
   return join_text({"  ", thread, actor, " ", entry.action, object, "\n"});
 }

@@ -172,7 +172,7 @@ void call_from_outside(Fiber& self, Level level, const char* name, ForkingCode c
   }
   const bool is_accepted = unfinished->is_accepted();
   const bool is_barred = is_for_workers(level) && keeps_background_apart() && !self.thread->is_worker;
-  if (const EnterGuard guard(self, EnterGuard::Need::own_slot); guard && !(is_barred && is_accepted)) {
+  if (const EnterGuard guard(self, EnterGuard::Need::slot_index); guard && !(is_barred && is_accepted)) {
     // A worker that calls for background work lends that its own priority, and so needs no permit.
     const InPlace in_place(self, is_accepted && keeps_background_apart() ? level : self.level);
     return code(self, is_accepted && keeps_background_apart());
@@ -183,7 +183,7 @@ void call_from_outside(Fiber& self, Level level, const char* name, ForkingCode c
   }
 
   if (outline.workers == 0)
-    EnterGuard(self, EnterGuard::Need::own_slot).slot_or_abort("wait, with no workers to do the work");
+    EnterGuard(self, EnterGuard::Need::slot_index).slot_or_abort("wait, with no workers to do the work");
   Delegated call(self, raised(level, urgency_of(self.level)), code);
   call.offer(EnterGuard(self).slot(), call);
   const EnterGuard guard(self, EnterGuard::Need::own_slot);

@@ -12,7 +12,7 @@ WEFT_ALWAYS_INLINE void run_arm(Fiber& fiber, Arm& arm, const Arm& second) {
     const Job* const job = fiber.current->job;
     return Unit{.kind = Unit::Kind::join_arm,
                 .id = &arm,
-                .name = job != nullptr ? job->name : nullptr,
+                .name = job != nullptr ? job->name() : nullptr,
                 .priority = fiber.current->priority,
                 .group = &second};
   });

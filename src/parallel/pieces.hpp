@@ -72,7 +72,7 @@ class Pieces {
     checkpoint();
     const ReportedUnit reported(fiber, [&] {
       const Job* const job = fiber.current->job;
-      const char* const name = name_ == nullptr && job != nullptr ? job->name : name_;
+      const char* const name = name_ == nullptr && job != nullptr ? job->name() : name_;
       return Unit{Unit::Kind::loop_piece,  body_,      name, fiber.current->priority,
                   range.end - range.begin, unit_size_, body_};
     });

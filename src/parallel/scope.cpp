@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "scheduler/hooks/observer.hpp"
+#include "scheduler/job/group_state.hpp"
 #include "scheduler/registry/quiescence.hpp"
 #include "scheduler/wait/lender.hpp"
 #include "scheduler/wait/take_back.hpp"
@@ -126,7 +127,10 @@ WEFT_ALWAYS_INLINE void queue_member(ScopeState& scope, Fiber& self, Slot& own, 
   if (priority > scope.least_urgent) scope.least_urgent = priority;
   job.group = &scope;
   count_in(scope, self);
-  tell_observer([&](Observer& observer) { observer.submitted(self, &job); });
+  tell_observer([&](Observer& observer) {
+    if (!scope.is_observed) scope.is_observed = true;
+    observer.submitted(self, &job);
+  });
   scope.is_pinned ? queue_pinned(scope, own, job, priority) : requeue(own, job, priority);
 }
 
@@ -140,19 +144,18 @@ WEFT_NOINLINE bool spawn_from_thread(ScopeState& scope, Fiber& self, Work& job) 
   return true;
 }
 
-}  // namespace
-
-Work* run_scope_job(Work& record, Fiber& self, Priority priority, ConsumeJob consume, const char* name) {
+WEFT_ALWAYS_INLINE void run_as_member(Work& record, Fiber& self, Priority priority, ConsumeJob consume,
+                                      const Name& name, const Origin& origin) {
   auto& scope = static_cast<ScopeState&>(*record.group);
-  Job job{name != nullptr ? name : scope.name, &scope, &scope.cancel_request, scope.access, scope.coroutine};
-  const bool call = !is_cancel_requested(scope.cancel_request);
+  Job job{&name, &origin, &scope, &scope.cancel_request, scope.access, scope.coroutine};
+  const bool call = !is_cancel_requested(scope.cancel_request) && !is_group_cancelled(origin);
   open_credit(self, scope);
   {
     // A loan must not become the priority of what the job starts.
     const Priority own = scope.lent <= priority ? std::max<Priority>(priority, scope.least_urgent) : priority;
     const EnteredJob entered(self, &job, scope.priority.value_or(own));
     const ReportedUnit reported(self, [&] {
-      return Unit{.id = &record, .name = job.name, .priority = self.current->priority, .group = &scope};
+      return Unit{.id = &record, .name = name, .priority = self.current->priority, .group = &scope};
     });
     consume(record, call);
   }
@@ -162,6 +165,56 @@ Work* run_scope_job(Work& record, Fiber& self, Priority priority, ConsumeJob con
   }
   open_credit(self, scope);  // The job may have waited for another scope.
   ++self.credit.amount;
+}
+
+/// Holds a job that a Group must count by itself, because no member's stack has the scope that waits for it.
+struct CountedJob : Work {
+  CountedJob(const ScopeState& scope, Work& held, ConsumeJob its_consume, const Name* own_name,
+             const Job& spawner)
+      : Work{start}, job(held), consume_job(its_consume), name(own_name != nullptr ? *own_name : scope.name) {
+    inherit_origin(origin, name, &spawner);
+    origin.group->count_in();
+  }
+
+  static Work* start(Work& work, Fiber& self, Priority priority) {
+    auto& record = static_cast<CountedJob&>(work);
+    run_as_member(record, self, priority, consume, record.name, record.origin);
+    record.origin.group->count_off();
+    destroy_pooled(record);
+    return nullptr;
+  }
+
+  static void consume(Work& work, bool call) noexcept {
+    auto& record = static_cast<CountedJob&>(work);
+    record.consume_job(record.job, call);
+  }
+
+  Work& job;
+  const ConsumeJob consume_job;
+  const Name name;
+  Origin origin;
+};
+
+WEFT_NOINLINE Work& counted_if_need_be(const ScopeState& scope, Work& job, ConsumeJob consume,
+                                       const Name* name, const Job& spawner) {
+  if (spawner.origin->group == scope.origin.group && scope.ends_before_its_maker) return job;
+  return make_pooled<CountedJob>(scope, job, consume, name, spawner);
+}
+
+// Stacks grow downwards, and a job's context lies just above its locals.
+WEFT_NOINLINE void open_in_group(ScopeState& scope, const Fiber& self) {
+  scope.group = Ref<GroupState>::share(scope.origin.group);
+  const auto address = [](const void* object) { return reinterpret_cast<std::uintptr_t>(object); };
+  const char below = 0;
+  scope.ends_before_its_maker =
+      address(&below) < address(&scope) && address(&scope) < address(self.current.get());
+}
+
+}  // namespace
+
+Work* run_scope_job(Work& record, Fiber& self, Priority priority, ConsumeJob consume, const Name* name) {
+  const auto& scope = static_cast<ScopeState&>(*record.group);
+  run_as_member(record, self, priority, consume, name != nullptr ? *name : scope.name, scope.origin);
   return nullptr;
 }
 
@@ -174,11 +227,16 @@ WEFT_NOINLINE void ScopeState::open() {
   exceptions_in_flight = self.context.uncaught_exceptions();
   access = job != nullptr ? job->access : Access{.as_outside_code = true};
   if (access.declarations != nullptr) declarations = Ref<Counted>::share(access.declarations);
+  inherit_origin(origin, name, job);
+  if (origin.group != nullptr) open_in_group(*this, self);
 }
 
-WEFT_NOINLINE void ScopeState::submit(Work& job, ConsumeJob consume) {
+WEFT_NOINLINE void ScopeState::submit(Work& record, ConsumeJob consume, const Name* own_name) {
   Fiber& self = this_fiber_on_entry();
   const Checkpoints checkpoints;
+  const Job* const spawner = self.current->job;
+  Work& job =
+      group_of(spawner) != nullptr ? counted_if_need_be(*this, record, consume, own_name, *spawner) : record;
   if (self.pooled) [[likely]] {
     Slot& slot = *self.thread->slot;
     slot.counters.enter(Stage::under_way);
@@ -200,6 +258,7 @@ WEFT_NOINLINE Outcome ScopeState::finish() {
     if (!is_finished) wait_for_the_rest(*this, self);
   }
   report_awaited(WaitReason::Kind::scope, this);
+  is_observed = false;
   lent = Priority::background;
   least_urgent = Priority::high;
   has_overflowed = false;

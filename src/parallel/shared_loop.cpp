@@ -103,6 +103,8 @@ class SharedLoop : ForkJoin {
       const Helping helping(helper, loop);
       last = loop.help_with(helper, static_cast<Part&>(invitation));
     }
+    // So that its next piece, of another loop at this address, is not taken for one of this.
+    tell_observer([](Observer& observer) { observer.spins(); });
     loop.release(helper, *last);
     return nullptr;
   }

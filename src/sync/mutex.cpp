@@ -8,6 +8,7 @@
 #include "sync/lock_misuse.hpp"
 #include "sync/ownership.hpp"
 #include "sync/retreat.hpp"
+#include "weft/detail/coroutine_stack.hpp"
 
 namespace weft {
 namespace detail {
@@ -41,6 +42,11 @@ void lend_to_holders(void* queue, Lender& lender) {
     holder = ownership::with_priority(holder, lender.priority());
     return true;
   };
+  const auto reach_if_coroutine = [&](Holder holder) {
+    const CoroutineStack* const stack = ownership::stack_of(holder);
+    if (stack != nullptr) lender.reach_coroutine(Ref<Counted>::share(static_cast<Completion*>(stack->group)));
+    return stack != nullptr;
+  };
   QueueLock lock(*static_cast<WaitQueue*>(queue));
   Waiter* waiter = lender.followed_wait();
   if (waiter->previous == nullptr) return;
@@ -48,9 +54,9 @@ void lend_to_holders(void* queue, Lender& lender) {
   while (waiter != lock.front()) {
     waiter = waiter->previous;
     if (!raise(waiter->tag)) return;
-    lender.reach_waiter(static_cast<Wait&>(*waiter));
+    if (!reach_if_coroutine(waiter->tag)) lender.reach_waiter(static_cast<Wait&>(*waiter));
   }
-  if (raise(lock.value)) lender.reach_holder(ownership::context_of(lock.value));
+  if (raise(lock.value) && !reach_if_coroutine(lock.value)) lender.reach_holder(ownership::context_of(lock.value));
 }
 
 WEFT_NOINLINE bool wait_for_mutex(Fiber& self, WaitQueue& queue, const char* name, Deadline deadline,

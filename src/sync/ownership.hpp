@@ -10,8 +10,9 @@
 #include "weft/priority.hpp"
 
 namespace weft::detail {
+struct CoroutineStack;
 struct JobContext;
-}
+}  // namespace weft::detail
 
 namespace weft::detail::ownership {
 
@@ -29,6 +30,18 @@ inline Holder holder_for(const JobContext* context, Priority priority = Priority
 inline const JobContext* context_of(Holder holder) {
   return reinterpret_cast<const JobContext*>(holder & ~(priority_bits | barges));
 }
+
+/// A coroutine has no context that lasts, so its stack stands for it.
+inline constexpr Holder coroutine_bit = Holder{1} << 60;
+inline Holder holder_for(const CoroutineStack& stack, Priority priority) {
+  return reinterpret_cast<std::intptr_t>(&stack) | coroutine_bit | static_cast<Holder>(priority);
+}
+/// Null if the holder is no coroutine.
+inline const CoroutineStack* stack_of(Holder holder) {
+  if (holder < coroutine_bit) return nullptr;
+  return reinterpret_cast<const CoroutineStack*>(context_of(holder & ~coroutine_bit));
+}
+
 inline Priority priority_of(Holder holder) { return static_cast<Priority>(holder & priority_bits); }
 inline Holder with_priority(Holder holder, Priority priority) {
   return (holder & ~priority_bits) | static_cast<Holder>(priority);
@@ -50,8 +63,7 @@ inline bool snatch(WaitQueue& queue, Holder taker) {
 enum class Enlisted { holds_it, queued, queued_behind_less_urgent };
 
 /// Queues the waiter, unless it can take the mutex now. One that is released holds it, unless it barges.
-inline Enlisted enlist(WaitQueue& queue, Waiter& waiter, Holder taker) {
-  QueueLock lock(queue);
+inline Enlisted enlist(QueueLock& lock, Waiter& waiter, Holder taker) {
   if (lock.value == nobody) {
     lock.value = taker & ~barges;
     return Enlisted::holds_it;
@@ -61,6 +73,11 @@ inline Enlisted enlist(WaitQueue& queue, Waiter& waiter, Holder taker) {
   waiter.tag = taker;
   lock.push_back(waiter);
   return ahead > priority_of(taker) ? Enlisted::queued_behind_less_urgent : Enlisted::queued;
+}
+
+inline Enlisted enlist(WaitQueue& queue, Waiter& waiter, Holder taker) {
+  QueueLock lock(queue);
+  return enlist(lock, waiter, taker);
 }
 
 inline void hand_on(QueueLock& lock) {

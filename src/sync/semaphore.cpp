@@ -33,14 +33,22 @@ void give(detail::WaitQueue& queue, const char* name, std::ptrdiff_t count, bool
   detail::permits::give(queue, count);
 }
 
-bool try_take(detail::WaitQueue& queue, const char* name) {
-  detail::checkpoint({"tries semaphore", name});
-  return detail::permits::try_take(queue);
+void require_valid_request(const char* name, std::ptrdiff_t count) {
+  if (count >= 0 && count <= (Semaphore::max)()) return;
+  detail::abort_with(detail::Misuse::counter_misuse,
+                     {describe(detail::this_fiber().current->job), " asks ", detail::named("semaphore", name), " for ",
+                      std::to_string(count), " permits. Ask for 0 or more, and at most Semaphore::max()."});
 }
 
-void report_taken(const detail::WaitQueue& queue, const char* name, bool is_try) {
+bool try_take(detail::WaitQueue& queue, const char* name, std::ptrdiff_t count) {
+  detail::checkpoint({"tries semaphore", name});
+  require_valid_request(name, count);
+  return detail::permits::try_take(queue, count);
+}
+
+void report_taken(const detail::WaitQueue& queue, const char* name, std::ptrdiff_t count, bool is_try) {
   detail::tell_observer([&](detail::Observer& observer) {
-    detail::Permits taken = permits_of(queue, name, 1);
+    detail::Permits taken = permits_of(queue, name, count);
     taken.is_try = is_try;
     observer.acquired(taken);
   });
@@ -54,20 +62,24 @@ Semaphore::Semaphore(std::ptrdiff_t permits, const char* name) : name_(name) {
 
 void Semaphore::release(std::ptrdiff_t permits) { give(queue_, name_, permits, false); }
 
-bool Semaphore::try_acquire() {
-  const bool is_taken = try_take(queue_, name_);
-  if (is_taken) report_taken(queue_, name_, true);
+bool Semaphore::try_acquire(std::ptrdiff_t permits) {
+  const bool is_taken = try_take(queue_, name_, permits);
+  if (is_taken) report_taken(queue_, name_, permits, true);
   return is_taken;
 }
 
-bool Semaphore::acquire_until(detail::Deadline deadline) {
+bool Semaphore::acquire_until(detail::Deadline deadline, std::ptrdiff_t count) {
   using namespace detail;
-  const bool is_taken =
-      try_take(queue_, name_) ||
-      wait_until(this_fiber(), {WaitReason::Kind::semaphore, &queue_, name_}, queue_, deadline,
-                 [this](Waiter& waiter) { return permits::enlist(queue_, waiter); });
-  if (is_taken) report_taken(queue_, name_, false);
+  const bool is_taken = try_take(queue_, name_, count) ||
+                        wait_until(this_fiber(), {WaitReason::Kind::semaphore, &queue_, name_}, queue_, deadline,
+                                   [&](Waiter& waiter) { return permits::enlist(queue_, waiter, count); });
+  is_taken ? report_taken(queue_, name_, count, false) : permits::give(queue_, 0);
   return is_taken;
+}
+
+detail::PermitRequest Semaphore::async_acquire(std::ptrdiff_t permits) {
+  require_valid_request(name_, permits);
+  return {this, permits};
 }
 
 }  // namespace weft

@@ -14,13 +14,13 @@ TEST_P(ThreadQueues, PumpRunsWhatWasReadyOnEntryInTheOrderItBecameReady) {
   ThreadQueue queue("main");
   Trace trace;
   Gate gate;
-  schedule({.priority = Priority::background, .thread = &queue}, trace.step('a'));
+  schedule({.thread = &queue}, trace.step('a'));
   schedule({.thread = &queue}, [&] {
     trace.add('b');
     schedule({.thread = &queue}, trace.step('d'));
   });
   schedule({.after = gate.handle(), .thread = &queue}, trace.step('f'));
-  schedule({.priority = Priority::high, .thread = &queue}, trace.step('c'));
+  schedule({.thread = &queue}, trace.step('c'));
   EXPECT_EQ(trace.text(), "");
   EXPECT_EQ(queue.pump(), 3U);
   EXPECT_EQ(queue.pump(), 1U);

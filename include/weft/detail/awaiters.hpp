@@ -114,11 +114,11 @@ inline void require_results(const Fork& fork) {
 /// Fine-grained recursion spends much of its time here, so each field is written once.
 template <class... Ts>
 struct TupleFork {
-  template <std::size_t... I>
+  template <std::size_t... Index>
   TupleFork(CoroutineStack& parent, const std::array<TaskPromiseBase*, sizeof...(Ts)>& promises,
-            Priority priority, std::index_sequence<I...>)
-      : calls(CallStart{*promises[I], &branches[I], priority}...),
-        branches{CoroutineStack(std::get<I>(calls), fork, parent)...},
+            Priority priority, std::index_sequence<Index...>)
+      : calls(CallStart{*promises[Index], &branches[Index], priority}...),
+        branches{CoroutineStack(std::get<Index>(calls), fork, parent)...},
         fork{&parent, branches, sizeof...(Ts), sizeof...(Ts)} {}
 
   std::tuple<TypedCall<Ts>...> calls;
@@ -254,6 +254,17 @@ struct MoveAwaiter : AlwaysSuspends {
 
   Call& call;
   Move move;
+};
+
+/// Gives a coroutine its own Call, and never suspends.
+struct ThisCall {};
+
+struct ThisCallAwaiter : std::suspend_never {
+  explicit ThisCallAwaiter(const Call& own) : call(&own) {}
+
+  const Call* await_resume() const noexcept { return call; }
+
+  const Call* call;
 };
 
 template <class Inner, Shield How>

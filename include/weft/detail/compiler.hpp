@@ -28,6 +28,19 @@
 #define WEFT_ALWAYS_INLINE inline __attribute__((always_inline))
 #endif
 
+// Around a template that hands a value on to a type that the user chose, as `emplace` does. The user could do
+// nothing about a warning there.
+#if defined(_MSC_VER) && !defined(__clang__)
+#define WEFT_BEGIN_USER_CONVERSIONS _Pragma("warning(push)") _Pragma("warning(disable : 4244 4245 4267 4365)")
+#define WEFT_END_USER_CONVERSIONS _Pragma("warning(pop)")
+#else
+#define WEFT_BEGIN_USER_CONVERSIONS                                                 \
+  _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wconversion\"") \
+      _Pragma("GCC diagnostic ignored \"-Wsign-conversion\"")                       \
+          _Pragma("GCC diagnostic ignored \"-Wfloat-conversion\"")
+#define WEFT_END_USER_CONVERSIONS _Pragma("GCC diagnostic pop")
+#endif
+
 // Inline code that differs with exceptions lives in a namespace named after the choice, so that both
 // kinds of user code can share a process without the linker merging them.
 #if defined(__cpp_exceptions) || defined(_CPPUNWIND)

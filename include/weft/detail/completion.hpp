@@ -2,6 +2,8 @@
 #pragma once
 
 #include <atomic>
+#include <bit>
+#include <cstddef>
 #include <cstdint>
 #include <new>
 #include <type_traits>
@@ -10,6 +12,7 @@
 #include "weft/detail/deadline.hpp"
 #include "weft/detail/fault.hpp"
 #include "weft/detail/memory.hpp"
+#include "weft/detail/origin.hpp"
 #include "weft/detail/relaxed.hpp"
 #include "weft/detail/wait_queue.hpp"
 #include "weft/detail/work.hpp"
@@ -24,6 +27,8 @@ struct AccessSet;
 struct Completion;
 class OwnQueue;
 struct CoroutineStack;
+template <class T>
+struct Chain;
 
 /// The links of an item in a list that can lose any item in constant time. See
 /// src/flow/completion/linked_list.hpp.
@@ -42,8 +47,8 @@ struct Edge : Waiter {
     CoroutineStack* stack;  // For a coroutine.
   };
   Completion* earlier = nullptr;  // Null if a coroutine waits for something else.
-  /// For a coroutine's wait that cancelling may end: withdraws it, and says whether the caller is to wake it.
-  bool (*interrupt)(Edge& edge) = nullptr;
+  /// For a coroutine's wait that cancelling may end: withdraws it if it can, and lists who is to be woken.
+  void (*interrupt)(Edge& edge, Chain<Waiter>& woken) = nullptr;
 };
 
 /// The first base of a Completion, so that a Ref to one needs no adjusting. It is one cache line, with all
@@ -74,7 +79,13 @@ struct CompletionHead : Counted {
   Atomic<bool> started{false};
 };
 
+/// Frees a record whose type is a template's. See Completion.
+WEFT_API void free_record(Counted& record);
+
 /// Born with two references: its maker's, and its own, which it drops when it finishes.
+///
+/// Any thread may drop the last one at any time, perhaps after the plugin that made the record has been
+/// unloaded. So the library frees a template's record itself, and what that adds must be empty by then.
 struct Completion : CompletionHead, Work, JobGroup {
   /// Calls the user's callable if asked to, and destroys it. If it returns another completion, the job is not
   /// over: `body`, which has replaced itself, is called again once that one has finished.
@@ -83,6 +94,12 @@ struct Completion : CompletionHead, Work, JobGroup {
   explicit Completion(Destroy destroy) : CompletionHead(destroy, 2) {
     group = this;
     type = Type::completion;
+  }
+  template <class Record>
+  explicit Completion(std::type_identity<Record>) : Completion(free_record) {
+    static_assert(sizeof(Record) <= ~std::uint32_t{0}, "weft: a job's captures must be smaller than 4 GB");
+    size = static_cast<std::uint32_t>(sizeof(Record));
+    alignment_bits = static_cast<std::uint8_t>(std::countr_zero(alignof(Record)));
   }
   ~Completion() { FaultRef::adopt(fault.load()); }
 
@@ -101,6 +118,9 @@ struct Completion : CompletionHead, Work, JobGroup {
 
   Relaxed<Priority> asked = Priority::background;  // What set_priority() has lent.
   bool is_graph_run = false;
+  bool is_settled = false;                 // A promise has been set or dropped.
+  Atomic<std::uint8_t> holds_on_end{0};    // Of a promise with a callback. See src/flow/job/promises.cpp.
+  Relaxed<Priority> lent_for_mutex = Priority::background;  // To a coroutine that holds one.
   Atomic<Fiber*> runner{nullptr};      // On which its code last began.
   Relaxed<Work*> only_part = nullptr;  // What a coroutine is queued as, until it has forked.
   union {
@@ -113,7 +133,10 @@ struct Completion : CompletionHead, Work, JobGroup {
     std::uint64_t id;  // Of a promise, or a coroutine that has started. See src/flow/completion/roster.hpp.
   };
   Atomic<Counted*> fault{nullptr};  // A dependency's, until it starts; then its own.
-  const char* name = nullptr;
+  [[no_unique_address]] Name name = nullptr;
+  std::uint8_t alignment_bits = 0;  // These two are for free_record().
+  std::uint32_t size = 0;
+  Origin origin;
   Ref<OwnQueue> thread;
   Ref<AccessSet> access_set;     // Its declared data.
   std::uint64_t owner : 62 = 0;  // The `id` of the coroutine that started it, directly or through plain jobs.
@@ -125,8 +148,13 @@ struct Completion : CompletionHead, Work, JobGroup {
 /// The job also depends on `source`, if there is one.
 WEFT_API void submit(Completion& job, const JobOptions& options, Completion* source = nullptr);
 
-/// A gather is begun, given its inputs, and then closed.
-WEFT_API void begin_gather(Completion& gather);
+/// The same, for the blocking pool.
+WEFT_API void submit_blocking(Completion& job, const JobOptions& options);
+
+/// A gather is begun, given its inputs, and then closed. One whose body is a template's is a member of its
+/// maker's group.
+WEFT_API Completion& begin_gather();
+WEFT_API void begin_typed_gather(Completion& gather);
 WEFT_API void gather_from(Completion& gather, Completion* input);
 WEFT_API void close_gather(Completion& gather);
 
@@ -148,7 +176,7 @@ WEFT_API Completion& cancelled_completion();
 template <class State, class Callable, bool Throws>
 struct JobRecord : State {
   explicit JobRecord(Callable&& source)
-      : State(destroy_pooled_as<JobRecord, Counted>), callable(std::move(source)) {
+      : State(std::type_identity<JobRecord>()), callable(std::move(source)) {
     this->body = [](Completion& erased, bool call) noexcept -> Completion* {
       auto& self = static_cast<JobRecord&>(erased);
       if (call) run_job_body([&] { self.callable(static_cast<State&>(self)); });

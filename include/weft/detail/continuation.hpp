@@ -8,6 +8,7 @@
 
 #include "weft/detail/future_state.hpp"
 #include "weft/detail/returns_task.hpp"
+#include "weft/detail/wrong_callable.hpp"
 #include "weft/job_options.hpp"
 
 namespace weft::detail {
@@ -35,6 +36,13 @@ concept Continuation = (std::is_void_v<T> && std::invocable<std::decay_t<Callabl
                        (!std::is_void_v<T> && std::invocable<std::decay_t<Callable>&, Value>);
 
 inline namespace WEFT_EXCEPTION_MODE {
+
+/// The record of a job whose future is to hold what `job()` returns.
+template <class Callable>
+FutureState<ResultOf<Callable>>& make_future_job(Callable&& job) {
+  using State = FutureState<ResultOf<Callable>>;
+  return make_job<State>([job = std::forward<Callable>(job)](State& state) mutable { state.fill(job); });
+}
 
 /// A continuation's callable, together with the future that it is called for.
 template <bool TakesValue, class T, class Callable>
@@ -77,7 +85,7 @@ struct BoundContinuation {
 template <class U, class Bound>
 struct UnwrappingRecord : FutureState<U> {
   explicit UnwrappingRecord(Bound&& source)
-      : FutureState<U>(destroy_pooled_as<UnwrappingRecord, Counted>), bound(std::move(source)) {
+      : FutureState<U>(std::type_identity<UnwrappingRecord>()), bound(std::move(source)) {
     this->body = call_continuation;
   }
 
@@ -92,7 +100,7 @@ struct UnwrappingRecord : FutureState<U> {
 
   static Completion* take_inner_value(Completion& erased, bool call) noexcept {
     auto& self = static_cast<UnwrappingRecord&>(erased);
-    if (call) run_job_body([&] { self.value.emplace(FutureAccess::state_of(self.inner)->take()); });
+    if (call) run_job_body([&] { self.fill([&] { return FutureAccess::state_of(self.inner)->take(); }); });
     self.inner = {};
     return nullptr;
   }
@@ -114,10 +122,17 @@ FutureState<U>& make_continuation(std::type_identity<Future<U>>, Bound bound) {
 }
 
 template <bool TakesValue, class T, class Callable>
-auto continue_with(Future<T> source, Callable&& next, const JobOptions& options = {}) {
-  static_assert(Continuation<Callable, T, std::conditional_t<TakesValue, Stored<T>, const Stored<T>&>>,
+  requires(!Continuation<Callable, T, std::conditional_t<TakesValue, Stored<T>, const Stored<T>&>>)
+auto continue_with(const Future<T>&, Callable&&, const JobOptions&) {
+  static_assert(is_accepted<Callable>,
                 "weft: a continuation takes the value: a const T& on an lvalue future, a T on an rvalue, "
                 "nothing for void");
+  return RefusedFuture<Callable>();
+}
+
+template <bool TakesValue, class T, class Callable>
+  requires Continuation<Callable, T, std::conditional_t<TakesValue, Stored<T>, const Stored<T>&>>
+auto continue_with(Future<T> source, Callable&& next, const JobOptions& options) {
   using Bound = BoundContinuation<TakesValue, T, std::decay_t<Callable>>;
   Completion& input = FutureAccess::completion_of(source);
   Bound bound{std::move(source), std::forward<Callable>(next)};

@@ -13,6 +13,7 @@
 #include <string_view>
 
 #include "weft/detail/future_state.hpp"
+#include "weft/detail/object_wait.hpp"
 #include "weft/detail/returns_task.hpp"
 
 namespace weft::detail {
@@ -90,6 +91,7 @@ struct CoroutineStack : Work {
     await_outcome,  // `subject` is the Completion, or null for an empty handle.
     await_value,    // The same.
     await_counter,  // `subject` is the jobs::Counter.
+    await_object,   // `subject` is the ObjectWait.
     delay,          // `subject` is the Deadline.
     move,           // The innermost coroutine has changed its place.
   };
@@ -120,14 +122,19 @@ struct Launch : CoroutineStack {
   }
 
   Call call;
+  void (*on_end)(Completion& job) = nullptr;  // Called once it has run, before the job finishes.
   ListLinks<Launch> links;  // While it runs. See src/flow/completion/roster.hpp.
 };
 
-/// The job's `run` must call the second of these, and its `body`, which is only
-/// called to skip it, must destroy the frame.
+/// The job's `body`, which is only called to skip it, must destroy the frame.
 WEFT_API void submit_coroutine(Completion& job, Launch& launch, const JobOptions& options,
                                Completion* source);
-WEFT_API Work* start_coroutine(Completion& job, Launch& launch, Fiber& self, Priority priority);
+
+/// The same for a job that `awaiting` is going to wait for. It starts where that runs, and may use its data.
+WEFT_API void submit_nested_coroutine(Completion& job, Launch& launch, const Call& awaiting);
+
+/// Whether the coroutine is going to end at the await that it is about to begin.
+WEFT_API bool ends_at_await(const Call& call);
 
 /// As run_task(), for a coroutine that gives nothing.
 WEFT_API void run_stand_in(TaskPromiseBase& promise, TaskTerms terms);

@@ -38,6 +38,13 @@ LoopOptions options_to_write(LoopOptions options) {
   return options;
 }
 
+WEFT_BEGIN_USER_CONVERSIONS
+template <class Iterator, class Value>
+WEFT_ALWAYS_INLINE void write_through(Iterator& output, Value& value) {
+  *output = value;
+}
+WEFT_END_USER_CONVERSIONS
+
 template <class T>
 concept Arithmetic = std::is_arithmetic_v<T>;
 

@@ -2,6 +2,7 @@
 // of that happens in this header, compiled with the user's own flags.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <exception>
 #include <string>
@@ -15,6 +16,8 @@
 
 namespace weft::detail {
 
+struct GroupState;
+
 /// Why something failed. Everything that the failure reaches shares one. If nobody has looked by the time
 /// that no handle is left, or by shutdown, that is a `lost_failure` warning.
 struct Fault : Counted {
@@ -27,6 +30,7 @@ struct Fault : Counted {
 
   // Under the lock in scheduler/fault.cpp.
   std::exception_ptr exception;
+  Ref<GroupState> group;  // Of the job that threw it.
   std::uint64_t number = 0;
   std::uint32_t keepers = 0;  // Its references that are no handles.
 };
@@ -42,6 +46,12 @@ WEFT_API void end_this_job_cancelled();
 
 /// The default for the template parameter that keeps the two exception modes of a member function apart.
 inline constexpr bool exceptions_enabled = WEFT_EXCEPTIONS != 0;
+
+/// Config::crash_on_exception, of the living scheduler.
+extern WEFT_API std::atomic<bool> exceptions_crash;
+
+/// Calls `function`. To an exception the stack ends here, so the runtime terminates before it unwinds any.
+WEFT_API void call_as_end_of_stack(void (*function)(void* argument), void* argument) noexcept;
 
 /// What an exception means as an outcome.
 struct Thrown {
@@ -74,10 +84,28 @@ inline void end_this_job_with(const std::exception_ptr& exception) {
   }
 }
 
+#if WEFT_EXCEPTIONS
+template <class Body, class OnThrow>
+WEFT_NOINLINE void catching_only_cancelled(Body& body, OnThrow& on_throw) noexcept {
+  auto call = [&] {
+    try {
+      body();
+    } catch (const Cancelled&) {
+      on_throw(std::current_exception());
+    }
+  };
+  call_as_end_of_stack([](void* erased) { (*static_cast<decltype(call)*>(erased))(); }, &call);
+}
+#endif
+
 /// Calls `body`, and hands any exception to `on_throw`.
 template <class Body, class OnThrow>
 void catching(Body&& body, [[maybe_unused]] OnThrow&& on_throw) noexcept {
 #if WEFT_EXCEPTIONS
+  // Relaxed: it is set before any job can start, and publishes nothing.
+  if (exceptions_crash.load(std::memory_order_relaxed)) [[unlikely]] {
+    return catching_only_cancelled(body, on_throw);
+  }
   try {
     body();
   } catch (...) {

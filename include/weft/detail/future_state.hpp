@@ -54,6 +54,7 @@ struct FutureState : Completion {
     } else {
       value.emplace(produce());
     }
+    drop_holder(producer);
   }
 
   const Stored<T>& read() const {
@@ -64,20 +65,27 @@ struct FutureState : Completion {
   Stored<T> take() {
     if constexpr (IsCopyable<Stored<T>>::value) {
       // If this line does not compile, T claims to be copyable and is not: delete its copy constructor.
-      if (std::is_trivially_copyable_v<Stored<T>> || holders > 1) return read();
+      if (std::is_trivially_copyable_v<Stored<T>> || holders >= 2 * future) return read();
     }
     if (moved.exchange(true)) abort_no_value(*this);
     return std::move(*value);
   }
 
-  // The value goes with its last reader, and not whenever the job that made it gets round to letting go. A
-  // promise can make new readers.
-  void drop_holder() {
-    const bool was_last = (kind != Kind::promise && holders == 1) || holders.fetch_sub(1) == 1;
-    if (was_last && kind != Kind::promise && outcome() != Outcome::pending) value.reset();
+  // The value goes with its last holder, since the library could not destroy it with the record.
+  void add_future() {
+    if constexpr (!std::is_trivially_copyable_v<Stored<T>>) holders += future;
+  }
+  void drop_holder([[maybe_unused]] std::uint32_t share) {
+    if constexpr (!std::is_trivially_copyable_v<Stored<T>>) {
+      if (holders == share || holders.fetch_sub(share) == share) value.reset();
+    }
   }
 
-  Atomic<std::uint32_t> holders{1};  // Futures; handles do not count.
+  // Shares of `holders`. The producer is a job until it has stored the value, or a Promise while it lives.
+  static constexpr std::uint32_t producer = 1;
+  static constexpr std::uint32_t future = 2;
+
+  Atomic<std::uint32_t> holders{producer + future};
   Atomic<bool> moved{false};
   std::optional<Stored<T>> value;
 };
@@ -87,8 +95,37 @@ WEFT_API void open_promise(Completion& promise);
 WEFT_API void claim_promise(Completion* promise);
 WEFT_API void finish_promise(Completion& promise, Outcome outcome, std::string_view why = {},
                              std::exception_ptr exception = {});
+/// Claims and finishes it, with the very failure of `failed`.
+WEFT_API void fail_like(Completion& promise, const Completion& failed);
 WEFT_API bool is_promise_cancelled(const Completion* promise);
 [[noreturn]] WEFT_API void abort_empty_promise();
+
+/// What Promise::on_cancel was given. It waits on the promise's request to cancel.
+struct CancelCallback : Waiter {
+  /// Calls the callable if asked to, and frees the record.
+  void (*consume)(CancelCallback& self, bool call) noexcept = nullptr;
+  Completion* promise = nullptr;
+};
+
+template <class Callable>
+struct TypedCancelCallback : CancelCallback {
+  explicit TypedCancelCallback(Callable source) : callable(std::move(source)) {
+    consume = [](CancelCallback& erased, bool call) noexcept {
+      auto& self = static_cast<TypedCancelCallback&>(erased);
+      if (call) self.callable();
+      destroy_pooled(self);
+    };
+  }
+
+  Callable callable;
+};
+
+WEFT_API void call_on_cancel(Completion* promise, CancelCallback& callback);
+
+template <class T>
+struct PromiseRecord : FutureState<T> {
+  PromiseRecord() : FutureState<T>(std::type_identity<PromiseRecord>()) { this->holders = this->producer; }
+};
 
 /// Finishes with the index of the first of `inputs` to do so.
 WEFT_API FutureState<std::size_t>& gather_first(Completion* const* inputs, std::size_t count);

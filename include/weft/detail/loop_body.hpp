@@ -45,6 +45,8 @@ concept ForBody = std::invocable<Body&, std::size_t> || std::invocable<Body&, st
 template <class Body>
 concept SlotBody = !std::invocable<Body&, std::size_t> && std::invocable<Body&, std::size_t, unsigned>;
 
+// check_index_width() has made sure that every index fits.
+WEFT_BEGIN_USER_CONVERSIONS
 template <ForBody Body>
 WEFT_ALWAYS_INLINE void call_for_range(Body& body, Range range, const unsigned& slot) {
   if constexpr (std::invocable<Body&, std::size_t>) {
@@ -55,6 +57,7 @@ WEFT_ALWAYS_INLINE void call_for_range(Body& body, Range range, const unsigned& 
     body(range);
   }
 }
+WEFT_END_USER_CONVERSIONS
 
 inline namespace WEFT_EXCEPTION_MODE {
 

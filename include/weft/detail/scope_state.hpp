@@ -11,6 +11,7 @@
 #include "weft/detail/access.hpp"
 #include "weft/detail/fault.hpp"
 #include "weft/detail/memory.hpp"
+#include "weft/detail/origin.hpp"
 #include "weft/detail/relaxed.hpp"
 #include "weft/detail/returns_task.hpp"
 #include "weft/detail/wait_queue.hpp"
@@ -21,21 +22,24 @@ namespace weft::detail {
 /// Calls the job's callable if asked to, and frees the record.
 using ConsumeJob = void (*)(Work& job, bool call) noexcept;
 
-WEFT_API Work* run_scope_job(Work& job, Fiber& self, Priority priority, ConsumeJob consume, const char* name);
+/// `name` is null for a job that goes by its scope's.
+WEFT_API Work* run_scope_job(Work& job, Fiber& self, Priority priority, ConsumeJob consume, const Name* name);
 
 /// Stands for the scope's name, and takes no room. So a job with two words of captures fits one cache line.
-struct NoName {
-  operator const char*() const { return nullptr; }
-};
+struct NoName {};
 
-template <class Name, class Callable, bool Throws>
+inline const Name* address_of(const Name& name) { return &name; }
+inline const Name* address_of(NoName) { return nullptr; }
+
+template <class OwnName, class Callable, bool Throws>
 struct ScopeJob : Work {
   template <class Source>
-  ScopeJob(Name own_name, Source&& source)
+  ScopeJob(const OwnName& own_name, Source&& source)
       : Work{start}, name(own_name), callable(std::forward<Source>(source)) {}
 
   static Work* start(Work& job, Fiber& self, Priority priority) {
-    return run_scope_job(job, self, priority, consume, static_cast<ScopeJob&>(job).name);
+    const OwnName own_name = static_cast<ScopeJob&>(job).name;  // It is needed for longer than the record.
+    return run_scope_job(job, self, priority, consume, address_of(own_name));
   }
 
   static void consume(Work& job, bool call) noexcept {
@@ -44,7 +48,7 @@ struct ScopeJob : Work {
     destroy_pooled(self);
   }
 
-  [[no_unique_address]] Name name;
+  [[no_unique_address]] OwnName name;
   Callable callable;
 };
 
@@ -52,14 +56,14 @@ struct ScopeJob : Work {
 /// update to spawn a job or to take one back. Their sum is `shared + own - folded`.
 struct WEFT_API ScopeState : JobGroup {
   // NOLINTNEXTLINE(*-member-init): the gaps are never read.
-  WEFT_ALWAYS_INLINE ScopeState(const char* scope_name, const std::optional<Priority>& job_priority)
+  WEFT_ALWAYS_INLINE ScopeState(const Name& scope_name, const std::optional<Priority>& job_priority)
       : priority(job_priority), name(scope_name) {
     open();
   }
   WEFT_ALWAYS_INLINE ~ScopeState() = default;
 
   void open();
-  void submit(Work& job, ConsumeJob consume);
+  void submit(Work& job, ConsumeJob consume, const Name* own_name);
   Outcome finish();
   void finish_in_destructor();
   void cancel();
@@ -70,20 +74,26 @@ struct WEFT_API ScopeState : JobGroup {
     const std::int64_t shared_count = shared;
     return shared_count + own != folded;
   }
-  WEFT_ALWAYS_INLINE bool is_fresh() const { return !has_unfinished_jobs() && !troubled && !last_fault; }
+  WEFT_ALWAYS_INLINE bool is_fresh() const {
+    return !has_unfinished_jobs() && !troubled && !is_observed && !last_fault;
+  }
 
   // Every job reads these.
   Relaxed<Priority> least_urgent{Priority::high};  // Of its jobs.
   std::optional<Priority> priority;
-  Relaxed<bool> troubled;  // It was cancelled, or a job did not end `done`.
-  bool is_pinned = false;  // It was made inside a StayOnThread.
+  Relaxed<bool> troubled;     // It was cancelled, or a job did not end `done`.
+  Relaxed<bool> is_observed;  // An observer knows of its jobs, and has yet to hear of the wait for them.
+  bool is_pinned = false;     // It was made inside a StayOnThread.
+  bool ends_before_its_maker = false;  // Known only if that is in a group.
   int exceptions_in_flight = 0;
-  const char* name;
+  Name name;
+  Origin origin;
   Fiber* owner = nullptr;
   std::uint64_t coroutine = 0;  // As its maker's Job has it.
   WaitQueue cancel_request;
   Access access;
   Ref<Counted> declarations;  // Keeps `access` valid.
+  Ref<GroupState> group;      // And `origin`.
   Atomic<Counted*> fault{nullptr};
   FaultRef last_fault;
 

@@ -12,17 +12,10 @@
 
 #include "weft/detail/awaiters.hpp"
 #include "weft/detail/coroutine_frame.hpp"
+#include "weft/detail/foreign_awaiter.hpp"
+#include "weft/detail/object_awaiters.hpp"
 
 namespace weft::detail {
-
-// g++ before 13 destroys parts of the temporaries in a co_await expression twice.
-#if defined(__GNUC__) && !defined(__clang__) && __GNUC__ < 13
-template <class T>
-inline constexpr bool can_await_temporary = false;
-#else
-template <class T>
-inline constexpr bool can_await_temporary = true;
-#endif
 
 #if defined(__GNUC__) && !defined(__clang__)
 // g++ lays a frame out by the types of its locals, and forgets an `alignas` on a variable. It puts them
@@ -47,7 +40,6 @@ struct TaskPromiseCore : TaskPromiseBase {
     fail_call(*call, thrown.outcome, thrown.text, std::move(exception));
   }
 
-  // Nothing else can be awaited: a foreign awaiter would resume the coroutine behind the scheduler's back.
   template <class T>
   TaskAwaiter<T> await_transform(Task<T>& task) {
     return {*call->stack, task};
@@ -99,6 +91,26 @@ struct TaskPromiseCore : TaskPromiseBase {
   CounterAwaiter await_transform(jobs::Counter& counter) { return CounterAwaiter(&counter); }
   DelayAwaiter await_transform(Delay delay) { return {*call->stack, delay.deadline}; }
   MoveAwaiter await_transform(Move move) { return {*call, move}; }
+
+  PlainAwaiter await_transform(const Event& event) { return {*call->stack, wait_at(ObjectWait::Kind::event, event)}; }
+  PlainAwaiter await_transform(PlainWait request) { return {*call->stack, request.wait}; }
+  MutexAwaiter await_transform(Mutex& mutex) { return {*call->stack, mutex}; }
+  SemaphoreAwaiter await_transform(PermitRequest request) { return {*call->stack, request}; }
+  template <class T>
+  PopAwaiter<T> await_transform(PopRequest<T> request) {
+    return {*call->stack, *request.channel};
+  }
+  template <class T>
+  TransferAwaiter await_transform(PushRequest<T>&& request) {
+    return {*call->stack, {request.channel, std::addressof(request.item), true}};
+  }
+
+  template <ForeignAwaitable Awaitable>
+  ForeignAwaiter<Awaitable> await_transform(Awaitable&& awaitable) {
+    return {*call, awaitable};
+  }
+
+  ThisCallAwaiter await_transform(ThisCall) { return ThisCallAwaiter(*call); }
 
   template <class Awaitable, Shield How>
   auto await_transform(Shielded<Awaitable, How>& shielded) {

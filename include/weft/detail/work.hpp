@@ -29,7 +29,7 @@ struct Work {
   JobGroup* group = nullptr;
   Work* next = nullptr;  // While it is in a list.
   Work* previous = nullptr;
-  Relaxed<const void*> overflow_of = nullptr;  // The deque whose overflow list it is in.
+  Relaxed<const void*> overflow_of = nullptr;  // The deque's overflow list, or the ReadyList, that it is in.
 };
 
 }  // namespace weft::detail

@@ -2,14 +2,25 @@
 
 #include <algorithm>
 
+#include "base/name.hpp"
+#include "base/report.hpp"
 #include "flow/completion/edges.hpp"
 #include "flow/completion/lending.hpp"
 #include "scheduler/hooks/observer.hpp"
 #include "scheduler/wait/take_back.hpp"
 #include "scheduler/wait/wait.hpp"
+#include "scheduler/worker/own_queue.hpp"
 
 namespace weft::detail {
 namespace {
+
+void require_runs_in_wait(const Fiber& self, const Completion& job) {
+  if (job.started || !job.thread->is_kept_from_waits_of(*self.thread)) return;
+  abort_with(Misuse::wait_misuse,
+             {"The thread of ", named("ThreadQueue", job.thread->name()), " waits for ",
+              named("job", job.name, job.origin.parent), ", which is in that queue, and runs_in_waits is false. ",
+              "Pump the queue until the job has finished."});
+}
 
 bool await_unfinished(Completion& completion, Deadline deadline) {
   const auto is_finished = [&] { return completion.outcome() != Outcome::pending; };
@@ -21,6 +32,7 @@ bool await_unfinished(Completion& completion, Deadline deadline) {
 
   if (deadline == never && completion.kind == Completion::Kind::job) {
     require_not_own_group(self, parts_of(completion));
+    if (completion.thread && !self.pooled && !completion.is_coroutine) require_runs_in_wait(self, completion);
     lend_before_waiting(self, completion);
     const Level likely = level_for(&completion, completion.priority);
     take_back(self, &completion, likely, is_finished);

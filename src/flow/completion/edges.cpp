@@ -19,7 +19,7 @@ void pass_outcome_on(const Completion& earlier, Completion& dependent, Waiting r
 // Says whether an edge is needed.
 bool begin_link(Completion& earlier, Completion& dependent, Waiting role, const char* resource) {
   // An observer works out the order on a resource from the declarations.
-  if (resource == nullptr)
+  if (resource == nullptr && role != Waiting::for_start)
     tell_observer([&](Observer& observer) { observer.depends(&earlier, &dependent, nullptr); });
   if (earlier.outcome() == Outcome::pending) return true;
   pass_outcome_on(earlier, dependent, role);
@@ -87,6 +87,14 @@ void for_each_predecessor(Completion& completion, FunctionRef<bool(Completion& e
   for (const Edge* edge = completion.edges; edge != nullptr; edge = edge->links.next) {
     Completion* const earlier = edge->earlier;
     if (earlier != nullptr && earlier->outcome() == Outcome::pending && !visit(*earlier)) return;
+  }
+}
+
+void for_each_object_wait(Completion& job, FunctionRef<void(const Edge& edge)> visit) {
+  if (!job.is_coroutine || !job.started) return;
+  const QueueLock lock(job.cancel_request);
+  for (const Edge* edge = job.edges; edge != nullptr; edge = edge->links.next) {
+    if (edge->earlier == nullptr && awaits_object(*edge->stack)) visit(*edge);
   }
 }
 

@@ -17,6 +17,7 @@ enum class Waiting : std::int64_t {
   coroutine,
   for_outcome,  // A dependent that takes on a failure or cancellation.
   for_order,    // One that only comes later.
+  for_start,    // A graph's run that may overlap this one, once this has begun.
   for_first,    // An input of when_any.
 };
 
@@ -26,6 +27,9 @@ inline Waiting role_of(const Waiter& waiter) { return static_cast<Waiting>(waite
 inline bool is_edge(const Waiter& waiter) { return role_of(waiter) >= Waiting::for_outcome; }
 
 inline Completion& job_of(const CoroutineStack& stack) { return static_cast<Completion&>(*stack.group); }
+
+inline bool awaits_object(const CoroutineStack& stack) { return stack.step == CoroutineStack::Step::await_object; }
+inline ObjectWait& object_wait_of(const CoroutineStack& stack) { return *static_cast<ObjectWait*>(stack.subject); }
 
 /// The job that cannot go on before this wait is over. Null for a fiber.
 inline Completion* job_behind(const Waiter& waiter) {
@@ -46,13 +50,17 @@ struct GroupRun : Completion {
     is_graph_run = true;
   }
 
-  RunParts* const parts;
-  bool owns_parts = false;  // Guarded as `edges` is. At other times they may be gone.
+  Relaxed<RunParts*> parts;
+  Relaxed<bool> has_bound_nodes;  // Some go through a ThreadQueue.
+
+  // These are guarded as `edges` is.
+  bool owns_parts = false;     // At other times they may be gone.
+  Ref<Completion> overlapped;  // The run before, whose nodes its own may wait for.
 };
 
 /// What the completion's code runs as a member of. Only for comparing.
 inline const JobGroup* parts_of(const Completion& job) {
-  return job.is_graph_run ? static_cast<const GroupRun&>(job).parts : static_cast<const JobGroup*>(&job);
+  return job.is_graph_run ? +static_cast<const GroupRun&>(job).parts : static_cast<const JobGroup*>(&job);
 }
 
 /// Queues the waiter, unless the completion has finished.
@@ -74,6 +82,9 @@ void free_edge(Edge& edge, const Completion& job);
 /// dependencies, the future that it has returned, or what its coroutines await. One may come more than once.
 /// `visit` runs under the completion's lock, so it should only take references, for use afterwards.
 void for_each_predecessor(Completion& completion, FunctionRef<bool(Completion& earlier)> visit);
+
+/// The same for the waits of a running coroutine job at objects. They do not end while `visit` runs.
+void for_each_object_wait(Completion& job, FunctionRef<void(const Edge& edge)> visit);
 
 /// Keeps a completion from starting while its dependencies are added, without an atomic update for each.
 class Linker {
@@ -108,7 +119,7 @@ inline void inherit_needs(Completion& dependent, const Completion& earlier) {
 /// The Job for code that runs as part of `completion`.
 inline Job job_for(Completion& completion, Access access) {
   const bool has_id = completion.is_coroutine && completion.started;
-  return {completion.name, &completion, &completion.cancel_request, access,
+  return {&completion.name, &completion.origin, &completion, &completion.cancel_request, access,
           has_id ? completion.id : std::uint64_t{completion.owner}};
 }
 

@@ -5,6 +5,7 @@
 
 #include "flow/completion/edges.hpp"
 #include "scheduler/wait_queue/queue_lock.hpp"
+#include "scheduler/worker/own_queue.hpp"
 
 namespace weft::detail {
 namespace {
@@ -12,7 +13,7 @@ namespace {
 // They grow under a queue's lock, so the guest slot's must have been taken first, by an EnterGuard.
 using Completions = PoolVector<Ref<Completion>>;
 
-Priority loan_of(const Completion& job) { return std::min<Priority>(job.owed, job.asked); }
+Priority loan_of(const Completion& job) { return std::min<Priority>({job.owed, job.asked, job.lent_for_mutex}); }
 
 // Notes the loan, and says whether it has yet to be passed on.
 bool owe(Completion& job, Priority loan) {
@@ -30,9 +31,16 @@ void promote_run(GroupRun& run, Lender& lender) {
   }
   lender.promote_members(run.least_urgent_part, [&] {
     const QueueLock lock(run.cancel_request);
-    return run.owns_parts && run.parts->has_overflowed;
+    return run.owns_parts && (+run.parts)->has_overflowed;
   });
+  if (run.has_bound_nodes) promote_in_own_queues(run.parts, lender.priority());
   lender.reach_started();
+}
+
+Ref<Completion> overlapped_by(Completion& job) {
+  if (!job.is_graph_run) return {};
+  const QueueLock lock(job.cancel_request);
+  return static_cast<GroupRun&>(job).overlapped;
 }
 
 void promote(Completion& job, Lender& lender) {
@@ -42,6 +50,7 @@ void promote(Completion& job, Lender& lender) {
     Work* const only_part = job.only_part;
     if (only_part == nullptr) {
       lender.promote_members(job.least_urgent_part, job);
+      promote_in_own_queues(&job, lender.priority());
       return lender.reach_started();
     }
     lender.promote_queued(*only_part, job.least_urgent_part);
@@ -67,10 +76,15 @@ void pass_loan_on(Completion& first, Lender& lender) {
   for (std::size_t next = 0; next < reached.size(); ++next) {
     Completion& job = *reached[next];
     promote(job, lender);
-    for_each_predecessor(job, [&](Completion& earlier) {
+    const auto reach = [&](Completion& earlier) {
       if (owe(earlier, lender.priority())) reached.push_back(Ref<Completion>::share(&earlier));
       return true;
-    });
+    };
+    for_each_predecessor(job, reach);
+    if (Ref<Completion> earlier = overlapped_by(job)) {
+      reach(*earlier);
+      lender.keep(Ref<Counted>::adopt(earlier.disown()));
+    }
   }
   for (Ref<Completion>& job : reached) lender.keep(Ref<Counted>::adopt(job.disown()));
 }
@@ -101,6 +115,12 @@ void raise_needs(Fiber& self, Completion& first, Priority need) {
     Lender lender(self, loan_of(*job));
     pass_loan_on(*job, lender);
   }
+}
+
+void lend_what_is_left(Fiber& self, Completion& job) {
+  platform::full_fence();  // As in owe(); and a loan whose mark has been overwritten is seen here.
+  Lender lender(self, loan_of(job));
+  if (job.needs > lender.priority()) pass_loan_on(job, lender);
 }
 
 }  // namespace
@@ -144,9 +164,22 @@ void set_priority(Fiber& self, Completion& job, Priority priority) {
     Lender lender(self, loan_of(job));
     demote(job, lender);
   }
-  platform::full_fence();  // As in owe(); and a loan that demote() has overwritten is seen here.
-  Lender lender(self, loan_of(job));
-  if (job.needs > lender.priority()) pass_loan_on(job, lender);
+  lend_what_is_left(self, job);
+}
+
+void lend_for_mutex(Counted& holder, Lender& lender) {
+  auto& job = static_cast<Completion&>(holder);
+  if (lender.priority() >= job.lent_for_mutex) return;
+  job.lent_for_mutex = lender.priority();
+  platform::full_fence();  // As in owe().
+  pass_loan_on(job, lender);
+}
+
+void end_loan_for_mutex(Fiber& self, Completion& job) {
+  if (job.lent_for_mutex == Priority::background) return;
+  job.lent_for_mutex = Priority::background;
+  Lender(self, loan_of(job)).reset_mark(job);
+  lend_what_is_left(self, job);
 }
 
 }  // namespace weft::detail

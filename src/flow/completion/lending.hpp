@@ -30,6 +30,10 @@ void lend_across(Fiber& self, Completion& job, Completion& earlier);
 /// For a job that is about to queue a part of this priority.
 void note_part(Fiber& self, Completion& job, Priority priority);
 
+/// As UpperLayers::lend_for_mutex, and its end.
+void lend_for_mutex(Counted& holder, Lender& lender);
+void end_loan_for_mutex(Fiber& self, Completion& job);
+
 /// As JobHandle::set_priority().
 void set_priority(Fiber& self, Completion& job, Priority priority);
 

@@ -43,6 +43,14 @@ void for_each(T* Shard::* list, const Visit& visit) {
   }
 }
 
+std::vector<Ref<Completion>> promises_with_waiters_on(WaitQueue CompletionHead::* queue) {
+  std::vector<Ref<Completion>> promises;
+  for_each(&Shard::promises, [&](Shard&, const Edge& entry) {
+    if (has_waiters(entry.dependent->*queue)) promises.push_back(Ref<Completion>::share(entry.dependent));
+  });
+  return promises;
+}
+
 }  // namespace
 
 void enter_promise(const Fiber& self, Completion& promise) {
@@ -56,12 +64,10 @@ void enter_coroutine(const Fiber& self, Launch& launch) { enter(self, &Shard::co
 
 void leave_coroutine(Launch& launch) { leave(launch); }
 
-std::vector<Ref<Completion>> awaited_promises() {
-  std::vector<Ref<Completion>> promises;
-  for_each(&Shard::promises, [&](Shard&, const Edge& entry) {
-    if (has_waiters(entry.dependent->state)) promises.push_back(Ref<Completion>::share(entry.dependent));
-  });
-  return promises;
+std::vector<Ref<Completion>> awaited_promises() { return promises_with_waiters_on(&Completion::state); }
+
+std::vector<Ref<Completion>> promises_with_callbacks() {
+  return promises_with_waiters_on(&Completion::cancel_request);
 }
 
 std::vector<Ref<Completion>> new_coroutines() {
@@ -83,6 +89,16 @@ std::vector<Ref<Completion>> suspended_coroutines() {
       if (awaited.kind != Completion::Kind::promise) jobs.push_back(Ref<Completion>::share(&job));
       return awaited.kind == Completion::Kind::promise;
     });
+  });
+  return jobs;
+}
+
+std::vector<Ref<Completion>> coroutines_at_objects() {
+  std::vector<Ref<Completion>> jobs;
+  for_each(&Shard::coroutines, [&](Shard&, const Launch& entry) {
+    bool is_found = false;
+    for_each_object_wait(completion_of(entry), [&](const Edge&) { is_found = true; });
+    if (is_found) jobs.push_back(Ref<Completion>::share(&completion_of(entry)));
   });
   return jobs;
 }

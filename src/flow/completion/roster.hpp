@@ -36,8 +36,14 @@ void leave_coroutine(Launch& launch);
 std::vector<Ref<Completion>> awaited_promises();
 std::vector<Ref<Completion>> new_coroutines();
 
+/// The promises whose on_cancel callback has yet to be called.
+std::vector<Ref<Completion>> promises_with_callbacks();
+
 /// Those that await another job, or a combination.
 std::vector<Ref<Completion>> suspended_coroutines();
+
+/// Those that await an event, a lock, a channel or a game clock.
+std::vector<Ref<Completion>> coroutines_at_objects();
 
 /// The ids of all the coroutines, sorted.
 std::vector<std::uint64_t> coroutine_ids();

@@ -11,13 +11,14 @@
 #include "flow/coroutine/suspension.hpp"
 #include "flow/data/ordering.hpp"
 #include "flow/job/cancel.hpp"
+#include "flow/job/membership.hpp"
 #include "flow/job/own_work.hpp"
 #include "flow/job/releaser.hpp"
 #include "flow/job/submit_job.hpp"
 #include "scheduler/hooks/observer.hpp"
-#include "scheduler/wait_queue/flag.hpp"
 #include "scheduler/wake/submit.hpp"
 #include "scheduler/worker/own_queue.hpp"
+#include "weft/detail/channel_state.hpp"
 
 namespace weft::detail {
 namespace {
@@ -26,39 +27,21 @@ using Step = CoroutineStack::Step;
 
 Work* run_stack(Work& work, Fiber& self, Priority priority);
 
-/// See run_task(). As a Waiter it passes on the cancellation of the job that it stands in for, and holds a
-/// reference to itself until then.
-struct StandIn : Completion, Waiter {
-  StandIn(TaskPromiseBase& promise, const Job& job, bool is_cancellable)
-      : Completion(destroy_pooled_as<StandIn, Counted>),
-        launch(promise, &value),
-        access(job.access),
-        outer_request(is_cancellable ? job.cancel : nullptr) {
+/// See run_task().
+struct StandIn : Completion {
+  StandIn(TaskPromiseBase& promise, const Job& job)
+      : Completion(destroy_pooled_as<StandIn, Counted>), launch(promise, &value), access(job.access) {
     stands_in = 1;
-    wake = [](Waiter& waiter) {
-      const auto self = Ref<StandIn>::adopt(&static_cast<StandIn&>(waiter));
-      cancel(*self);
-    };
-  }
-
-  void follow_outer_request() {
-    if (outer_request == nullptr) return;
-    retain();
-    if (!flag::enlist(*outer_request, *this)) wake(*this);
-  }
-
-  void leave_outer_request() {
-    if (outer_request != nullptr && QueueLock(*outer_request).remove(*this)) release();
   }
 
   std::optional<Stored<void>> value;
   Launch launch;
   const Access access;
-  WaitQueue* const outer_request;
 };
 
 Access access_of(const Completion& job) {
-  return job.stands_in ? static_cast<const StandIn&>(job).access : Access{job.access_set.get()};
+  if (job.stands_in) return static_cast<const StandIn&>(job).access;
+  return {.declarations = job.access_set.get(), .run = job.access_set ? job.access_set->lender.run : 0};
 }
 
 /// One stretch of a coroutine job on one fiber. Each step returns the stack to go on with, or null.
@@ -121,9 +104,11 @@ class Driving {
   CoroutineStack& resume(CoroutineStack& stack, bool cancelled) {
     tell_observer([&](Observer& observer) { report_resumption(observer, stack); });
     Call& call = *stack.innermost;
+    if (awaits_object(stack)) cancelled = ends_at_object(object_wait_of(stack), cancelled);
     bool must_end = (cancelled || !call.can_be_thrown_into) && take_on_missing_value(stack, call);
     if (cancelled && !std::exchange(must_end, true)) call.outcome = Outcome::cancelled;
     call.shield = Shield::none;
+    job_.is_shielded = call.is_shielded;
     stack.step = Step::leave_call;
     if (must_end) [[unlikely]] {
       call.frame.destroy();
@@ -134,6 +119,13 @@ class Driving {
       keep_result();
     }
     return stack;
+  }
+
+  // An item that has changed hands must not be lost, so that coroutine goes on to its next await. A lock is just
+  // given back.
+  static bool ends_at_object(const ObjectWait& wait, bool cancelled) {
+    const bool is_transfer = wait.kind == ObjectWait::Kind::channel;
+    return !wait.is_granted || (cancelled && !(is_transfer && static_cast<Transfer*>(wait.detail)->has_happened));
   }
 
   static bool take_on_missing_value(const CoroutineStack& stack, Call& call) {
@@ -257,14 +249,26 @@ class Driving {
   CoroutineStack* ended_ = nullptr;
 };
 
+// The compiler catches whatever leaves a coroutine, so its stack has been unwound already.
+WEFT_NOINLINE void crash_if_thrown(const Fault& fault) {
+  if (!exception_of(&fault)) return;
+  abort_with(Misuse::lost_failure, {fault.source, " lets an exception escape from its coroutine, and ",
+                                    "Config::crash_on_exception is set: ", fault.text});
+}
+
 Work* run_stack(Work& work, Fiber& self, Priority priority) {
   auto& stack = static_cast<CoroutineStack&>(work);
   CoroutineStack* const ended = Driving(self, stack).drive(stack);
   if (ended == nullptr) return nullptr;
   Completion& job = job_of(*ended);
   Call& call = *ended->innermost;
-  roster::leave_coroutine(static_cast<Launch&>(*ended));
-  if (job.stands_in) static_cast<StandIn&>(job).leave_outer_request();
+  auto& launch = static_cast<Launch&>(*ended);
+  roster::leave_coroutine(launch);
+  call.place.queue = {};
+  if (launch.on_end != nullptr) launch.on_end(job);
+  if (exceptions_crash && call.fault) [[unlikely]] {
+    crash_if_thrown(*call.fault);
+  }
   JobResult result = result_before_start(job);  // By now, what this_job has noted.
   take_on(result, {call.outcome, std::exchange(call.fault, {})});
   return Releaser(self, priority).finish(job, result, true);
@@ -274,18 +278,18 @@ void prepare(Completion& job, Launch& launch) {
   launch.run = run_stack;
   launch.group = &job;
   job.is_coroutine = 1;
+  job.only_part = &launch;
 }
 
 void begin_running(Fiber& self, Completion& job, Launch& launch) {
   roster::enter_coroutine(self, launch);
-  job.only_part = &launch;
   job.started = true;
   launch.call.place = {job.thread, job.priority};
 }
 
-}  // namespace
-
-Work* start_coroutine(Completion& job, Launch& launch, Fiber& self, Priority priority) {
+Work* start_coroutine(Work& work, Fiber& self, Priority priority) {
+  auto& job = static_cast<Completion&>(work);
+  auto& launch = static_cast<Launch&>(*job.only_part);
   JobResult result = result_before_start(job);
   if (result.outcome != Outcome::done) {
     call_body(self, job, result);
@@ -296,25 +300,46 @@ Work* start_coroutine(Completion& job, Launch& launch, Fiber& self, Priority pri
   return run_stack(launch, self, priority);
 }
 
+}  // namespace
+
 void submit_coroutine(Completion& job, Launch& launch, const JobOptions& options, Completion* source) {
+  job.run = start_coroutine;
   prepare(job, launch);
   submit_job(job, options, source);
+}
+
+void submit_nested_coroutine(Completion& job, Launch& launch, const Call& awaiting) {
+  const Job& outer = *this_fiber().current->job;
+  job.thread = awaiting.place.queue;
+  job.access_set = Ref<AccessSet>::adopt(&make_pooled<AccessSet>());
+  job.access_set->lender = outer.access;
+  Name name = nullptr;
+  NameAccess::keep(name, *outer.label);
+  submit_coroutine(job, launch, {.name = name}, nullptr);
+}
+
+bool ends_at_await(const Call& call) {
+  return is_cancellable(call) && is_cancel_requested(job_of(*call.stack).cancel_request);
 }
 
 void run_stand_in(TaskPromiseBase& promise, TaskTerms terms) {
   checkpoint();
   Fiber& self = this_fiber();
-  auto& job = make_pooled<StandIn>(promise, *self.current->job, terms.is_cancellable);
+  auto& job = make_pooled<StandIn>(promise, *self.current->job);
   Completion& record = job;
   const auto makers_reference = Ref<Completion>::adopt(&record);
-  job.name = self.current->job->name;
+  job.name = *self.current->job->label;
+  inherit_origin(job.origin, nullptr, self.current->job);
+  job.origin.parent = self.current->job->origin->parent;
+  job.origin.is_shielded = job.origin.is_shielded || !terms.is_cancellable;
   give_priority(job, self.current->priority);
   if (terms.queue != nullptr) job.thread = *terms.queue;
   note_owner(self, job);
   prepare(job, job.launch);
   tell_observer([&](Observer& observer) { observer.submitted(self, &record); });
   begin_running(self, job, job.launch);
-  job.follow_outer_request();
+  join_its_group(job);
+  const ForwardedCancel forwarded(terms.is_cancellable ? self.current->job->cancel : nullptr, record);
   queue_stack(self, job.launch);
   await(record, never);
   if (record.outcome() != Outcome::done) take_on_outcome_of(record);

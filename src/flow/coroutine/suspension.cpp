@@ -5,6 +5,7 @@
 
 #include "flow/completion/lending.hpp"
 #include "flow/completion/linked_list.hpp"
+#include "flow/coroutine/object_waits.hpp"
 #include "scheduler/api/raw_access.hpp"
 #include "scheduler/hooks/observer.hpp"
 #include "scheduler/registry/quiescence.hpp"
@@ -59,11 +60,11 @@ void wake_stack(Waiter& waiter) {
   queue_stack(self, stack);
 }
 
-bool withdraw(Edge& edge) {
-  if (!yields_to_cancel(edge)) return false;
-  if (is_delay(edge)) return edge.claim(Waiter::Ending::signalled);
-  return QueueLock(edge.earlier != nullptr ? edge.earlier->state : awaited_counter(*edge.stack).queue)
-      .remove(edge);
+void withdraw(Edge& edge, Chain<Waiter>& woken) {
+  if (!yields_to_cancel(edge)) return;
+  if (awaits_object(*edge.stack)) return withdraw_from_object(edge, woken);
+  const bool is_withdrawn = is_delay(edge) ? edge.claim(Waiter::Ending::signalled) : QueueLock(edge.earlier != nullptr ? edge.earlier->state : awaited_counter(*edge.stack).queue).remove(edge);
+  if (is_withdrawn) woken.push_back(edge);
 }
 
 // `earlier` is what the stack waits for, or else null, and its step says.
@@ -81,12 +82,18 @@ Edge& make_wait(CoroutineStack& stack, Completion* earlier, bool is_interruptibl
 // without that lock either.
 bool publish_wait(Edge& edge) {
   Completion& job = job_of(*edge.stack);
-  const QueueLock lock(job.cancel_request);
-  if ((lock.value != 0 || is_cancelling_everything()) && yields_to_cancel(edge)) return false;
-  const bool waits = edge.earlier != nullptr
-                         ? enlist(*edge.earlier, edge, Waiting::coroutine)
+  QueueLock lock(job.cancel_request);
+  const bool is_at_object = awaits_object(*edge.stack);
+  if ((lock.value != 0 || is_cancelling_everything()) && yields_to_cancel(edge)) {
+    if (is_at_object) object_wait_of(*edge.stack).is_granted = false;
+    return false;
+  }
+  Chain<Waiter> woken;
+  const bool waits = edge.earlier != nullptr ? enlist(*edge.earlier, edge, Waiting::coroutine)
+                     : is_at_object ? enlist_at_object(edge, woken)
                          : is_delay(edge) || countdown::enlist(awaited_counter(*edge.stack).queue, edge);
   if (waits) linked_list::push_front(job.edges, edge);
+  lock.also_wake(woken);
   return waits;
 }
 
@@ -97,6 +104,7 @@ bool start_delay(Delayed& delayed) {
 
 WaitReason reason_for(const CoroutineStack& stack, Completion* earlier) {
   if (earlier != nullptr) return {WaitReason::Kind::job, earlier, earlier->name};
+  if (awaits_object(stack)) return reason_for(object_wait_of(stack));
   return {stack.step == CoroutineStack::Step::delay ? WaitReason::Kind::sleep : WaitReason::Kind::counter};
 }
 
@@ -125,8 +133,8 @@ bool await_completion(Fiber& self, CoroutineStack& stack, Completion* awaited, b
 
 void queue_stack(Fiber& self, CoroutineStack& stack) {
   const Place& place = stack.innermost->place;
-  if (place.queue) return place.queue->push(self, stack);
   note_part(self, job_of(stack), place.priority);
+  if (place.queue) return place.queue->push(self, stack, place.priority);
   spawn(EnterGuard(self).slot(), stack, place.priority);
 }
 
@@ -138,18 +146,22 @@ bool suspend_stack(Fiber& self, CoroutineStack& stack) {
     case CoroutineStack::Step::await_counter:
       return static_cast<jobs::Counter*>(stack.subject)->value() != 0 &&
              suspend<Stage::under_way>(self, stack, nullptr, is_interruptible);
+    case CoroutineStack::Step::await_object:
+      checkpoint({"awaits", object_wait_of(stack).name});
+      require_not_held(self, stack);
+      return suspend<Stage::under_way>(self, stack, nullptr, is_interruptible);
     default: return await_completion(self, stack, static_cast<Completion*>(stack.subject), is_interruptible);
   }
 }
 
 void report_resumption(Observer& observer, const CoroutineStack& stack) {
-  using Step = CoroutineStack::Step;
   switch (stack.step) {
-    case Step::delay: return observer.slept_until(*static_cast<Deadline*>(stack.subject));
-    case Step::await_counter: return observer.awaited(WaitReason::Kind::counter, &awaited_counter(stack));
-    case Step::await_outcome:
-    case Step::await_value: return observer.awaited(WaitReason::Kind::job, stack.subject);
-    case Step::fork: return observer.awaited(WaitReason::Kind::scope, &stack);
+    case CoroutineStack::Step::delay: return observer.slept_until(*static_cast<Deadline*>(stack.subject));
+    case CoroutineStack::Step::await_counter: return observer.awaited(WaitReason::Kind::counter, &awaited_counter(stack));
+    case CoroutineStack::Step::await_object: return report_grant(observer, object_wait_of(stack));
+    case CoroutineStack::Step::await_outcome:
+    case CoroutineStack::Step::await_value: return observer.awaited(WaitReason::Kind::job, stack.subject);
+    case CoroutineStack::Step::fork: return observer.awaited(WaitReason::Kind::scope, &stack);
     default: return;
   }
 }

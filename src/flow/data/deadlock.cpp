@@ -19,6 +19,7 @@
 #include "scheduler/wait/wait.hpp"
 #include "scheduler/wait_queue/queue_lock.hpp"
 #include "weft/jobs.hpp"
+#include "base/name.hpp"
 
 namespace weft::detail {
 namespace {

@@ -18,6 +18,15 @@ void for_each_resource(const AccessSet& access_set, const auto& visit) {
   }
 }
 
+void report_uses(const Completion& job) {
+  tell_observer([&](Observer& observer) {
+    for (const Use& use : job.access_set->uses) {
+      observer.declares(&job, {use.resource, use.resource->name.c_str(), use.interval.begin, use.interval.end,
+                               use.writes != 0});
+    }
+  });
+}
+
 }  // namespace
 
 void JobFollower::follow(const Ref<AccessSet>& earlier) const {
@@ -37,7 +46,10 @@ Ref<AccessSet> JobFollower::join(std::span<const Ref<AccessSet>> earlier) const 
   tell_observer([&](Observer& observer) { observer.submitted(this_fiber(), &gather); });
   Linker linker(gather);
   const auto link_to = [&](Completion& job, const char* name) {
-    gather.access_set->name = job.kind == Completion::Kind::gather ? job.access_set->name : job.name;
+    // A copy, since the join may outlive that job and its plugin.
+    const char* const text = job.kind == Completion::Kind::gather ? job.access_set->name : job.name;
+    if (text != nullptr && gather.access_set->name == nullptr)
+      gather.access_set->name = std::string_view(text);
     linker.add(&job, Waiting::for_order, name);
   };
   const JobFollower follower{gather.access_set.get(), resource, link_to};
@@ -65,14 +77,11 @@ bool try_enter_access_set(Completion& job, OrderAfter order_after, FunctionRef<b
     use.resource->users.find_conflicts(use.interval, use.writes != 0, follower);
   }
   const bool enters = may_enter();
+  if (enters) report_uses(job);
   // On each resource the reads come before the writes, which replace them where they overlap.
   for (const Use& use : enters ? std::span(access_set.uses) : std::span<Use>()) {
     use.resource->users.add(use.interval, use.writes != 0, job.access_set);
     if (!use.resource->has_users) use.resource->has_users = true;
-    tell_observer([&](Observer& observer) {
-      observer.declares(&job, {use.resource, use.resource->name.c_str(), use.interval.begin, use.interval.end,
-                               use.writes != 0});
-    });
   }
   for_each_resource(access_set, [](ResourceState& resource) { resource.lock.unlock(); });
   return enters;
@@ -89,6 +98,7 @@ bool try_take_over_access_set(Completion& job, const Ref<AccessSet>& access_set)
   access_set->cancelled_at = 0;
   access_set->met_spoiled_data = false;
   job.access_set = access_set;
+  report_uses(job);
   return true;
 }
 

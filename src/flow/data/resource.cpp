@@ -11,6 +11,7 @@
 #include "scheduler/hooks/hooks.hpp"
 #include "scheduler/job/thread.hpp"
 #include "scheduler/registry/registry.hpp"
+#include "base/name.hpp"
 
 namespace weft {
 namespace detail {
@@ -43,7 +44,7 @@ PoolVector<Rival> find_rivals(ResourceState& resource, Interval interval, bool w
 
 std::string describe_rival(const Completion& job) {
   return named(job.access_set->graph != 0 ? "graph run" : "job",
-               job.kind == Completion::Kind::gather ? job.access_set->name : job.name);
+               job.kind == Completion::Kind::gather ? job.access_set->name : job.name, job.origin.parent);
 }
 
 /// Lists users that between them end only when all have.

@@ -8,6 +8,7 @@
 
 #include "base/report.hpp"
 #include "flow/data/resource_state.hpp"
+#include "base/name.hpp"
 
 namespace weft::detail {
 namespace {

@@ -20,7 +20,7 @@ namespace weft::detail {
 struct DataUser {
   const AccessSet& access_set;
   std::span<const Use> uses;
-  const char* name = nullptr;
+  const Name& name;
   Epoch sees_marks_after = 0;  // A node leaves those from before its run to the run.
 };
 

@@ -1,12 +1,16 @@
 // Building a graph.
 #include <algorithm>
+#include <new>
+#include <string>
 #include <utility>
 
+#include "base/name.hpp"
 #include "base/report.hpp"
 #include "flow/data/resource_state.hpp"
 #include "flow/graph/nodes.hpp"
+#include "flow/graph/overlap.hpp"
+#include "flow/graph/subgraph.hpp"
 #include "scheduler/job/thread.hpp"
-#include "scheduler/worker/own_queue.hpp"
 
 namespace weft {
 namespace detail {
@@ -37,7 +41,7 @@ WEFT_NOINLINE void list_node_in_full(Graph& graph, NodeRecord& record, std::stri
   if (!name.empty()) {
     auto* const copy = static_cast<char*>(graph.arena.take(name.size() + 1, 1));
     *std::ranges::copy(name, copy).out = '\0';
-    record.name = copy;
+    record.name = NameAccess::transient(copy);
   }
   list_node(graph, record);
 }
@@ -54,6 +58,7 @@ void Graph::clear() {
     for (NodeRecord* const node : nodes) node->type->destroy(*node);
   }
   nodes.clear();
+  subgraphs.clear();
   edges.clear();
   with_unknown_edges.clear();
   declarations = {};
@@ -61,6 +66,14 @@ void Graph::clear() {
   resources.clear();
   arena.rewind();
   generation = ++generations;
+}
+
+// A graph that contains this one has a plan only while this one has.
+void Graph::drop_plan() {
+  is_compiled = false;
+  for (Graph* const parent : parents) parent->prepare_to_change();
+  destroy_replicas(*this);
+  nodes.resize(nodes.size() - std::exchange(plan.join_count, 0));
 }
 
 void Graph::abort_in_use() const {
@@ -72,6 +85,8 @@ void Graph::abort_in_use() const {
 }  // namespace detail
 
 TaskGraph::TaskGraph(Edges edges) : graph_(&detail::make_pooled<detail::Graph>(edges)) {}
+
+TaskGraph::TaskGraph(std::string_view name, Edges edges) : TaskGraph(edges) { graph_->name = name; }
 
 TaskGraph::TaskGraph(TaskGraph&& other) noexcept : TaskGraph(other.graph_->mode) {
   std::swap(graph_, other.graph_);
@@ -85,6 +100,7 @@ TaskGraph& TaskGraph::operator=(TaskGraph&& other) noexcept {
 
 TaskGraph::~TaskGraph() {
   if (detail::is_work_abandoned()) return;  // Its nodes may still be running.
+  detail::leave_parents(*graph_);
   detail::wait_for_runs(*graph_);
   detail::destroy_pooled(*graph_);
 }
@@ -104,6 +120,28 @@ Node TaskGraph::enter(detail::NodeRecord& record, std::string_view name) {
   return {&graph, graph.generation, record.index};
 }
 
+Node TaskGraph::add(std::string_view name, TaskGraph& subgraph) {
+  using detail::SubgraphNode;
+  void* const room = make_room(sizeof(SubgraphNode), alignof(SubgraphNode));
+  return enter(*::new (room) SubgraphNode(*graph_, *subgraph.graph_), name);
+}
+
+Node TaskGraph::add(std::string_view name, TaskGraph&& subgraph) {
+  TaskGraph owned(std::move(subgraph));
+  const Node node = add(name, owned);
+  graph_->subgraphs.back()->owned = std::move(owned);
+  return node;
+}
+
+void TaskGraph::overlap(unsigned runs) {
+  if (runs < 1 || runs > detail::most_overlapping_runs) {
+    detail::abort_with(detail::Misuse::bad_argument, {"TaskGraph::overlap is given ", std::to_string(runs),
+                                                      " runs. Give from 1, for runs that take turns, to 64."});
+  }
+  graph_->prepare_to_change();
+  graph_->overlap = runs;
+}
+
 void TaskGraph::clear() { graph_->clear(); }
 
 std::vector<Problem> TaskGraph::check() {
@@ -116,89 +154,6 @@ std::string TaskGraph::to_dot() {
   const std::lock_guard lock(graph_->runs_mutex);
   detail::compile(*graph_);
   return detail::to_dot(*graph_);
-}
-
-// The index is checked because generations come round again.
-bool Node::is_live() const {
-  return graph_ != nullptr && graph_->generation == generation_ && index_ < graph_->nodes.size();
-}
-
-detail::NodeRecord* Node::record_to_change() const {
-  if (!is_live()) {
-    detail::warn(detail::Misuse::invalid_graph,
-                 {"A setter of a Node that is empty, or whose graph has been cleared, ",
-                  "does nothing. Use the Node that TaskGraph::add returned."});
-    return nullptr;
-  }
-  graph_->prepare_to_change();
-  return graph_->nodes[index_];
-}
-
-// Never looks into the other node's graph unless it has to, since that may be gone.
-void Node::connect(Node earlier, Node later, bool own_is_later) {
-  detail::Graph* const graph = earlier.graph_;
-  const Node newer(graph, earlier.generation_, std::max(earlier.index_, later.index_));
-  if (graph == later.graph_ && earlier.generation_ == later.generation_ && newer.is_live() &&
-      graph->can_add_to(graph->edges)) [[likely]] {
-    graph->edges.push_back({earlier.index_, later.index_});
-  } else {
-    connect_in_full(earlier, later, own_is_later);
-  }
-}
-
-WEFT_NOINLINE void Node::connect_in_full(Node earlier, Node later, bool own_is_later) {
-  const auto [own, other] = own_is_later ? std::pair(later, earlier) : std::pair(earlier, later);
-  const Node end = own.is_live() || !other.is_live() ? own : other;
-  if (end.record_to_change() == nullptr) return;
-  if (other.graph_ == own.graph_ && own.is_live() && other.is_live()) {
-    end.graph_->edges.push_back({earlier.index_, later.index_});
-  } else {
-    end.graph_->with_unknown_edges.push_back(end.index_);
-  }
-}
-
-void Node::declare(const Region& region, bool writes) const {
-  if (record_to_change() == nullptr) return;
-  auto& declarations = graph_->declarations;
-  if (!declarations)
-    declarations = detail::Ref<detail::Declarations>::adopt(&detail::make_pooled<detail::Declarations>());
-  declarations->add(region, writes, index_);
-  detail::ResourceState* const resource = detail::RegionAccess::resource_of(region);
-  if (graph_->resources.empty() || graph_->resources.back().get() != resource)
-    graph_->resources.push_back(detail::Ref<detail::ResourceState>::share(resource));
-}
-
-Node Node::priority(Priority priority) const {
-  if (auto* const record = record_to_change()) record->priority = static_cast<std::uint8_t>(priority);
-  return *this;
-}
-
-Node Node::thread(ThreadQueue& queue) const {
-  if (auto* const record = record_to_change()) {
-    record->thread = detail::QueueAccess::state_of(queue);
-    graph_->needs_destructors = true;
-  }
-  return *this;
-}
-
-Node Node::grain(std::size_t grain) const {
-  auto* const record = record_to_change();
-  if (record != nullptr && record->type->is_loop) static_cast<detail::LoopNodeRecord*>(record)->grain = grain;
-  return *this;
-}
-
-Node Node::always() const {
-  if (auto* const record = record_to_change()) record->always = true;
-  return *this;
-}
-
-Outcome Node::outcome() const {
-  if (!is_live()) return Outcome::pending;
-  return static_cast<Outcome>(graph_->nodes[index_]->result & ~detail::NodeRecord::ran_bit);
-}
-
-bool Node::ran() const {
-  return is_live() && (graph_->nodes[index_]->result & detail::NodeRecord::ran_bit) != 0;
 }
 
 }  // namespace weft

@@ -10,6 +10,8 @@
 #include "flow/data/conflict_tracker.hpp"
 #include "flow/data/resource_state.hpp"
 #include "flow/graph/nodes.hpp"
+#include "flow/graph/overlap.hpp"
+#include "flow/graph/subgraph.hpp"
 
 namespace weft::detail {
 namespace {
@@ -39,46 +41,6 @@ void drop_repeats(Graph& graph) {
     node->successor_count = kept - node->first_successor;
   }
   plan.successors.resize(kept);
-}
-
-// A counting sort of the edges by their source. It counts beside the nodes, which are too large for a cache
-// to hold many.
-void list_successors(Graph& graph) {
-  struct Counts {
-    std::uint32_t successors = 0;  // Later, where the next of them goes.
-    std::uint32_t predecessors = 0;
-  };
-  Plan& plan = graph.plan;
-  PoolVector<Counts> counts(graph.nodes.size());
-  const auto count = [&](const GraphEdge& edge) {
-    ++counts[edge.from].successors;
-    ++counts[edge.to].predecessors;
-  };
-  std::ranges::for_each(graph.edges, count);
-  plan.explicit_counts.clear();
-  if (!plan.derived_edges.empty()) {
-    plan.explicit_counts.reserve(counts.size());
-    for (const Counts& own : counts) plan.explicit_counts.push_back(own.successors);
-  }
-  std::ranges::for_each(plan.derived_edges, count);
-
-  std::uint32_t total = 0;
-  for (NodeIndex index = 0; NodeRecord* const node : graph.nodes) {
-    Counts& own = counts[index++];
-    node->shares_a_successor = false;
-    node->predecessors = own.predecessors;
-    node->first_successor = total;
-    node->successor_count = std::exchange(own.successors, total);
-    total += node->successor_count;
-  }
-  plan.successors.resize(total);
-  const auto list = [&](const GraphEdge& edge) {
-    plan.successors[counts[edge.from].successors++] = graph.nodes[edge.to];
-    if (counts[edge.to].predecessors != 1) graph.nodes[edge.from]->shares_a_successor = true;
-  };
-  std::ranges::for_each(graph.edges, list);
-  std::ranges::for_each(plan.derived_edges, list);
-  if (!plan.derived_edges.empty()) drop_repeats(graph);
 }
 
 // Every node that the serial order could not take has a predecessor that it could not take, so walking
@@ -160,24 +122,26 @@ struct NodeFollower {
   std::uint32_t use;
 };
 
-void find_conflicts(const Graph& graph, Conflicts& found) {
+// For several runs in a row, each numbers its nodes on from the last's, and the joins come after them all.
+void find_conflicts(const Graph& graph, Conflicts& found, NodeIndex runs) {
   const Declarations& declarations = *graph.declarations;
+  const NodeIndex count = node_count(graph);
   PoolMap<const ResourceState*, ConflictTracker<NodeUser>> trackers;
-  for (NodeIndex position = 0; position < node_count(graph); ++position) {
-    const NodeIndex node = graph.node_at(position);
-    const auto uses = declarations.uses_of(node);
-    for (const Use& use : uses) {
-      const NodeFollower follower{found, node_count(graph), position, node,
-                                  static_cast<std::uint32_t>(&use - declarations.uses.data())};
-      trackers[use.resource].find_conflicts(use.interval, use.writes != 0, follower);
+  for (NodeIndex first = 0; first < runs * count; first += count) {
+    for (NodeIndex position = 0; position < count; ++position) {
+      const NodeIndex node = graph.node_at(position);
+      const auto uses = declarations.uses_of(node);
+      for (const Use& use : uses) {
+        const NodeFollower follower{found, runs * count, position, first + node,
+                                    static_cast<std::uint32_t>(&use - declarations.uses.data())};
+        trackers[use.resource].find_conflicts(use.interval, use.writes != 0, follower);
+      }
+      for (const Use& use : uses) trackers[use.resource].add(use.interval, use.writes != 0, {first + node});
     }
-    for (const Use& use : uses) trackers[use.resource].add(use.interval, use.writes != 0, {node});
   }
 }
 
-// Each is an empty node, which passes on no outcome, and holds no urgent node back.
 void add_join_nodes(Graph& graph, std::span<const Join> joins) {
-  static constexpr NodeType join_type{[](NodeRecord&) noexcept {}, [](NodeRecord&) {}, true, false, false};
   Plan& plan = graph.plan;
   const bool has_priorities = std::ranges::any_of(
       graph.nodes, [](const NodeRecord* node) { return node->priority != NodeRecord::no_priority; });
@@ -187,15 +151,7 @@ void add_join_nodes(Graph& graph, std::span<const Join> joins) {
   plan.joins.rewind();
   for (NodeIndex position = 0; position < own_count; ++position) {
     for (; plan.join_count < joins.size() && joins[plan.join_count].position == position; ++plan.join_count) {
-      auto& node = *::new (plan.joins.take(sizeof(NodeRecord), alignof(NodeRecord))) NodeRecord(join_type);
-      node.run = run_node;
-      node.group = &graph;
-      node.index = node_count(graph);
-      node.name = "(join)";
-      node.always = true;
-      if (has_priorities) node.priority = static_cast<std::uint8_t>(Priority::high);
-      graph.nodes.push_back(&node);
-      order.push_back(node.index);
+      order.push_back(add_join_node(graph, has_priorities).index);
     }
     order.push_back(graph.node_at(position));
   }
@@ -227,6 +183,62 @@ void report_unknown_nodes(Graph& graph) {
   }
 }
 
+}  // namespace
+
+// It passes on no outcome, and if the graph has priorities holds no urgent node back.
+NodeRecord& add_join_node(Graph& graph, bool is_urgent) {
+  static constexpr NodeType join_type{[](NodeRecord&) noexcept {}, [](NodeRecord&) {}, true, false, false};
+  void* const room = graph.plan.joins.take(sizeof(NodeRecord), alignof(NodeRecord));
+  auto& node = *::new (room) NodeRecord(join_type, "(join)");
+  node.run = run_node;
+  node.group = &graph;
+  node.index = node_count(graph);
+  node.always = true;
+  if (is_urgent) node.priority = static_cast<std::uint8_t>(Priority::high);
+  graph.nodes.push_back(&node);
+  return node;
+}
+
+// A counting sort of the edges by their source. It counts beside the nodes, which are too large for a cache
+// to hold many.
+void list_successors(Graph& graph) {
+  struct Counts {
+    std::uint32_t successors = 0;  // Later, where the next of them goes.
+    std::uint32_t predecessors = 0;
+  };
+  Plan& plan = graph.plan;
+  PoolVector<Counts> counts(graph.nodes.size());
+  const auto count = [&](const GraphEdge& edge) {
+    ++counts[edge.from].successors;
+    ++counts[edge.to].predecessors;
+  };
+  std::ranges::for_each(graph.edges, count);
+  plan.explicit_counts.clear();
+  if (!plan.derived_edges.empty()) {
+    plan.explicit_counts.reserve(counts.size());
+    for (const Counts& own : counts) plan.explicit_counts.push_back(own.successors);
+  }
+  std::ranges::for_each(plan.derived_edges, count);
+
+  std::uint32_t total = 0;
+  for (NodeIndex index = 0; NodeRecord* const node : graph.nodes) {
+    Counts& own = counts[index++];
+    node->shares_a_successor = false;
+    node->predecessors = own.predecessors;
+    node->first_successor = total;
+    node->successor_count = std::exchange(own.successors, total);
+    total += node->successor_count;
+  }
+  plan.successors.resize(total);
+  const auto list = [&](const GraphEdge& edge) {
+    plan.successors[counts[edge.from].successors++] = graph.nodes[edge.to];
+    if (counts[edge.to].predecessors != 1) graph.nodes[edge.from]->shares_a_successor = true;
+  };
+  std::ranges::for_each(graph.edges, list);
+  std::ranges::for_each(plan.derived_edges, list);
+  if (!plan.derived_edges.empty()) drop_repeats(graph);
+}
+
 void prepare_nodes_to_run(Graph& graph) {
   Plan& plan = graph.plan;
   plan.unmet.clear(graph.nodes.size());
@@ -235,6 +247,7 @@ void prepare_nodes_to_run(Graph& graph) {
     node->longest_path = 0;
     if (node->priority != NodeRecord::no_priority)
       plan.least_urgent = std::max(plan.least_urgent, static_cast<Priority>(node->priority));
+    if (thread_of(*node) != nullptr) plan.has_bound_nodes = true;
     if (node->predecessors == 0) plan.roots.push_back(node);
     if (node->successor_count == 0) plan.unmet.expect_sink(*node);
   }
@@ -244,11 +257,9 @@ void prepare_nodes_to_run(Graph& graph) {
   }
 }
 
-}  // namespace
-
 void compile(Graph& graph) {
-  if (std::exchange(graph.is_compiled, true)) return;
   Plan& plan = graph.plan;
+  if (std::exchange(graph.is_compiled, true) && !plan.is_provisional) return;
   plan.problems.clear();
   plan.order.clear();
   plan.derived_edges.clear();
@@ -256,16 +267,19 @@ void compile(Graph& graph) {
   plan.footprint.uses.clear();
   graph.last_access_set_is_footprint = false;
   plan.least_urgent = Priority::high;
+  plan.has_bound_nodes = false;
   graph.ready.forget();
 
   report_unknown_nodes(graph);
-  if (!find_serial_order(graph)) return;
-  Conflicts conflicts;
+  plan.is_provisional = !graph.subgraphs.empty() && !compile_subgraphs(graph);
+  if (plan.is_provisional || !find_serial_order(graph)) return;
+  Conflicts conflicts, of_two_runs;
   if (graph.declarations) {
     graph.declarations->normalize();
     find_footprint(graph);
     std::swap(conflicts.edges, plan.derived_edges);  // For its memory.
-    find_conflicts(graph, conflicts);
+    find_conflicts(graph, conflicts, 1);
+    if (graph.overlap > 1) find_conflicts(graph, of_two_runs, 2);
   }
   if (graph.declarations && graph.mode == Edges::derived) {
     std::swap(conflicts.edges, plan.derived_edges);
@@ -274,6 +288,7 @@ void compile(Graph& graph) {
   list_successors(graph);
   if (!conflicts.edges.empty()) find_missing_edges(graph, conflicts);
   prepare_nodes_to_run(graph);
+  if (graph.overlap > 1 && plan.problems.empty() && !graph.nodes.empty()) make_replicas(graph, of_two_runs);
 }
 
 }  // namespace weft::detail

@@ -1,4 +1,6 @@
-// Launching and starting a run.
+// Launching a run: putting it in line with its graph's other runs, and with the users of its data.
+#include "flow/graph/launch.hpp"
+
 #include <algorithm>
 #include <mutex>
 #include <optional>
@@ -10,69 +12,19 @@
 #include "flow/data/deadlock.hpp"
 #include "flow/data/ordering.hpp"
 #include "flow/graph/nodes.hpp"
+#include "flow/graph/start.hpp"
 #include "flow/job/cancel.hpp"
+#include "flow/job/membership.hpp"
 #include "flow/job/releaser.hpp"
 #include "flow/job/submit_job.hpp"
-#include "scheduler/hooks/observer.hpp"
 #include "scheduler/registry/quiescence.hpp"
 #include "scheduler/wait/take_back.hpp"
 #include "scheduler/wait/wait.hpp"
-#include "scheduler/wait_queue/flag.hpp"
+#include "flow/completion/await.hpp"
 
 namespace weft {
 namespace detail {
 namespace {
-
-void report_structure(Observer& observer, Fiber& self, const GraphRun& run) {
-  const Graph& graph = run.graph;
-  for (const NodeRecord* const node : graph.nodes) observer.submitted(self, node);
-  for (const GraphEdge& edge : graph.edges)
-    observer.depends(graph.nodes[edge.from], graph.nodes[edge.to], nullptr);
-  for (const DerivedEdge& edge : graph.plan.derived_edges) {
-    observer.depends(graph.nodes[edge.from], graph.nodes[edge.to],
-                     graph.declarations->uses[edge.use].resource->name.c_str());
-  }
-}
-
-NodeRecord* begin_run(Fiber& self, GraphRun& run, Priority priority) {
-  Graph& graph = run.graph;
-  const ReportedUnit reported(self, [&] { return Unit{Unit::Kind::job, &run, run.name, run.priority}; });
-  tell_observer([&](Observer& observer) { report_structure(observer, self, run); });
-  Execution& execution = graph.execution;
-  graph.run = &run;
-  {
-    const QueueLock lock(run.cancel_request);
-    run.owns_parts = true;
-    graph.lent = run.lent;
-    graph.has_overflowed = false;
-  }
-  execution.priority = run.priority;
-  execution.access = graph.declarations ? Access{graph.declarations.get()} : run.access_set->lender;
-  execution.access.is_node = true;
-  if (graph.declarations) graph.declarations->holder = run.access_set.get();
-  graph.errors.begin_run(*run.access_set);
-  graph.ready.begin_run(graph);
-  return release_roots(self, graph, priority);
-}
-
-void skip_nodes(Graph& graph, Outcome outcome) {
-  for (NodeRecord* const node : graph.nodes) node->result = static_cast<std::uint8_t>(outcome);
-}
-
-Work* start_run(Work& work, Fiber& self, Priority priority) {
-  auto& run = static_cast<GraphRun&>(work);
-  if (run.is_decided.exchange(true)) return Releaser(self, priority).finish(run, {}, false);
-  Graph& graph = run.graph;
-  JobResult result = result_before_start(run);
-  if (run.checks_borrowed_data && has_marks(graph.plan.footprint.uses))
-    take_on(result, result_from_data({*run.access_set, graph.plan.footprint.uses, run.name}));
-  const bool starts = result.outcome == Outcome::done;
-  if (!starts || graph.nodes.empty()) {
-    skip_nodes(graph, result.outcome);
-    return conclude(self, run, result, starts, priority);
-  }
-  return begin_run(self, run, priority);
-}
 
 std::string describe_problems(const Plan& plan) {
   constexpr std::size_t most_listed = 5;
@@ -98,6 +50,16 @@ bool is_clean_up(const Declarations& list, std::uint32_t node) {
          graph_of(holder).nodes[node]->always;
 }
 
+// Whether what one run has declared for itself conflicts with anything of the other's.
+bool has_conflict_with(const GraphRun& run, const GraphRun& other) {
+  return run.declared && std::ranges::any_of(run.declared->uses, [&](const Use& own) {
+           return std::ranges::any_of(other.access_set->uses, [&](const Use& use) {
+             return use.resource == own.resource && (use.writes != 0 || own.writes != 0) &&
+                    use.interval.begin < own.interval.end && own.interval.begin < use.interval.end;
+           });
+         });
+}
+
 /// Puts a run behind the graph's last, and behind the earlier users of its data. Under `runs_mutex`, so that
 /// runs declare their data in the order in which they queue.
 struct RunLinker {
@@ -106,6 +68,7 @@ struct RunLinker {
     const Access lender = caller != nullptr ? caller->current->job->access : Access();
     // What the last run spoils must tell the jobs before this one from those after it.
     if (graph.last_run != nullptr || marked_resources != 0) ++current_epoch;
+    if (!graph.replicas.empty()) take_replica();
     const bool is_footprint =
         options.reads.empty() && options.writes.empty() && lender.declarations == nullptr;
     if (is_footprint && graph.last_access_set_is_footprint &&
@@ -114,7 +77,9 @@ struct RunLinker {
       return;
     }
     make_access_set(options, lender);
+    const Completion* const overlapped = overlap_last_run();
     const auto order_after = [&](Completion& earlier, const char* resource) {
+      if (&earlier == overlapped) return;
       linker.add(&earlier, Waiting::for_order, resource);
       if (caller != nullptr)
         rivals.push_back({Ref<Completion>::share(&earlier), resource != nullptr ? resource : borrowed});
@@ -128,6 +93,30 @@ struct RunLinker {
     if (!has_entered) return;
     previous_access_set = std::exchange(graph.last_access_set, run.access_set);
     graph.last_access_set_is_footprint = is_footprint;
+  }
+
+  // The nodes of a run that a job waits for may use that job's data, which no cross edge would order.
+  void take_replica() {
+    Graph& graph = run.graph;
+    run.replica = graph.replicas[graph.next_replica++ % graph.replicas.size()];
+    run.parts = run.replica;
+    run.may_be_overlapped = caller == nullptr;
+  }
+
+  // Gives the run before, if this one need only wait for that to begin.
+  const Completion* overlap_last_run() {
+    GraphRun* const last = run.graph.last_run;
+    if (!run.may_be_overlapped || last == nullptr || !last->may_be_overlapped || last->replica == run.replica ||
+        last->access_set.get() != run.graph.last_access_set.get() || has_conflict_with(run, *last) ||
+        has_conflict_with(*last, run))
+      return nullptr;
+    GraphRun* holder = last;
+    while (holder != nullptr && holder->replica != run.replica) holder = holder->previous;
+    linker.add(holder, Waiting::for_order);
+    if (!last->has_begun) linker.add(last, Waiting::for_start);
+    inherit_needs(run, *last);
+    run.overlapped = Ref<Completion>::share(last);
+    return last;
   }
 
   void make_access_set(const JobOptions& options, Access lender) {
@@ -174,6 +163,8 @@ bool queue_run(RunLinker& links, const JobOptions& options) {
   const std::string problems = graph.plan.problems.empty() ? "" : describe_problems(graph.plan);
   run.least_urgent_part = std::max<Priority>(run.priority, graph.plan.least_urgent);
   run.needs = std::max<Priority>(run.needs, run.least_urgent_part);
+  run.has_bound_nodes = graph.plan.has_bound_nodes;
+  if (!run.is_of_subgraph) run.number = ++graph.runs_launched;
   links.link(options);
   if (links.deadlock) run.is_decided = true;
   ++graph.unfinished_runs;
@@ -184,6 +175,7 @@ bool queue_run(RunLinker& links, const JobOptions& options) {
     keep_first_fault(run.fault, make_refusal(problems));
     warn(Misuse::invalid_graph, {problems});
   }
+  join_its_group(run);
   return links.linker.close();
 }
 
@@ -217,7 +209,52 @@ GraphRun& make_run(Graph& graph) {
   return run;
 }
 
+void require_outside_own_nodes(const Fiber& self, const Graph& graph) {
+  require_not_own_group(self, &graph);
+  const Job* const job = self.current->job;
+  if (job == nullptr || job->group == nullptr || job->group->type != JobGroup::Type::graph) return;
+  if (&static_cast<GraphRun*>(static_cast<RunParts*>(job->group)->run)->graph == &graph) abort_waiting_for_itself(*job);
+}
+
+// For a caller that is about to wait for the run. Gives what stands for it. `on_queued` is called before the run
+// can start here.
+JobHandle queue_and_start(Fiber& self, GraphRun& run, const Name& name, FunctionRef<void()> on_queued) {
+  JobHandle handle = HandleAccess::adopt(run);
+  const JobOptions options{.name = name};
+  if (!admit_job(self, run, options)) return handle;
+  RunLinker links{run, self.current->job != nullptr ? &self : nullptr};
+  const bool is_ready = queue_run(links, options);
+  on_queued();
+  if (is_ready) {
+    lend_before_waiting(self, run);
+    const auto held = Unfinished<Stage::held>::adopt(self);
+    run_or_spawn(self, run, run.priority, run.parts);
+  }
+  if (!is_ready && !links.deadlock) {
+    links.deadlock = await_rivals(self, links.rivals);
+    if (links.deadlock && run.is_decided.exchange(true)) return handle;  // A cancel has broken the cycle.
+  }
+  return links.deadlock ? HandleAccess::adopt(withdraw(self, links)) : handle;
+}
+
 }  // namespace
+
+void run_subgraph(Graph& graph, const NodeRecord& node) {
+  checkpoint();
+  Fiber& self = this_fiber();
+  const Job& job = *self.current->job;
+  GraphRun& run = make_run(graph);
+  run.is_of_subgraph = true;
+  run.number = job.access.run;
+  std::optional<ForwardedCancel> forwarded;
+  const Name name = NameAccess::transient(reported_name(static_cast<Graph&>(*job.group), node));
+  const JobHandle handle = queue_and_start(self, run, NameAccess::has_text(name) ? name : Name(nullptr), [&] {
+    if (!node.always) forwarded.emplace(job.cancel, run);
+  });
+  Completion& ended = *HandleAccess::job_of(handle);
+  await(ended, never);
+  if (ended.outcome() != Outcome::done) take_on_outcome_of(ended);
+}
 
 }  // namespace detail
 
@@ -227,6 +264,7 @@ JobHandle TaskGraph::launch(const JobOptions& options) {
   Fiber& self = this_fiber();
   GraphRun& run = make_run(*graph_);
   if (admit_job(self, run, options)) {
+    if (!NameAccess::has_text(run.name) && NameAccess::has_text(graph_->name)) run.name = graph_->name;
     RunLinker links{run, nullptr};
     if (queue_run(links, options)) Releaser(self).release(run);
   }
@@ -237,23 +275,8 @@ JobHandle TaskGraph::run_here() {
   using namespace detail;
   checkpoint();
   Fiber& self = this_fiber();
-  require_not_own_group(self, graph_);
-  GraphRun& run = make_run(*graph_);
-  JobHandle handle = HandleAccess::adopt(run);
-  const JobOptions options{.name = "graph"};
-  if (!admit_job(self, run, options)) return handle;
-  RunLinker links{run, self.current->job != nullptr ? &self : nullptr};
-  const bool is_ready = queue_run(links, options);
-  if (is_ready) {
-    lend_before_waiting(self, run);
-    const auto held = Unfinished<Stage::held>::adopt(self);
-    run_or_spawn(self, run, run.priority, graph_);
-  }
-  if (!is_ready && !links.deadlock) {
-    links.deadlock = await_rivals(self, links.rivals);
-    if (links.deadlock && run.is_decided.exchange(true)) return handle;  // A cancel has broken the cycle.
-  }
-  return links.deadlock ? HandleAccess::adopt(withdraw(self, links)) : handle;
+  require_outside_own_nodes(self, *graph_);
+  return queue_and_start(self, make_run(*graph_), NameAccess::has_text(graph_->name) ? graph_->name : Name("graph"), [] {});
 }
 
 void TaskGraph::cancel() {

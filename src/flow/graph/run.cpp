@@ -5,6 +5,7 @@
 
 #include "flow/completion/await.hpp"
 #include "flow/job/releaser.hpp"
+#include "flow/job/run_job.hpp"
 #include "scheduler/wait_queue/queue_lock.hpp"
 
 namespace weft::detail {
@@ -20,7 +21,35 @@ void spoil_for_run(GraphRun& run, const JobResult& result, bool ran) {
   });
 }
 
+// It goes back to being held. Its result waits where a dependency's would.
+Work* conclude_after(Fiber& self, GraphRun& run, Completion& earlier, JobResult result, bool ran, Priority priority) {
+  run.started = true;
+  run.has_run = ran;
+  run.fault = result.fault.disown();
+  run.cut_short = result.outcome == Outcome::cancelled;
+  run.run = [](Work& work, Fiber& fiber, Priority level) {
+    auto& held = static_cast<GraphRun&>(work);
+    return conclude(fiber, held, result_kept_in(held), held.has_run, level);
+  };
+  return hold_until_finished(self, run, earlier, Waiting::for_order).close() ? Releaser(self, priority).release(run) : nullptr;
+}
+
+Ref<Completion> take_overlapped(GraphRun& run) {
+  const QueueLock lock(run.cancel_request);
+  return std::exchange(run.overlapped, {});
+}
+
+void keep_results(const GraphRun& run, Outcome outcome, bool ran) {
+  if (!ran) return skip_nodes(run.graph, outcome);
+  if (run.replica == nullptr) return;
+  for (NodeRecord* const node : run.graph.nodes) node->result = run.replica->nodes[node->index]->result;
+}
+
 }  // namespace
+
+void skip_nodes(Graph& graph, Outcome outcome) {
+  for (NodeRecord* const node : graph.nodes) node->result = static_cast<std::uint8_t>(outcome);
+}
 
 void unlist(GraphRun& run) {
   if (run.previous != nullptr) run.previous->next = run.next;
@@ -30,6 +59,11 @@ void unlist(GraphRun& run) {
 
 // The graph is free to be changed or destroyed once the run has been published, so that comes last.
 Work* conclude(Fiber& self, GraphRun& run, const JobResult& result, bool ran, Priority priority) {
+  if (run.overlapped) {
+    const Ref<Completion> earlier = take_overlapped(run);
+    if (earlier->outcome() == Outcome::pending) return conclude_after(self, run, *earlier, result, ran, priority);
+  }
+  keep_results(run, result.outcome, ran);
   if (ran && run.declared && has_marks(run.declared->uses)) mend(*run.access_set, *run.declared);
   if (result.outcome != Outcome::done) spoil_for_run(run, result, ran);
   if (run.declared) run.declared->holder = nullptr;

@@ -51,6 +51,8 @@ struct Plan {
   PoolVector<NodeRecord*> roots;
   Countdowns unmet;
   Priority least_urgent = Priority::high;  // Of the nodes that have a priority of their own.
+  bool has_bound_nodes = false;
+  bool is_provisional = false;  // It was made without a look at the sub-graphs, and so is made again.
   Declarations footprint;                  // All the nodes' uses, as one job would declare them.
   Arena joins;
   std::size_t join_count = 0;  // They are the last of the graph's nodes.
@@ -66,7 +68,8 @@ struct Structure {
 
   /// Its name, or else its number.
   std::string label_of(NodeIndex node) const {
-    return nodes[node]->name != nullptr ? nodes[node]->name : "#" + std::to_string(node);
+    const char* const name = nodes[node]->name;
+    return name != nullptr ? name : "#" + std::to_string(node);
   }
 
   PoolVector<NodeRecord*> nodes;

@@ -15,4 +15,20 @@ enum class Cancel : std::int64_t {
 /// As JobHandle::cancel().
 void cancel(Completion& completion, Cancel how = Cancel::job);
 
+/// While it lives, a job's request to cancel also reaches work that the job waits for.
+class ForwardedCancel {
+ public:
+  /// `request` may be null.
+  ForwardedCancel(WaitQueue* request, Completion& work);
+  ForwardedCancel(const ForwardedCancel&) = delete;
+  ForwardedCancel& operator=(const ForwardedCancel&) = delete;
+  ~ForwardedCancel();
+
+ private:
+  struct Link;
+
+  WaitQueue* const request_;
+  Ref<Link> link_;
+};
+
 }  // namespace weft::detail

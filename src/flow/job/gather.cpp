@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "flow/job/first_of.hpp"
+#include "flow/job/membership.hpp"
 #include "flow/job/releaser.hpp"
 #include "scheduler/hooks/observer.hpp"
 #include "scheduler/job/thread.hpp"
@@ -42,6 +43,18 @@ void begin_gather(Completion& gather) {
   gather.unmet = 1;
   note_owner(this_fiber(), gather);
   tell_observer([&](Observer& observer) { observer.submitted(this_fiber(), &gather); });
+}
+
+Completion& begin_gather() {
+  auto& gather = make_pooled<Completion>(destroy_pooled_as<Completion, Counted>);
+  begin_gather(gather);
+  return gather;
+}
+
+void begin_typed_gather(Completion& gather) {
+  begin_gather(gather);
+  inherit_origin(gather.origin, gather.name, this_fiber().current->job);
+  join_its_group(gather);
 }
 
 void gather_from(Completion& gather, Completion* input) {

@@ -5,6 +5,9 @@
 
 namespace weft::detail {
 
+/// As begin_gather(), for a record that the library has made.
+void begin_gather(Completion& gather);
+
 /// Whether it is a when_any.
 bool is_race(const Completion& completion);
 

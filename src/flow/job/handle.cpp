@@ -11,6 +11,7 @@
 #include "scheduler/job/thread.hpp"
 #include "scheduler/wait_queue/queue_lock.hpp"
 #include "weft/detail/future_state.hpp"
+#include "base/name.hpp"
 
 namespace weft {
 namespace detail {
@@ -43,6 +44,13 @@ Link link_held(Completion& job, Completion* earlier) {
 
 }  // namespace
 
+void free_record(Counted& record) {
+  auto& completion = static_cast<Completion&>(record);
+  const std::size_t size = completion.size, alignment = std::size_t{1} << completion.alignment_bits;
+  completion.~Completion();
+  deallocate(&record, size, alignment);
+}
+
 Completion& cancelled_completion() { return immortal<AlwaysCancelled>(); }
 
 Outcome look_at(const Completion& completion) {
@@ -62,7 +70,7 @@ Outcome wait_for(Completion& completion, Deadline deadline) {
 
 void abort_no_value(const Completion& state) {
   const std::string request =
-      describe(this_fiber().current->job) + " asks for the value of " + named("future", state.name);
+      describe(this_fiber().current->job) + " asks for the value of " + named("future", state.name, state.origin.parent);
   if (state.outcome() == Outcome::done) {
     abort_with(Misuse::no_value, {request, ", which has been moved out. Read it once, or through an lvalue, ",
                                   "which leaves it there."});

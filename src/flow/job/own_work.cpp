@@ -30,9 +30,8 @@ class OwnWork {
       if (!std::exchange(item.is_held_up, true))
         held_up_.insert(held_up_.end(), item.dependents.begin(), item.dependents.end());
     }
-    auto& all = make_pooled<Completion>(destroy_pooled_as<Completion, Counted>);
+    Completion& all = begin_gather();
     all.always = true;
-    begin_gather(all);
     for (const Item& item : items_) {
       if (!item.is_held_up) gather_from(all, item.work.get());
     }
@@ -62,7 +61,7 @@ class OwnWork {
       found.push_back(Ref<Completion>::share(&earlier));
       return true;
     };
-    if (work.is_coroutine && work.started) return;  // It sees to its own awaits.
+    if (work.started && (work.is_coroutine || work.is_graph_run)) return;  // It sees to its own waits.
     {
       const EnterGuard guard(this_fiber());  // For the list, which grows under a queue's lock.
       for_each_predecessor(work, collect);

@@ -4,6 +4,7 @@
 
 #include "flow/data/ordering.hpp"
 #include "flow/job/first_of.hpp"
+#include "flow/job/membership.hpp"
 #include "scheduler/hooks/observer.hpp"
 #include "scheduler/registry/quiescence.hpp"
 #include "scheduler/wait_queue/queue_lock.hpp"
@@ -44,6 +45,15 @@ Work* Releaser::release(Completion& ready) {
   return finish_gathers();
 }
 
+void Releaser::release_on_start(Completion& begun) {
+  const Chain<Waiter> waiters = [&] {
+    QueueLock lock(begun.state);
+    lock.release_if([](const Waiter& waiter) { return role_of(waiter) == Waiting::for_start; });
+    return lock.take_released();
+  }();
+  notify(waiters, Outcome::done, nullptr);
+}
+
 void Releaser::abandon(Chain<Waiter> waiters) {
   notify(waiters, Outcome::pending, nullptr);
   finish_gathers();
@@ -60,6 +70,9 @@ void Releaser::publish(Completion& completion, const JobResult& result, bool ran
     waiters = set_outcome(completion, result.outcome, ran);
   }
   notify(waiters, result.outcome, fault);
+  if (completion.origin.group != nullptr) [[unlikely]] {
+    leave_group(completion, result.fault);
+  }
   completion.release();
 }
 
@@ -81,9 +94,9 @@ void Releaser::dispatch(Completion& ready) {
     gathers_.push_back(ready);
     return;
   }
-  if (ready.thread && !ready.started) {
+  if (ready.thread && !ready.started && !(ready.thread->is_pool() && ready.cancel_request.value() != 0)) {
     const auto held = Unfinished<Stage::held>::adopt(self_);
-    return ready.thread->push(self_, ready);
+    return ready.thread->push(self_, ready, ready.priority);
   }
   // The job is still under way when it leaves the held, so this cannot be the end that someone waits for.
   const EnterGuard guard(self_);
@@ -110,12 +123,7 @@ Work* Releaser::finish_gathers() {
 }
 
 JobResult result_before_start(Completion& completion) {
-  JobResult result;
-  if (FaultRef fault = take_fault(completion.fault)) {
-    result = {Outcome::failed, std::move(fault)};
-  } else if (completion.cut_short) {
-    result.outcome = Outcome::cancelled;
-  }
+  JobResult result = result_kept_in(completion);
   if (completion.started) return result;
 
   if (completion.access_set && !completion.always) take_on(result, consult_marks(completion));

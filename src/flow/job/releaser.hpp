@@ -21,6 +21,9 @@ class Releaser {
   /// For a completion whose last dependency has been met.
   Work* release(Completion& ready);
 
+  /// Meets the edges of the dependents that wait only for `begun` to start.
+  void release_on_start(Completion& begun);
+
   /// Ends the waits of `waiters` as if what they wait for had been cancelled.
   void abandon(Chain<Waiter> waiters);
 
@@ -35,6 +38,12 @@ class Releaser {
   Chain<Work> gathers_;
   Work* kept_ = nullptr;
 };
+
+/// Takes what its `fault` and `cut_short` say so far.
+WEFT_ALWAYS_INLINE JobResult result_kept_in(Completion& completion) {
+  if (FaultRef fault = take_fault(completion.fault)) return {Outcome::failed, std::move(fault)};
+  return {completion.cut_short ? Outcome::cancelled : Outcome::done};
+}
 
 /// For a completion that is about to start: `done` if it may, or else how it ends.
 JobResult result_before_start(Completion& completion);

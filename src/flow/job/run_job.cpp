@@ -14,17 +14,22 @@ namespace {
 Work* continue_after(Fiber& self, Completion& job, Completion& awaited, Priority priority) {
   job.started = true;
   job.always = false;
-  Unfinished<Stage::held>(self).disown();
-  Linker linker(job);
-  linker.add(&awaited, Waiting::for_outcome);
-  note_late_edge(awaited, job);
-  lend_across(self, job, awaited);
+  Linker linker = hold_until_finished(self, job, awaited, Waiting::for_outcome);
   if (job.cancel_request.value() == static_cast<std::int64_t>(Cancel::with_own_work))
     cancel_own_work(awaited, job.owner);
   return linker.close() ? Releaser(self, priority).release(job) : nullptr;
 }
 
 }  // namespace
+
+Linker hold_until_finished(Fiber& self, Completion& job, Completion& awaited, Waiting role) {
+  Unfinished<Stage::held>(self).disown();
+  Linker linker(job);
+  linker.add(&awaited, role);
+  note_late_edge(awaited, job);
+  lend_across(self, job, awaited);
+  return linker;
+}
 
 Work* run_scheduled_job(Work& work, Fiber& self, Priority priority) {
   auto& job = static_cast<Completion&>(work);

@@ -2,8 +2,11 @@
 
 #include <utility>
 
+#include "base/report.hpp"
 #include "flow/completion/lending.hpp"
 #include "flow/data/ordering.hpp"
+#include "flow/job/gather.hpp"
+#include "flow/job/membership.hpp"
 #include "flow/job/releaser.hpp"
 #include "flow/job/run_job.hpp"
 #include "scheduler/hooks/observer.hpp"
@@ -25,6 +28,7 @@ void end_refused(Completion& job, const JobOptions& options, Completion* source)
   };
   follow(source);
   for (const JobHandle& earlier : options.after) follow(HandleAccess::job_of(earlier));
+  join_its_group(job);
   close_gather(job);
 }
 
@@ -44,6 +48,8 @@ bool admit_job(Fiber& self, Completion& job, const JobOptions& options, Completi
   job.always = options.always;
   if (options.thread != nullptr) job.thread = QueueAccess::state_of(*options.thread);
   note_owner(self, job);
+  inherit_origin(job.origin, job.name, self.current->job);
+  if (options.group) change_group(job.origin, GroupAccess::state_of(*options.group));
   if (enter_as_held(self)) {
     tell_observer([&](Observer& observer) { observer.submitted(self, &job); });
     return true;
@@ -72,12 +78,22 @@ void submit_job(Completion& job, const JobOptions& options, Completion* source) 
   Linker linker(job);
   linker.add(source, Waiting::for_outcome);
   link_job(linker, job, options);
+  join_its_group(job);
   if (linker.close()) Releaser(self).release(job);
 }
 
 void submit(Completion& job, const JobOptions& options, Completion* source) {
   job.run = run_scheduled_job;
   submit_job(job, options, source);
+}
+
+void submit_blocking(Completion& job, const JobOptions& options) {
+  if (options.thread != nullptr) {
+    abort_with(Misuse::bad_argument, {named("blocking call", options.name), " is given a ThreadQueue, but runs ",
+                                      "on the blocking pool. Leave JobOptions::thread unset."});
+  }
+  job.thread = EnterGuard(this_fiber()).slot_or_abort("make a blocking call").registry.blocking_pool;
+  submit(job, options);
 }
 
 void take_on_outcome_of(const Completion& source) {

@@ -15,7 +15,7 @@ namespace weft::detail {
 /// uses.
 void link_job(Linker& linker, Completion& job, const JobOptions& options);
 
-/// All of it.
+/// All of it. Those who take the steps themselves call join_its_group() before they close the linker.
 void submit_job(Completion& job, const JobOptions& options, Completion* source);
 
 }  // namespace weft::detail

@@ -61,7 +61,7 @@ struct DebugLayout {
   using Shard = roster::Shard;
   using JobDeque = decltype(LocalQueue::jobs);
   using Cell = JobDeque::Cell;
-  using NamedScopeJob = ScopeJob<const char*, void (*)(), exceptions_enabled>;
+  using NamedScopeJob = ScopeJob<Name, void (*)(), exceptions_enabled>;
 
 // NOLINTBEGIN(bugprone-macro-parentheses, bugprone-sizeof-*)
 #define WEFT_FIELD_AS(name, Type, member) \
@@ -91,7 +91,7 @@ struct DebugLayout {
         WEFT_FIELD(JobContext, outer),
         WEFT_FIELD(JobContext, job),
         WEFT_FIELD(JobContext, call),
-        WEFT_FIELD(Job, name),
+        WEFT_FIELD(Job, label),
         WEFT_FIELD(Job, group),
 
         // Waits.
@@ -139,7 +139,7 @@ struct DebugLayout {
         WEFT_FIELD(JobGroup, type),
         WEFT_ENUM(JobGroup::Type),
         DebugFact{"run_raw_job", run_raw_job},
-        WEFT_FIELD_AS("name", RawJob, job.name),
+        WEFT_FIELD_AS("name", RawJob, name),
         WEFT_FIELD(NamedScopeJob, name),
         WEFT_FIELD(ScopeState, name),
         DebugFact{"run_node", run_node},

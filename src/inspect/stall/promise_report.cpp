@@ -5,7 +5,7 @@
 
 #include "flow/completion/edges.hpp"
 #include "flow/job/promises.hpp"
-#include "inspect/text/line_tally.hpp"
+#include "inspect/stall/shown_job.hpp"
 #include "scheduler/wait_queue/queue_lock.hpp"
 
 namespace weft::detail::hangs {
@@ -28,7 +28,7 @@ std::string describe_unset_promises() {
     Completion& completion = *reached[next];
     if (completion.outcome() != Outcome::pending) continue;
     if (completion.kind == Completion::Kind::job)
-      lines.add(shown("job", completion.name) + plight_of(completion), "with other names");
+      lines.add(shown_job("job", completion.name, completion.origin.parent) + plight_of(completion), "with other names");
 
     const QueueLock lock(completion.state);
     for (const Waiter* waiter = lock.front(); waiter != nullptr; waiter = lock.after(*waiter)) {

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "base/report.hpp"
+#include "flow/completion/roster.hpp"
 #include "inspect/stall/await_cycles.hpp"
 #include "inspect/stall/promise_report.hpp"
 #include "inspect/stall/wait_graph.hpp"
@@ -30,12 +31,14 @@ struct Snapshot {
         stats(gather_stats(registry)),
         held(read_totals(registry).held),
         background_permits(registry.settings.background_permits),
+        blocking_calls(registry.blocking_pool->size()),
         is_shutting_down(registry.phase != Phase::open) {}
 
   WaitGraph waits;
   LiveStats stats;
   std::uint64_t held;
   unsigned background_permits;
+  std::size_t blocking_calls;
   bool is_shutting_down;
 };
 
@@ -116,9 +119,11 @@ std::string describe_thread_queues() {
   constexpr std::size_t max_lines = 4;
   LineTally lines(max_lines);
   for_each_own_queue([&](const OwnQueue& queue) {
-    if (const std::size_t size = queue.size(); size != 0)
-      lines.add(shown("ThreadQueue", queue.name()) + " holds " + counted(size, "ready job"),
+    if (const std::size_t size = queue.size(); size != 0 && !queue.is_pool()) {
+      lines.add(join_text({shown("ThreadQueue", queue.name()), " holds ", counted(size, "ready job"),
+                           queue.runs_in_waits() ? "" : ", which do not run in waits"}),
                 "with ready jobs");
+    }
   });
   return lines.empty() ? "" : "Not pumped by the thread that made it:\n" + lines.text();
 }
@@ -135,12 +140,20 @@ std::string describe_scheduler(const Snapshot& state) {
                        std::to_string(state.background_permits),
                        " at a time (Config::max_background); a waiting thread does not help.\n"});
   }
+  if (state.blocking_calls != 0) {
+    text += join_text({"Queued: ", counted(state.blocking_calls, "blocking call"), ", with ",
+                       counted(stats.blocking_threads, "thread"), " busy (Config::blocking_threads).\n"});
+  }
   if (state.is_shutting_down) text += "Shutdown has begun.\n";
   return join_text({text, "Jobs: ", std::to_string(stats.parked_fibers), " parked, ",
                     std::to_string(stats.ready_fibers), " ready to go on, ", std::to_string(queued),
                     " queued, ", std::to_string(state.held),
                     " behind a dependency. Workers: ", std::to_string(stats.sleeping_workers), " of ",
                     std::to_string(stats.workers), " asleep."});
+}
+
+void add_coroutines_at_objects(std::vector<Ref<Completion>>& suspects) {
+  for (Ref<Completion>& job : roster::coroutines_at_objects()) suspects.push_back(std::move(job));
 }
 
 std::string write_up(const Snapshot& state) {
@@ -151,8 +164,9 @@ std::string write_up(const Snapshot& state) {
 }  // namespace
 
 std::string describe_deadlocks(bool some_wait_is_old) {
-  const std::vector<Ref<Completion>> suspects = find_await_cycles();
+  std::vector<Ref<Completion>> suspects = find_await_cycles();
   if (suspects.empty() && !some_wait_is_old) return "";
+  add_coroutines_at_objects(suspects);
   WaitGraph graph;
   visit_registry([&](const Registry& registry) { graph = read_wait_graph(registry, suspects); });
   return describe_cycles(graph, find_cycles(graph));
@@ -162,7 +176,8 @@ std::string describe_deadlocks(bool some_wait_is_old) {
 }  // namespace detail
 
 std::string dump_state() {
-  const auto suspects = detail::hangs::find_await_cycles();
+  auto suspects = detail::hangs::find_await_cycles();
+  detail::hangs::add_coroutines_at_objects(suspects);
   std::optional<detail::hangs::Snapshot> state;
   detail::visit_registry([&](const detail::Registry& registry) { state.emplace(registry, suspects); });
   return state ? detail::hangs::write_up(*state) : "No scheduler is alive.";

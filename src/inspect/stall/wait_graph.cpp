@@ -6,9 +6,11 @@
 #include <utility>
 
 #include "base/report.hpp"
+#include "flow/coroutine/object_waits.hpp"
 #include "flow/job/gather.hpp"
-#include "inspect/text/line_tally.hpp"
+#include "inspect/stall/shown_job.hpp"
 #include "inspect/text/text.hpp"
+#include "scheduler/job/group_state.hpp"
 #include "scheduler/registry/registry.hpp"
 #include "scheduler/wait/wait.hpp"
 #include "scheduler/wait_queue/countdown.hpp"
@@ -27,13 +29,13 @@ bool is_timed(const Wait& wait) { return wait.timer.waiter != nullptr; }
 
 std::string owner_of(const JobContext& context, const Fiber& fiber) {
   if (context.job == nullptr) return fiber.pooled ? "a piece of a thread's loop or join" : "a thread";
-  return shown(context.priority == Priority::background ? "background job" : "job", context.job->name);
+  return shown_job(context.priority == Priority::background ? "background job" : "job", *context.job->label, context.job->origin->parent);
 }
 
 std::string name_of(const Completion& completion) {
   if (completion.kind == Completion::Kind::promise) return "a promise to be set";
   if (completion.kind == Completion::Kind::gather) return "a combination of jobs or futures";
-  return shown("job", completion.name);
+  return shown_job("job", completion.name, completion.origin.parent);
 }
 
 // The innermost context is the one that waits. Of those buried under it, the nearest says most.
@@ -66,6 +68,10 @@ class WaitReader {
       stuck.obstacle.reset();
       if (wait.reason.kind != WaitKind::sleep) stuck.what += " (with a time-out)";
     }
+    for (auto& [obstacle, edge] : group_edges_) {
+      graph_.obstacles[obstacle].stuck.push_back(graph_.stuck.size());
+      graph_.stuck.push_back(std::move(edge));
+    }
     for (std::size_t next = 0; next != graph_.kept.size();) add_edges_of(*graph_.kept[next++]);  // It grows.
     return std::move(graph_);
   }
@@ -79,7 +85,7 @@ class WaitReader {
 
   void add(const Fiber& fiber) {
     const Wait* const wait = fiber.waiting.read();
-    if (wait == nullptr || wait->reason.kind == WaitKind::yield || wait->ending != Waiter::Ending::none) {
+    if (wait == nullptr || wait->reason.kind == WaitKind::yield || wait->reason.kind == WaitKind::queue || wait->ending != Waiter::Ending::none) {
       if (!fiber.pooled) contexts_[&fiber.outside_any_job] = {nullptr, &fiber, {}};
       const JobContext& innermost = *fiber.current.read();
       if (innermost.job != nullptr)
@@ -97,7 +103,7 @@ class WaitReader {
     }
   }
 
-  std::size_t obstacle_of(const JobGroup* group) {
+  std::size_t obstacle_of(const void* group) {
     const auto [entry, is_new] = groups_.try_emplace(group, graph_.obstacles.size());
     if (is_new) graph_.obstacles.emplace_back();
     return entry->second;
@@ -111,7 +117,7 @@ class WaitReader {
 
   std::size_t follow(Completion& job) {
     if (followed_.insert(&job).second) graph_.kept.push_back(Ref<Completion>::share(&job));
-    return obstacle_of(&job);
+    return obstacle_of(static_cast<const JobGroup*>(&job));
   }
 
   void add_edges_of(Completion& job) {
@@ -125,13 +131,33 @@ class WaitReader {
       graph_.stuck.push_back({name_of(job), name_of(earlier), WaitKind::job, false, follow(earlier), true});
       return true;
     });
+    add_object_waits_of(job);
+  }
+
+  void add_object_waits_of(Completion& job) {
+    for_each_object_wait(job, [&](const Edge& edge) {
+      const ObjectWait& wait = object_wait_of(*edge.stack);
+      const WaitReason reason = reason_for(wait);
+      WaitGraph::Stuck stuck{name_of(job), shown_object(reason), reason.kind, false, {}};
+      if (reason.kind == WaitKind::mutex) stuck.what += explain_lock(*wait.queue, nullptr, edge.stack, stuck);
+      if (reason.kind == WaitKind::semaphore) stuck.what += explain_permits(*wait.queue, edge);
+      stuck.who += ", a coroutine,";
+      add_member(&job, graph_.stuck.size());
+      graph_.stuck.push_back(std::move(stuck));
+    });
+  }
+
+  static std::string shown_object(const WaitReason& reason) {
+    return describe({reason.kind, nullptr, shown_name(reason.name).c_str()});
   }
 
   std::string explain(const Wait& wait, WaitGraph::Stuck& stuck) {
-    std::string object = describe({wait.reason.kind, nullptr, shown_name(wait.reason.name).c_str()});
+    std::string object = shown_object(wait.reason);
     switch (wait.reason.kind) {
       case WaitKind::mutex:
-      case WaitKind::shared_mutex: return object + explain_lock(wait, stuck);
+      case WaitKind::shared_mutex: return object + explain_lock(awaited_queue(wait), &wait.context, nullptr, stuck);
+      case WaitKind::semaphore: return object + explain_permits(awaited_queue(wait), wait);
+      case WaitKind::group: return object + explain_group(*static_cast<GroupState*>(wait.reason.object), stuck);
       case WaitKind::counter: return object + explain_counter(wait, stuck);
       case WaitKind::job: return explain_completion(*static_cast<Completion*>(wait.reason.object), stuck);
       case WaitKind::scope:
@@ -141,10 +167,20 @@ class WaitReader {
     return object;
   }
 
-  std::string explain_lock(const Wait& wait, WaitGraph::Stuck& stuck) {
-    const ownership::Holder holder = awaited_queue(wait).value();
-    if (holder == ownership::nobody || (holder > 0 && ownership::context_of(holder) == &wait.context))
-      return ", which it is about to get";
+  // The waiter is either a context or a stack of coroutines. The queue's lock keeps a coroutine that holds it alive.
+  std::string explain_lock(WaitQueue& queue, const JobContext* context, const CoroutineStack* stack,
+                           WaitGraph::Stuck& stuck) {
+    const QueueLock lock(queue);
+    const ownership::Holder holder = lock.value;
+    const CoroutineStack* const holding_stack = ownership::stack_of(holder);
+    const bool is_own = holding_stack != nullptr ? holding_stack == stack : holder > 0 && ownership::context_of(holder) == context;
+    if (holder == ownership::nobody || is_own) return ", which it is about to get";
+    if (holding_stack != nullptr) {
+      // Another branch of the same job may yet let go.
+      Completion& job = job_of(*holding_stack);
+      if (holding_stack->fork == nullptr) stuck.obstacle = follow(job);
+      return ", held by " + name_of(job);
+    }
     if (holder < 0) return ", held by " + profiling::count_text(-holder, "reader");
 
     const auto found = contexts_.find(ownership::context_of(holder));
@@ -158,13 +194,33 @@ class WaitReader {
     return ", held by " + owner_of(*owner.context, *owner.fiber);
   }
 
+  static std::string explain_permits(WaitQueue& queue, const Waiter& waiter) {
+    const QueueLock lock(queue);  // It guards the tag.
+    if (waiter.previous == nullptr || (waiter.tag == 1 && lock.value == 0)) return "";
+    return join_text({", of which it needs ", profiling::count_text(waiter.tag, "permit"), " and ",
+                      std::to_string(lock.value), lock.value == 1 ? " is free" : " are free"});
+  }
+
+  // Its members become edges, so that a cycle through the group is found.
+  std::string explain_group(GroupState& group, WaitGraph::Stuck& stuck) {
+    const QueueLock lock(group.unfinished);
+    std::string example;
+    stuck.obstacle = obstacle_of(&group);
+    for (Completion* const member : group.members) {
+      if (member->kind == Completion::Kind::promise) continue;
+      if (example.empty()) example = ", such as " + name_of(*member);
+      group_edges_.push_back({*stuck.obstacle, {shown("group", group.name), name_of(*member), WaitKind::job, false, follow(*member), true}});
+    }
+    return join_text({", which has ", profiling::count_text(countdown::count_in(lock.value), "unfinished member"), example});
+  }
+
   std::string explain_counter(const Wait& wait, WaitGraph::Stuck& stuck) {
     auto& counter = *static_cast<CounterState*>(wait.reason.object);
     const auto [count, target] = [&] {
       const QueueLock lock(counter.queue);  // It guards the tag.
       return std::pair(countdown::count_in(lock.value), wait.tag);
     }();
-    if (target == 0 && count != 0) stuck.obstacle = obstacle_of(&counter);
+    if (target == 0 && count != 0) stuck.obstacle = obstacle_of(static_cast<const JobGroup*>(&counter));
     return join_text({" to fall from ", std::to_string(count), " to ", std::to_string(target)});
   }
 
@@ -173,6 +229,7 @@ class WaitReader {
     stuck.obstacle = follow(awaited);
     if (awaited.kind != Completion::Kind::job || awaited.outcome() != Outcome::pending) return text;
     if (awaited.unmet != 0) return text + ", which waits for a dependency";
+    if (awaited.thread && awaited.thread->is_pool()) return text + ", a blocking call";
     if (awaited.thread) text += " of " + shown("ThreadQueue", awaited.thread->name());
     return text;
   }
@@ -180,8 +237,9 @@ class WaitReader {
   const FrozenStacks frozen_;
   std::vector<const Wait*> waits_;  // In step with the first of `graph_.stuck`.
   std::unordered_map<const JobContext*, ContextOwner> contexts_;
-  std::unordered_map<const JobGroup*, std::size_t> groups_;  // To obstacles.
+  std::unordered_map<const void*, std::size_t> groups_;  // To obstacles.
   std::unordered_set<const Completion*> followed_;
+  std::vector<std::pair<std::size_t, WaitGraph::Stuck>> group_edges_;
   WaitGraph graph_;
 };
 

@@ -10,6 +10,7 @@
 #include "scheduler/job/overflow_message.hpp"
 #include "scheduler/registry/quiescence.hpp"
 #include "scheduler/wait/wait.hpp"
+#include "scheduler/worker/blocking_pool.hpp"
 #include "scheduler/worker/scheduler_stack.hpp"
 #include "scheduler/worker/stall_watch.hpp"
 #include "scheduler/worker/work_loop.hpp"
@@ -90,6 +91,7 @@ void start_scheduler(Config config, UpperLayers upper_layers) {
   outline.workers = registry.settings.worker_count;
   outline.slots = static_cast<unsigned>(registry.all_slots.size()) - 1;
   outline.checks_access = registry.settings.check_access;
+  exceptions_crash = registry.settings.crash_on_exception;
   if (!is_simulated()) {
     if (registry.settings.shuffle_seed) install_driver(&shuffler(*registry.settings.shuffle_seed));
     platform::install_overflow_reporter(describe_overflow);
@@ -98,6 +100,7 @@ void start_scheduler(Config config, UpperLayers upper_layers) {
   // Before anyone else can come in, so that this thread is sure to get a slot.
   occupy_slot(*this_fiber().thread, registry.external_slots().front());
   reset_stall_watch(registry.settings);
+  registry.blocking_pool = BlockingPool::open(registry.settings);
   set_visited_registry(&registry);
   admit_threads(registry);
   start_workers(registry);
@@ -110,6 +113,7 @@ void shut_down_scheduler(Shutdown how) {
   Registry& registry = *the_registry;
   if (how == Shutdown::cancel) process_flags.cancelling = true;
   advance_to(registry, Phase::closed);
+  let_queues_run_in_waits(*self.thread);
   if (how == Shutdown::cancel) {
     timers::cut_sleeps_short();
     registry.upper_layers.abandon_promises(true);
@@ -122,16 +126,19 @@ void shut_down_scheduler(Shutdown how) {
   });
   advance_to(registry, Phase::drained);
   wait_until_quiet(self, [] {});
+  static_cast<BlockingPool&>(*registry.blocking_pool).stop();
   stop_workers(registry);
   report_lost_failures(Occasion::shutdown);
 }
 
 void destroy_scheduler() {
   set_visited_registry(nullptr);
+  static_cast<BlockingPool&>(*the_registry->blocking_pool).unlist();
   evict_threads(*the_registry);
   outline.slots = 0;
   outline.workers = 0;
   outline.checks_access = false;
+  exceptions_crash = false;
   if (!is_simulated()) {
     install_driver(nullptr);
     platform::remove_overflow_reporter();

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "scheduler/worker/blocking_pool.hpp"
+
 namespace weft {
 namespace detail {
 namespace {
@@ -21,6 +23,7 @@ LiveStats gather_stats(const Registry& registry) {
   stats.workers = outline.workers;
   for (const Slot& slot : registry.worker_slots())
     stats.sleeping_workers += registry.idle.is_asleep(slot.index()) ? 1U : 0U;
+  stats.blocking_threads = static_cast<const BlockingPool&>(*registry.blocking_pool).thread_count();
   stats.fibers = registry.fibers.size();
   stats.free_fibers = static_cast<unsigned>(registry.fibers.free_count());
   stats.parked_fibers = sum_over_slots<unsigned>(

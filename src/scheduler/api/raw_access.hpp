@@ -1,12 +1,23 @@
 #pragma once
 
+#include "weft/detail/origin.hpp"
 #include "weft/jobs.hpp"
 
 namespace weft::detail {
 
 struct RawJob : Work {
-  jobs::Job job;
+  RawJob(const Work& work, const jobs::Job& job, std::source_location site, Priority its_priority)
+      : Work{work.run, work.group},
+        function(job.function),
+        argument(job.argument),
+        name(job.name != nullptr ? Name(job.name) : Name(site)),
+        priority(its_priority) {}
+
+  void (*function)(void* argument);
+  void* argument;
+  [[no_unique_address]] Name name;
   Priority priority;
+  Origin origin;
 };
 
 Work* run_raw_job(Work& work, Fiber& self, Priority priority);

@@ -2,6 +2,7 @@
 #include "base/report.hpp"
 #include "scheduler/api/raw_access.hpp"
 #include "scheduler/hooks/hooks.hpp"
+#include "scheduler/job/group_state.hpp"
 #include "scheduler/wait/wait.hpp"
 
 namespace weft::jobs {
@@ -11,7 +12,9 @@ namespace {
 bool call_publish(detail::Fiber& parked, detail::Waiter& waiter, bool (*publish)(void*, Fiber),
                   void* context) {
   const bool in_job = parked.pooled || parked.current->job != nullptr;
-  detail::Job stand_in{.name = "publish"};
+  const Name name = "publish";
+  const detail::Origin origin{.group = detail::group_of(parked.current->job)};
+  detail::Job stand_in{.label = &name, .origin = &origin};
   const detail::EnteredJob frame(detail::this_fiber(), in_job ? &stand_in : nullptr,
                                  parked.current->priority);
   parked.raw_park = &waiter;

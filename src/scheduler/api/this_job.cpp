@@ -2,9 +2,11 @@
 
 #include <utility>
 
+#include "base/report.hpp"
 #include "scheduler/hooks/hooks.hpp"
 #include "scheduler/wait/wait.hpp"
 #include "scheduler/wait_queue/flag.hpp"
+#include "scheduler/job/group_state.hpp"
 
 namespace weft {
 namespace detail {
@@ -30,7 +32,8 @@ void sleep_until(Deadline deadline) {
   const bool cancellable = job != nullptr && job->cancel != nullptr;
   WaitQueue& request = cancellable ? *job->cancel : never_cancelled;
   wait_until(self, {WaitReason::Kind::sleep, &request}, request, deadline, [&](Waiter& waiter) {
-    return !(cancellable && is_cancelling_everything()) && flag::enlist(request, waiter);
+    if (cancellable && (is_cancelling_everything() || is_group_cancelled(*job->origin))) return false;
+    return flag::enlist(request, waiter);
   });
 }
 
@@ -41,7 +44,8 @@ namespace this_job {
 bool cancelled() {
   detail::checkpoint();
   detail::Job* const job = detail::this_fiber().current->job;
-  if (job == nullptr || job->cancel == nullptr || !detail::is_cancel_requested(*job->cancel)) return false;
+  if (job == nullptr || job->cancel == nullptr) return false;
+  if (!detail::is_cancel_requested(*job->cancel) && !detail::is_group_cancelled(*job->origin)) return false;
   job->saw_cancel = true;
   return true;
 }
@@ -50,7 +54,15 @@ void fail(std::string_view why) { detail::fail_this_job(why, nullptr); }
 
 const char* name() {
   const detail::Job* const job = detail::this_fiber().current->job;
-  return job != nullptr && job->name != nullptr ? job->name : "";
+  return job != nullptr && job->name() != nullptr ? job->name() : "";
+}
+
+std::uint64_t run_index() {
+  const detail::Job* const job = detail::this_fiber().current->job;
+  if (job != nullptr && job->access.run != 0) return job->access.run - 1;
+  detail::abort_with(detail::Misuse::no_value,
+                     {describe(job), " asks for this_job::run_index(), but is in no node of a graph. ",
+                      "Ask in the node, and pass the answer on."});
 }
 
 void yield() {

@@ -13,14 +13,14 @@ unsigned slot_count() { return detail::outline.slots; }
 
 WEFT_NOINLINE unsigned thread_slot() {
   if (detail::process_flags.forked) return detail::this_fiber().slot;
-  const detail::EnterGuard guard(detail::this_fiber_on_entry(), detail::EnterGuard::Need::own_slot);
+  const detail::EnterGuard guard(detail::this_fiber_on_entry(), detail::EnterGuard::Need::slot_index);
   return guard.slot_or_abort("tell this thread's slot").index();
 }
 
 bool is_worker_thread() { return detail::this_fiber().thread->is_worker; }
 
 ExternalThread::ExternalThread() : took_slot_(!detail::this_fiber().thread->attached) {
-  const detail::EnterGuard guard(detail::this_fiber(), detail::EnterGuard::Need::own_slot);
+  const detail::EnterGuard guard(detail::this_fiber(), detail::EnterGuard::Need::slot_index);
   if (!guard.found_all_slots_taken()) guard.slot_or_abort("register a thread");
 }
 

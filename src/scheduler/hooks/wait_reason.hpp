@@ -17,8 +17,13 @@ struct WaitReason {
     job,      // `object` is the Completion.
     scope,    // `object` is the ScopeState.
     all_jobs,
+    group,  // `object` is the GroupState.
+    queue,  // ThreadQueue::serve, which is idle, and helps only if there are no workers.
     event,  // `object` is the WaitQueue, here and wherever nothing else is said.
     condition,
+    channel_item,
+    channel_room,
+    game_clock,  // Only coroutines.
 
     // It only helps.
     loop,  // `object` is the Latch.
@@ -44,7 +49,7 @@ struct WaitReason {
   void (*lend)(void* object, Lender& lender) = nullptr;
 
   bool lets_thread_pump() const { return kind < Kind::loop; }
-  bool lets_thread_help() const { return kind < Kind::mutex; }
+  bool lets_thread_help() const { return kind < Kind::mutex && kind != Kind::queue; }
 };
 
 /// `mutex "name"`, or whatever else fits, for messages.

@@ -27,6 +27,10 @@ enum class Occasion { wait_all, shutdown };
 /// Reports the unseen failures that no handle leads to, and at shutdown all that are unseen.
 void report_lost_failures(Occasion occasion);
 
+/// Destroys the exceptions that the group's members have thrown, whatever leads to them. While another thread
+/// destroys one, it counts as a member.
+void destroy_exceptions_of(const GroupState& group);
+
 /// For a simulation that is abandoned. Its handles will never be destroyed.
 void forget_lost_failures();
 

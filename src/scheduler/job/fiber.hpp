@@ -78,12 +78,19 @@ struct alignas(platform::false_sharing_range) Fiber : Work {
   Found first;                        // Handed to a free fiber, to run before it looks for work.
   Atomic<Waiter*> raw_park{nullptr};  // What jobs::resume() wakes.
   Relaxed<unsigned> waiting_since;    // In looks of the stall watch.
+  Relaxed<const Wait*> idle_wait;     // In ThreadQueue::serve. Only for comparing.
   Retreat retreat;
   void* observer_state = nullptr;  // Follows the fiber, for the observer to use as it likes.
   void* coroutine_state = nullptr;
   JobContext outside_any_job;
   Fiber* next_free = nullptr;
   Fiber* next_made = nullptr;
+
+  /// For other threads: whether it is in a wait that something ought to end.
+  bool is_waiting() const {
+    const Wait* const wait = waiting.read();
+    return wait != nullptr && wait != idle_wait;
+  }
 
   /// Whether a wait gives up the thread, as opposed to blocking it or making it help.
   bool can_park() const { return pooled && pins == 0; }

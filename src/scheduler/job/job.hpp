@@ -7,6 +7,7 @@
 #include "platform/cpu.hpp"
 #include "scheduler/job/fault.hpp"
 #include "weft/detail/access.hpp"
+#include "weft/detail/origin.hpp"
 #include "weft/detail/wait_queue.hpp"
 #include "weft/detail/work.hpp"
 #include "weft/outcome.hpp"
@@ -35,7 +36,8 @@ inline bool is_cancel_requested(const WaitQueue& request) {
 
 /// A job that has started. Its loops' pieces and its joins' arms share it, from any thread.
 struct Job {
-  const char* name = nullptr;
+  const Name* label = nullptr;
+  const Origin* origin = nullptr;
   JobGroup* group = nullptr;    // What cannot end without it, and so what it must not wait for.
   WaitQueue* cancel = nullptr;  // Null for a raw job.
   Access access = {};
@@ -43,6 +45,9 @@ struct Job {
       0;  // The id of the one that it is, or that started it. It may be using its locals.
   Atomic<Counted*> fault{nullptr};
   Relaxed<bool> saw_cancel = false;
+  bool is_shielded = false;  // What it starts now is, whatever its origin says.
+
+  const char* name() const { return *label; }
 
   bool went_well() const { return fault.load() == nullptr && !saw_cancel; }
 

@@ -36,7 +36,7 @@ WEFT_NOINLINE std::size_t describe_overflow(const void* fault_address, std::span
       (!fiber.pooled && job != nullptr && is_near_end_of(thread->own_stack, fault_address));
   if (!overflowed) return 0;
 
-  const std::string_view name = job != nullptr && job->name != nullptr ? job->name : "(unnamed)";
+  const std::string_view name = job != nullptr && job->name() != nullptr ? job->name() : "(unnamed)";
   return copy_text({"weft: error: stack overflow in job \"", name.substr(0, 100),
                     "\". A job can count on half of Config::stack_size; raise that, or use less stack.\n"},
                    message);

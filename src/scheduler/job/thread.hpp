@@ -37,13 +37,14 @@ struct Thread {
   unsigned jobs_until_clock = 1;
   bool has_timer_near = false;
   bool is_worker = false;
+  bool is_guest = false;  // It leaves the external slots to the user's threads, unless it must have one.
   bool simulated = false;
   bool searching = false;
   bool was_roused = false;    // By someone who counts on it to come for some work.
   bool holds_permit = false;  // To run background work.
   bool is_exiting = false;    // Its job has called exit().
   Relaxed<bool> asleep;
-  Relaxed<bool> pumping;  // It is in a job of one of its ThreadQueues.
+  Relaxed<bool> pumping;  // It is in a job of one of its ThreadQueues, or of the blocking pool.
 
   Fiber own;
 

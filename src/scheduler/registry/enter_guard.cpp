@@ -46,12 +46,13 @@ EnterGuard::State EnterGuard::attach(Thread& thread, Need need) {
   std::unique_lock lock(table.mutex);
   Registry* const registry = table.registry;
   if (registry == nullptr) return State::no_scheduler;
-  if (Slot* const slot = find_free_slot(*registry)) {
+  const bool takes_slot = !thread.is_guest || need == Need::slot_index;
+  if (Slot* const slot = takes_slot ? find_free_slot(*registry) : nullptr) {
     occupy_slot(thread, *slot);
     thread.entered = true;
     return State::outermost;
   }
-  if (need == Need::own_slot) return State::no_slot;
+  if (need != Need::any_slot) return State::no_slot;
   thread.slot = &registry->guest_slot();
   thread.entered = true;
   lock.release();

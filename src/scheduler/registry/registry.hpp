@@ -16,6 +16,9 @@
 
 namespace weft::detail {
 
+class Lender;
+class OwnQueue;
+
 /// What the scheduler needs from the layers above it.
 struct UpperLayers {
   /// Says who waits for what.
@@ -27,6 +30,8 @@ struct UpperLayers {
   void (*abandon_promises)(bool end_waits) = nullptr;
   /// Frees what it keeps of finished jobs, ahead of a trim.
   void (*forget_finished_work)() = nullptr;
+  /// Lends to a coroutine's job, until that has let go of a mutex.
+  void (*lend_for_mutex)(Counted& job, Lender& lender) = nullptr;
 };
 
 /// Shutdown goes through these in order.
@@ -92,6 +97,8 @@ struct Registry {
   SpinLock marking;  // For lenders.
   SpinLock trimming;
   Relaxed<Deadline::rep> next_trim;
+
+  Ref<OwnQueue> blocking_pool;
 
   std::mutex workers_mutex;
   std::vector<platform::Thread> workers;

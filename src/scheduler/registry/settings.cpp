@@ -71,6 +71,9 @@ std::string Settings::resolve() {
           "at least 1, or background jobs could never run");
   if (spin) require(spin->count() >= 0, "spin", spin->count(), "0 or more");
   require(stall_timeout.count() >= 0, "stall_timeout", stall_timeout.count(), "0 or more");
+  require(blocking_threads >= 1 && blocking_threads <= max_threads, "blocking_threads", blocking_threads,
+          "from 1 to 4096");
+  require(blocking_keep_alive.count() >= 0, "blocking_keep_alive", blocking_keep_alive.count(), "0 or more");
   return problem;
 }
 

@@ -6,6 +6,7 @@
 
 #include "scheduler/wait/wait_record.hpp"
 #include "scheduler/wake/submit.hpp"
+#include "scheduler/worker/own_queue.hpp"
 
 namespace weft::detail {
 namespace {
@@ -46,7 +47,7 @@ bool Lender::promote_queued(Work& job, Priority own) {
       is_found = is_found || taken.first != nullptr;
     });
   });
-  return is_found;
+  return is_found || promote_in_own_queue(job, priority_);
 }
 
 void Lender::reset_mark(JobGroup& group) {
@@ -70,7 +71,8 @@ void Lender::demote(JobGroup& group, Work& job, Priority own) {
   for (Levels levels = slot.registry.active_levels() & before(level_for(&group, own)); levels != 0;)
     regroup(slot, take_most_urgent(levels),
             [&](JobDeque& jobs, Chain<Work>&) { jobs.extract_one(job, found); });
-  if (found.first != nullptr) requeue(slot, job, own);
+  if (found.first != nullptr) return requeue(slot, job, own);
+  demote_in_own_queue(job, std::min(own, priority_));
 }
 
 void Lender::reach_holder(const JobContext* holder) {
@@ -141,6 +143,10 @@ void Lender::follow(Fiber& fiber) {
   fiber.ready_level = raised(level, priority_);
   if (fiber.ready_level != level) promote_if_ready(guard_.slot(), fiber, level);
   if (wait->reason.lend != nullptr) wait->reason.lend(wait->reason.object, *this);
+  for (Ref<Counted>& job : std::exchange(coroutines_, {})) {
+    guard_.slot().registry.upper_layers.lend_for_mutex(*job, *this);
+    keep(std::move(job));
+  }
 }
 
 void lend_through_wait(Fiber& self, Fiber& waiter) {

@@ -62,6 +62,9 @@ class Lender {
   /// The same for one that is sure to exist, because it is still queued for the mutex.
   void reach_waiter(const Wait& wait);
 
+  /// The same for the job of a coroutine, which holds the mutex or is queued for it.
+  void reach_coroutine(Ref<Counted> job) { coroutines_.push_back(std::move(job)); }
+
   /// The wait whose `lend` is being called, if the loan has come through that.
   Wait* followed_wait() const { return followed_; }
 
@@ -84,6 +87,7 @@ class Lender {
   Wait* followed_ = nullptr;
   PoolVector<Fiber*> fibers_;
   PoolVector<const JobContext*> holders_;
+  PoolVector<Ref<Counted>> coroutines_;
 };
 
 /// Passes a waiting fiber's own urgency on. It may have stopped waiting, which does no harm.

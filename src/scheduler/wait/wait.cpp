@@ -79,7 +79,7 @@ void block(Wait& wait, Deadline deadline, bool pumps) {
 // The thread takes nothing less urgent than the wait needs, which could keep it long after that is over.
 bool help(Wait& wait, bool pumps, WorkerWatch& watch) {
   const EnterGuard guard(wait.fiber, EnterGuard::Need::own_slot);
-  if (guard.found_all_slots_taken() && has_no_workers())
+  if (guard.found_all_slots_taken() && has_no_workers() && !wait.thread->is_guest)
     guard.slot_or_abort("wait, with no workers to do the work");
   if (!guard || !wait.thread->attached) return false;
 
@@ -105,7 +105,7 @@ void wait_with_thread(Wait& wait, Deadline deadline) {
 
   for (WorkerWatch watch; !wait.over;) {
     if (pumps && thread.own_jobs != 0) {
-      pump_next_queue(self);
+      pump_next_queue(self, [&](std::size_t) { return !(wait.over && wait.reason.kind == WaitKind::queue); });
     } else if (!helps || !help(wait, pumps, watch)) {
       block(wait, deadline, pumps);
     }
@@ -180,6 +180,7 @@ class ListedWait {
     if (wait.reason.kind != WaitKind::loop && wait.reason.kind != WaitKind::background_permit)
       release_callers(fiber_);
     fiber_.waiting_since = +stall_looks;
+    if (wait.reason.kind == WaitKind::queue) fiber_.idle_wait = &wait;
     wait.context.taken_back = 0;
     Priority urgency = urgency_of(wait.context);
     // Twice only if a loan has come meanwhile, from a lender that may not have seen the wait.
@@ -190,7 +191,11 @@ class ListedWait {
   }
   ListedWait(const ListedWait&) = delete;
   ListedWait& operator=(const ListedWait&) = delete;
-  WEFT_ALWAYS_INLINE ~ListedWait() { fiber_.waiting.replace(outer_); }
+  WEFT_ALWAYS_INLINE ~ListedWait() {
+    const bool was_idle = fiber_.idle_wait == fiber_.waiting.get();
+    fiber_.waiting.replace(outer_);
+    if (was_idle) fiber_.idle_wait = nullptr;
+  }
 
  private:
   Fiber& fiber_;
@@ -250,7 +255,7 @@ bool wait_until(Fiber& self, const WaitReason& reason, WaitQueue& queue, Deadlin
   }
   Wait timed(self, reason, enlist);
   const Job* const job = self.current->job;
-  timed.timer = {&timed, deadline, job != nullptr && job->cancel == &queue};
+  timed.timer = {&timed, deadline, job != nullptr && job->cancel == &queue ? job->origin : nullptr};
   carry_out(timed, deadline);
   if (!timers::stop(timed.timer, &queue)) return true;
   tell_observer([&](Observer& observer) { observer.slept_until(deadline); });

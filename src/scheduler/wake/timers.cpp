@@ -122,15 +122,15 @@ void fire_until(Deadline time) {
   }
 }
 
-void cut_sleeps_short() {
+void cut_sleeps_short(const GroupState* group) {
   auto& heap = immortal<TimerHeap>();
   std::vector<Waiter*> sleepers;
   {
     const std::lock_guard lock(heap.lock);
     for (Timer* const timer : std::vector(heap.all())) {
-      if (Waiter* const waiter = timer->is_cancellable_sleep ? expire(heap, *timer) : nullptr) {
-        sleepers.push_back(waiter);
-      }
+      const Origin* const sleeper = timer->sleeper;
+      if (sleeper == nullptr || (group != nullptr && (sleeper->group != group || sleeper->is_shielded))) continue;
+      if (Waiter* const waiter = expire(heap, *timer)) sleepers.push_back(waiter);
     }
   }
   for (Waiter* const waiter : sleepers) waiter->wake(*waiter);

@@ -9,6 +9,7 @@
 #include "base/function_ref.hpp"
 #include "scheduler/wake/timer_summary.hpp"
 #include "weft/detail/deadline.hpp"
+#include "weft/detail/origin.hpp"
 #include "weft/detail/relaxed.hpp"
 #include "weft/detail/wait_queue.hpp"
 
@@ -19,7 +20,7 @@ struct Timer {
 
   Waiter* waiter = nullptr;
   Deadline deadline = never;  // Or `never` for a blocked thread, which minds its own.
-  bool is_cancellable_sleep = false;
+  const Origin* sleeper = nullptr;  // Of a job in a sleep that cancelling ends.
   std::size_t position = not_pending;
 };
 
@@ -41,8 +42,8 @@ inline void fire_due() {
   }
 }
 
-/// Times out every sleep of a job that can be cancelled.
-void cut_sleeps_short();
+/// Times out every sleep of a job that can be cancelled, or only those that `group`'s cancel() reaches.
+void cut_sleeps_short(const GroupState* group = nullptr);
 
 /// For a simulation that is abandoned: no pending timer will fire.
 void forget_all();

@@ -75,7 +75,7 @@ Milliseconds measure_standstill(const Registry& registry, WatchState::Standstill
   bool is_still = false;
   if (!is_any_thread_running() && timers::summary.pending == 0)
     for_each_fiber(registry,
-                   [&](const Fiber& fiber) { is_still = is_still || fiber.waiting.read() != nullptr; });
+                   [&](const Fiber& fiber) { is_still = is_still || fiber.is_waiting(); });
   const std::uint64_t fingerprint = fingerprint_of(registry);
   if (is_still && fingerprint == standstill.fingerprint && standstill.since != never)
     return std::chrono::floor<Milliseconds>(now() - standstill.since);
@@ -92,7 +92,7 @@ bool have_old_waits_changed(const Registry& registry, WatchState& state) {
   std::uint64_t old_waits = 0;
   for_each_fiber(registry, [&](const Fiber& fiber) {
     const unsigned since = fiber.waiting_since;
-    if (fiber.waiting.read() != nullptr && (stall_looks - since) * Milliseconds(look_interval) > timeout)
+    if (fiber.is_waiting() && (stall_looks - since) * Milliseconds(look_interval) > timeout)
       old_waits += reinterpret_cast<std::uintptr_t>(&fiber) * (since + 1);
   });
   return std::exchange(state.searched_waits, old_waits) != old_waits && old_waits != 0;
@@ -120,7 +120,7 @@ Findings judge(const Registry& registry, WatchState& state) {
     return {
         Diagnostic{Misuse::stall, false,
                    "Shutdown has stood still for " + std::to_string(patience.count()) +
-                       " ms (Config::stall_timeout). It now cancels whatever hangs on an unset promise.\n"},
+                       " ms (Config::stall_timeout). It now cancels whatever hangs on an unset promise, and the " + "coroutines that await an event, a lock, a channel or a game clock.\n"},
         true};
   }
   if ((stalled || still_for >= time_to_exhaustion) && fibers.is_at_limit() && fibers.free_count() == 0 &&

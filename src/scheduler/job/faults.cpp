@@ -1,13 +1,17 @@
-#include "scheduler/job/fault.hpp"
-
+// The failures that are alive, and what becomes of their exceptions.
 #include <map>
 #include <mutex>
+#include <set>
 #include <utility>
 #include <vector>
 
 #include "base/immortal.hpp"
 #include "base/report.hpp"
 #include "base/spin_lock.hpp"
+#include "platform/end_of_stack.hpp"
+#include "scheduler/job/fault.hpp"
+#include "scheduler/job/group_state.hpp"
+#include "scheduler/job/thread.hpp"
 
 namespace weft::detail {
 namespace {
@@ -17,6 +21,7 @@ struct Faults {
   SpinLock lock;
   std::uint64_t made = 0;
   std::map<std::uint64_t, Fault*> since_shutdown;
+  std::set<std::pair<const GroupState*, Fault*>> thrown_in_groups;
   std::map<std::uint64_t, Fault*> kept;  // Until a wait_all finds that they have no handle left.
 };
 
@@ -40,20 +45,32 @@ void destroy_fault(Counted& counted) {
   std::unique_lock lock(faults.lock);
   faults.since_shutdown.erase(fault->number);
   note_if_lost(*fault, reports);
+  const Ref<GroupState> group = fault->group;
+  const bool is_members_code = faults.thrown_in_groups.erase({group.get(), fault}) != 0;
+  if (is_members_code) group->count_in();
   lock.unlock();
   delete fault;
+  if (is_members_code) group->count_off();
   warn_of_lost(reports);
 }
 
 }  // namespace
+
+constinit std::atomic<bool> exceptions_crash{false};
+
+void call_as_end_of_stack(void (*function)(void*), void* argument) noexcept {
+  platform::call_as_end_of_stack(function, argument);
+}
 
 Fault::Fault(std::string where, std::string_view why, std::exception_ptr thrown)
     : Counted(destroy_fault), source(std::move(where)), text(why), exception(std::move(thrown)) {}
 
 FaultRef make_fault(std::string source, std::string_view text, std::exception_ptr exception) {
   auto* const fault = new Fault(std::move(source), text, std::move(exception));
+  if (fault->exception) fault->group = Ref<GroupState>::share(group_of(this_fiber().current->job));
   auto& faults = immortal<Faults>();
   const std::lock_guard lock(faults.lock);
+  if (fault->group) faults.thrown_in_groups.emplace(fault->group.get(), fault);
   fault->number = ++faults.made;
   faults.since_shutdown.emplace(fault->number, fault);
   return FaultRef::adopt(fault);
@@ -92,6 +109,17 @@ void report_lost_failures(Occasion occasion) {
   });
   lock.unlock();
   warn_of_lost(reports);
+}
+
+void destroy_exceptions_of(const GroupState& group) {
+  auto& faults = immortal<Faults>();
+  std::vector<std::exception_ptr> exceptions;  // Their destructors are the user's code.
+  const std::lock_guard lock(faults.lock);
+  auto& thrown = faults.thrown_in_groups;
+  for (auto next = thrown.lower_bound({&group, nullptr}); next != thrown.end() && next->first == &group;) {
+    exceptions.push_back(std::exchange(next->second->exception, nullptr));
+    next = thrown.erase(next);
+  }
 }
 
 void forget_lost_failures() {
