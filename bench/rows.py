@@ -20,6 +20,7 @@ RATIO_TARGETS = {
     "pingpong": 0.20, "mutex": 1.00, "wake": 1.10, "idle_cpu": 0.70,
     "for_front": 1.0, "for_middle": 1.0, "for_random": 1.0, "for_100": 1.0, "for_100k": 1.0, "for_10m": 1.0,
     "unbalanced": 1.0, "burst": 1.0, "reduce": 1.0, "scan": 1.0, "sort": 1.0, "frame_p99": 1.0,
+    "channel_1x1": 1.0, "channel_4x4": 1.0,
     "jolt_small": 0.90, "jolt_large": 1.02,
 }
 
@@ -72,7 +73,8 @@ def standard_rows(threads: int) -> list[Row]:
     # The same work, put in a way that should cost no more.
     for name, count, baseline, other, target in (("blocking_join", 64, "a Scope", "blocking_spawn", 1.2),
                                                  ("for_wrapped", 16, "unwrapped", "for_mixed", 1.2),
-                                                 ("graph_chain_timer", threads, "no timer", "graph_chain", 1.2)):
+                                                 ("graph_chain_timer", threads, "no timer", "graph_chain", 1.2),
+                                                 ("game_streaming", threads, "no streaming", "game_quiet", 1.1)):
         rows.append(against_itself(name, Run("weft", count, name), baseline, Run("weft", count, other, for_row=name),
                                    target))
     return rows

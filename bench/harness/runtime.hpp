@@ -84,6 +84,17 @@ concept HasSignal = requires(typename R::Signal signal) {
 template <class R>
 concept HasMutex = requires(typename R::Mutex mutex) { mutex.lock(); };
 
+/// A bounded queue, made from its capacity, whose push and pop block a plain thread.
+template <class R>
+concept HasChannel = requires(typename R::Channel channel, std::uint64_t item) {
+  channel.push(item);
+  item = channel.pop();
+};
+
+/// Plays the streaming example's game, and gives the 99th percentile of its frame times.
+template <class R>
+concept HasGame = requires(bool streams) { R::game_p99(streams); };
+
 /// Hands `job` to a thread that may be asleep, calls then(), and only then joins.
 template <class R>
 concept HasWake = requires(R runtime, Job job, Job then) { runtime.submit_and(job, then); };

@@ -42,6 +42,7 @@ template <class Runtime>
   row("graph_1us", [&] { return graph(runtime, us); });
   row("graph_5us", [&] { return graph(runtime, 5 * us); });
   row("frame", [&] { return frame(runtime); });
+  if constexpr (HasOverlap<Runtime>) row("overlapped", [&] { return overlapped_frames(runtime); });
   row("handles_10us", [&] { return handles(runtime); });
   if constexpr (HasDeclaredData<Runtime>) row("data_10us", [&] { return declared_data(runtime); });
 

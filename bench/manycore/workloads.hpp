@@ -32,6 +32,13 @@ concept HasHandles = requires(R runtime, Dag dag, IndexJob body) { runtime.run_w
 template <class R>
 concept HasDeclaredData = requires(R runtime, Dag dag, IndexJob body) { runtime.run_with_data(dag, body); };
 
+/// Launches so many frames of the systems and then of one node that renders, which the next frame's systems
+/// need not wait for. Each system uses what those before it have made, and the first what the last have.
+template <class R>
+concept HasOverlap = requires(R runtime, Dag systems, IndexJob system, bench::Job render, unsigned frames) {
+  runtime.make_overlapped_frames(systems, system, render)(frames);
+};
+
 inline constexpr double us = 1000;
 inline constexpr double item_time = 100;
 inline constexpr double pause_between_frames = 2000 * us;
@@ -103,6 +110,17 @@ Figures frame(HasGraphs auto& runtime) {
   auto built = runtime.make_graph(
       dag, [&](unsigned node) { loop(runtime, static_cast<std::size_t>(dag.times[node] / item_time)); });
   return measure(dag.work() / machine::cores(), [&] { built.run(); }, pause_between_frames);
+}
+
+/// The same frames without a pause, each rendered by one core for three quarters of the ideal frame time.
+Figures overlapped_frames(HasOverlap auto& runtime) {
+  constexpr unsigned frames = 32;
+  const TimedDag dag = frame_dag();
+  const double render_time = 0.75 * dag.work() / machine::cores();
+  auto play = runtime.make_overlapped_frames(
+      dag, [&](unsigned node) { loop(runtime, static_cast<std::size_t>(dag.times[node] / item_time)); },
+      [&] { work(render_time); });
+  return measure(frames * (dag.work() + render_time) / machine::cores(), [&] { play(frames); });
 }
 
 /// Jobs of 10 us that one thread submits with their dependencies, two a core wide.

@@ -1,4 +1,5 @@
 // oneTBB: the workers and the helping main thread.
+#include <tbb/concurrent_queue.h>
 #include <tbb/flow_graph.h>
 #include <tbb/global_control.h>
 #include <tbb/parallel_for.h>
@@ -131,6 +132,21 @@ struct Tbb {
 
    private:
     std::atomic<void*> state_ = nullptr;
+  };
+
+  class Channel {
+   public:
+    explicit Channel(std::ptrdiff_t capacity) { queue_.set_capacity(capacity); }
+
+    void push(std::uint64_t item) { queue_.push(item); }
+    std::uint64_t pop() {
+      std::uint64_t item = 0;
+      queue_.pop(item);
+      return item;
+    }
+
+   private:
+    tbb::concurrent_bounded_queue<std::uint64_t> queue_;
   };
 
   void submit_and(auto job, auto then) {

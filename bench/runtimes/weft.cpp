@@ -5,13 +5,14 @@
 #include "runtimes/weft/exploring.hpp"
 #include "runtimes/weft/fork_join.hpp"
 #include "runtimes/weft/futures.hpp"
+#include "runtimes/weft/game.hpp"
 #include "runtimes/weft/graphs.hpp"
 #include "runtimes/weft/locks.hpp"
 #include "runtimes/weft/profiling.hpp"
 #include "runtimes/weft/timers.hpp"
 #include "workloads/main.hpp"
 
-struct Weft : WeftForkJoin, WeftGraphs, WeftFutures, WeftLocks, WeftProfiling, WeftTimers {
+struct Weft : WeftForkJoin, WeftGraphs, WeftFutures, WeftGame, WeftLocks, WeftProfiling, WeftTimers {
   std::optional<weft::Scheduler> scheduler;
 
   explicit Weft(unsigned threads) : scheduler(weft::Config{.workers = threads - 1}) {}

@@ -87,6 +87,14 @@ std::vector<Workload> workloads_of(Runtime& runtime, unsigned threads, const std
 
   if (threads == 1) return all;  // The rest hand work to another thread.
   if constexpr (HasTimers<Runtime>) hosted("graph_chain_timer", "ns", graph_chain_timer<Runtime>);
+  if constexpr (HasChannel<Runtime>) {
+    on_main("channel_1x1", "ns", channel<1, Runtime>);
+    on_main("channel_4x4", "ns", channel<4, Runtime>);
+  }
+  if constexpr (HasGame<Runtime>) {
+    all.push_back({"game_streaming", "ms", [] { return Runtime::game_p99(true); }});
+    all.push_back({"game_quiet", "ms", [] { return Runtime::game_p99(false); }});
+  }
   if constexpr (HasWake<Runtime>) on_main("wake", "us", wake<Runtime>);
   if constexpr (HasBackground<Runtime>) {
     on_main("frame_p99", "ms", [=](Runtime& host) { return frame_p99(host, threads); });

@@ -3,8 +3,10 @@
 
 #include <array>
 #include <atomic>
+#include <cstdint>
 #include <mutex>
 #include <thread>
+#include <vector>
 
 #include "harness/measure.hpp"
 #include "harness/runtime.hpp"
@@ -46,6 +48,30 @@ double mutex(Runtime& runtime) {
   };
   auto run = [&] { runtime.spawn(jobs, job); };
   return median_ns([&] { shared.count = 0; }, run, [&] { check(shared.count == locks, "mutex"); }) / locks;
+}
+
+/// Nanoseconds an item, through a queue of 256 with so many plain threads at each end.
+template <unsigned Pairs, HasChannel Runtime>
+double channel(Runtime&) {
+  constexpr std::uint64_t items = 200'000, each = items / Pairs;
+  typename Runtime::Channel queue(256);
+  auto pass_all = [&] {
+    std::atomic<std::uint64_t> total = 0;
+    std::vector<std::jthread> threads;
+    for (unsigned pair = 0; pair < Pairs; ++pair) {
+      threads.emplace_back([&] {
+        for (std::uint64_t item = 1; item <= each; ++item) queue.push(item);
+      });
+      threads.emplace_back([&] {
+        std::uint64_t sum = 0;
+        for (std::uint64_t item = 0; item < each; ++item) sum += queue.pop();
+        total += sum;
+      });
+    }
+    threads.clear();
+    return total.load();
+  };
+  return median_ns_to_compute(Pairs * each * (each + 1) / 2, "channel", pass_all) / items;
 }
 
 inline constexpr unsigned blocking_leaves = 64;

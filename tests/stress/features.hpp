@@ -41,6 +41,14 @@ void use_counter(Step& step);
 void use_park(Step& step);
 void give_way(Step& step);
 
+// streaming.cpp
+void use_group(Step& step);
+void cancel_a_group(Step& step);
+void use_channel(Step& step);
+void await_locks(Step& step);
+void use_timeout(Step& step);
+void use_overlapped_frames(Step& step);
+
 // threads.cpp
 void use_background(Step& step);
 void stay_on_thread(Step& step);

@@ -1,4 +1,6 @@
 // weft, with its default settings.
+#include <span>
+#include <utility>
 #include <vector>
 #include <weft/weft.hpp>
 
@@ -38,6 +40,26 @@ struct Weft {
       for (const unsigned before : dag.predecessors[i]) nodes[i].after(nodes[before]);
     }
     return graph;
+  }
+
+  auto make_overlapped_frames(const bench::Dag& systems, auto system, auto render) {
+    constexpr unsigned stage = 5;
+    const auto count = static_cast<unsigned>(systems.size());
+    while (cells.size() <= count) cells.emplace_back("cell");
+    weft::TaskGraph graph;
+    graph.overlap(2);
+    for (unsigned i = 0; i < count; ++i) {
+      const weft::Node node = graph.add([system, i] { system(i); }).writes(cells[i]);
+      for (const unsigned before : systems.predecessors[i]) node.reads(cells[before]);
+      if (i < stage) node.reads(std::span(cells).subspan(count - stage, stage));
+    }
+    graph.add([] {}).reads(std::span(cells).subspan(count - stage, stage)).writes(cells[count]);
+    graph.add(render).reads(cells[count]);
+    return [graph = std::move(graph)](unsigned frames) mutable {
+      weft::JobHandle before = graph.launch();
+      while (--frames > 0) std::exchange(before, graph.launch()).wait();
+      before.wait();
+    };
   }
 
   void run_with_handles(const bench::Dag& dag, auto body) {
