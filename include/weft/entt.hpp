@@ -123,8 +123,9 @@ class EnttSystems {
       Signature::prepare(registry_);
       return {};
     }
-    return weft::schedule({.name = "create EnTT storage", .writes = whole_, .always = true},
-                          [this] { prepare(); });
+    return weft::schedule(
+        {.name = "create EnTT storage", .writes = whole_, .always = true, .group = no_group},
+        [this] { prepare(); });
   }
 
   template <class Signature, class System>

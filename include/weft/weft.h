@@ -132,17 +132,51 @@ WEFT_C_API weft_status weft_resource_reset(weft_resource* resource);
 
 // ---- Thread queues ----
 
-/// Jobs for the thread that made it. They run there when it pumps the queue, or is in an untimed wait.
+/// Jobs for the thread that made it. They run there, most urgent first, when it pumps or serves the queue,
+/// or is in an untimed wait.
 typedef struct weft_thread_queue weft_thread_queue;
 
+/// A flag for a queue: its jobs do not run in its thread's waits. That thread then cannot wait for one.
+enum { WEFT_NOT_IN_WAITS = 1 };
+
 /// Makes a queue for the calling thread. Not in a job that runs on a fiber.
-WEFT_C_API weft_status weft_thread_queue_create(const char* name, weft_thread_queue** queue);
+WEFT_C_API weft_status weft_thread_queue_create(const char* name, uint32_t flags, weft_thread_queue** queue);
 
 /// Cancels the jobs that are meant for it, and frees it.
 WEFT_C_API void weft_thread_queue_destroy(weft_thread_queue* queue);
 
 /// Runs the jobs that are ready now. Only on the queue's thread. `jobs_run` may be NULL.
 WEFT_C_API weft_status weft_thread_queue_pump(weft_thread_queue* queue, size_t* jobs_run);
+
+/// The same, but after the first it starts no job that is likely to end beyond the budget. With 0, none runs.
+WEFT_C_API weft_status weft_thread_queue_pump_for(weft_thread_queue* queue, uint64_t nanoseconds,
+                                                  size_t* jobs_run);
+
+/// Runs its jobs as they come, and sleeps in between, until it is stopped, or one of them destroys it. Only
+/// on the queue's thread, and not in a job or a loop.
+WEFT_C_API weft_status weft_thread_queue_serve(weft_thread_queue* queue);
+
+/// Ends the weft_thread_queue_serve() that is under way, or else the next. Any thread may call it.
+WEFT_C_API weft_status weft_thread_queue_stop(weft_thread_queue* queue);
+
+// ---- Groups ----
+
+/// Jobs that are cancelled and waited for as one, such as a level's. Whatever a member starts is a member
+/// too.
+typedef struct weft_group weft_group;
+
+/// Makes a group. It needs no scheduler.
+WEFT_C_API weft_status weft_group_create(const char* name, weft_group** group);
+
+/// Waits for its members, and frees it. Not in a member.
+WEFT_C_API weft_status weft_group_destroy(weft_group* group);
+
+/// Cancels each member, and all that join until a wait has returned.
+WEFT_C_API weft_status weft_group_cancel(weft_group* group);
+
+/// Waits until no member is unfinished, so that their code may be unloaded. Gives WEFT_FAILED if one has
+/// failed since the last wait, or else WEFT_CANCELLED if the group was cancelled. Not in a member.
+WEFT_C_API weft_status weft_group_wait(weft_group* group);
 
 // ---- Jobs ----
 
@@ -162,13 +196,16 @@ enum {
   WEFT_PRIORITY_BACKGROUND = 4
 };
 
-/// A flag for a job or node: it runs whatever its predecessors' outcome.
-enum { WEFT_ALWAYS = 1 };
+/// Flags for a job.
+enum {
+  WEFT_ALWAYS = 1,   ///< It runs whatever its predecessors' outcome. A node may have this one too.
+  WEFT_NO_GROUP = 2  ///< Unless it names a group, it is in none.
+};
 
 /// The settings of a job.
 typedef struct weft_job_options {
   size_t size;
-  const char* name;  ///< For diagnostics and profiles. Each distinct one is kept for good.
+  const char* name;  ///< For diagnostics and profiles.
   weft_priority priority;
   uint32_t flags;
   weft_job* const* after;  ///< It starts after these. If one failed or was cancelled, it ends likewise.
@@ -181,6 +218,7 @@ typedef struct weft_job_options {
   /// Called once with the job's context, before the job counts as finished, whether it ran or was skipped.
   /// Not called if scheduling gives an error. It must not wait.
   weft_function cleanup;
+  weft_group* group;  ///< Default: that of whoever schedules it.
 } weft_job_options;
 
 /// Submits `function(context)`, and returns at once. Unless `job` is NULL it gets a handle, to be released.
@@ -389,7 +427,8 @@ typedef struct weft_profile weft_profile;
 /// The settings of a profiler.
 typedef struct weft_profiler_options {
   size_t size;
-  size_t bytes_per_thread;  ///< When that is full, the oldest frames are dropped. Default: 16 MB.
+  size_t bytes_per_thread;   ///< When that is full, the oldest frames are dropped. Default: 16 MB.
+  uint64_t frame_budget_ns;  ///< A longer frame is a hitch, and is kept. Default: none are.
 } weft_profiler_options;
 
 /// The ways to read a profile.
@@ -405,6 +444,13 @@ WEFT_C_API weft_status weft_profiler_start(const weft_profiler_options* options,
 
 /// Ends a frame and begins the next. Any thread may call it. With NULL it does nothing.
 WEFT_C_API void weft_profiler_mark_frame(weft_profiler* profiler);
+
+/// Gives the newest frames, to be destroyed, while the recording goes on.
+WEFT_C_API weft_status weft_profiler_snapshot(weft_profiler* profiler, weft_profile** profile);
+
+/// Gives the oldest hitch that has been kept, with the frames around it, to be destroyed; or NULL if there is
+/// none. The slowest 8 are kept. One is ready once two more frames have been marked.
+WEFT_C_API weft_status weft_profiler_take_hitch(weft_profiler* profiler, weft_profile** profile);
 
 /// Stops and frees the profiler. Unless `profile` is NULL, it gets the recording, to be destroyed.
 WEFT_C_API weft_status weft_profiler_stop(weft_profiler* profiler, weft_profile** profile);
@@ -426,8 +472,14 @@ typedef struct weft_zone weft_zone;
 /// Begins a zone. Each distinct name is kept for good.
 WEFT_C_API weft_zone* weft_zone_begin(const char* name);
 
+/// Begins a zone whose time is not work, such as a wait for the display.
+WEFT_C_API weft_zone* weft_idle_zone_begin(const char* name);
+
 /// Ends it, in the same job. Zones end in the reverse order of their beginning.
 WEFT_C_API void weft_zone_end(weft_zone* zone);
+
+/// Names the calling thread in every profile from now on.
+WEFT_C_API weft_status weft_set_thread_name(const char* name);
 
 // NOLINTEND(modernize-use-using, readability-identifier-naming)
 #ifdef __cplusplus

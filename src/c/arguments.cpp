@@ -16,8 +16,9 @@ namespace {
 // Far more than any options will need, and less than most numbers that were never meant as a size.
 constexpr std::size_t largest_size = 4096;
 
-// What each address held when it was last given as a name. A hit spares intern()'s lock.
-constexpr unsigned name_cache_bits = 10;
+// What each address held when it was first given as a name. That suits literals.
+// Entries are never replaced, which is what bounds the copies that are kept.
+constexpr unsigned name_cache_bits = 12;
 constinit std::array<std::atomic<const char*>, 1U << name_cache_bits> name_cache{};
 
 weft_status refuse_no_slot() {
@@ -45,14 +46,20 @@ weft_status resize_options(const void* given, std::size_t given_size, void* know
   return WEFT_OK;
 }
 
-const char* intern_quickly(const char* name) {
+const char* cached_name(const char* name) {
   std::atomic<const char*>& entry = name_cache[hash_address(name, name_cache_bits)];
   // Acquire: pairs with the release below, which publishes the copy's text.
   const char* copy = entry.load(std::memory_order_acquire);
-  if (copy != nullptr && std::strcmp(copy, name) == 0) return copy;
+  if (copy != nullptr) return std::strcmp(copy, name) == 0 ? copy : nullptr;
   copy = intern(name);
   entry.store(copy, std::memory_order_release);
   return copy;
+}
+
+const char* lasting_name(const char* name) {
+  if (name == nullptr) return nullptr;
+  const char* const copy = cached_name(name);
+  return copy != nullptr ? copy : intern(name);
 }
 
 weft_status check_regions(const char* field, const weft_region* regions, std::size_t count) {

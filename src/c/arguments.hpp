@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <span>
 #include <type_traits>
@@ -9,6 +10,9 @@
 #include "c/errors.hpp"
 #include "scheduler/job/thread.hpp"
 #include "scheduler/registry/registry.hpp"
+#include "weft/event.hpp"
+#include "weft/group.hpp"
+#include "weft/name.hpp"
 #include "weft/priority.hpp"
 #include "weft/resource.hpp"
 #include "weft/thread_queue.hpp"
@@ -19,9 +23,14 @@ struct weft_resource : weft::Resource {
 };
 
 struct weft_thread_queue : weft::ThreadQueue {
-  explicit weft_thread_queue(const char* name);
+  weft_thread_queue(const char* name, uint32_t flags);
 
   const weft::detail::Thread* const owner;
+  const std::shared_ptr<weft::Event> stop;  // Shared with a serve(), which may outlast the queue.
+};
+
+struct weft_group : weft::Group {
+  using Group::Group;
 };
 // NOLINTEND(readability-identifier-naming)
 
@@ -63,10 +72,17 @@ class Sized {
   Options resized_;
 };
 
-const char* intern_quickly(const char* name);
+/// A copy that lasts as long as the process, if one can be had without a lock or the cache has room for it.
+const char* cached_name(const char* name);
 
 /// A copy that lasts as long as the process. Other languages' strings seldom outlive the call.
-inline const char* lasting_name(const char* name) { return name != nullptr ? intern_quickly(name) : nullptr; }
+const char* lasting_name(const char* name);
+
+/// A job's name. However many there are, only a bounded number outlive their jobs.
+inline Name job_name(const char* name) {
+  const char* const lasting = name != nullptr ? cached_name(name) : nullptr;
+  return lasting != nullptr || name == nullptr ? Name(lasting) : Name(std::string_view(name));
+}
 
 inline weft_status check_priority(weft_priority priority) {
   if (priority >= WEFT_PRIORITY_INHERIT && priority <= WEFT_PRIORITY_BACKGROUND) return WEFT_OK;
@@ -79,6 +95,11 @@ inline std::optional<Priority> priority_from(weft_priority priority) {
   return static_cast<Priority>(priority - WEFT_PRIORITY_HIGH);
 }
 
+inline weft_status check_flags(uint32_t flags, uint32_t known) {
+  return (flags & ~known) == 0 ? WEFT_OK
+                               : refuse_value("flags", flags, "made of the flags that this call takes");
+}
+
 weft_status check_regions(const char* field, const weft_region* regions, std::size_t count);
 
 inline Region region_from(const weft_region& region) {
@@ -87,10 +108,10 @@ inline Region region_from(const weft_region& region) {
 
 /// Checks the fields that a job's options and a node's have in common.
 template <class Options>
-WEFT_ALWAYS_INLINE weft_status check_work_options(const Sized<Options>& options) {
+WEFT_ALWAYS_INLINE weft_status check_work_options(const Sized<Options>& options, uint32_t known_flags) {
   if (const weft_status error = options.status()) return error;
   if (const weft_status error = check_priority(options->priority)) return error;
-  if (options->flags > WEFT_ALWAYS) return refuse_value("flags", options->flags, "0 or WEFT_ALWAYS");
+  if (const weft_status error = check_flags(options->flags, known_flags)) return error;
   if (options->after_count != 0 && options->after == nullptr) return refuse_null("after");
   if (options->read_count == 0 && options->write_count == 0) return WEFT_OK;
   if (const weft_status error = check_regions("reads", options->reads, options->read_count)) return error;

@@ -1,4 +1,5 @@
 #include <atomic>
+#include <source_location>
 #include <string>
 #include <vector>
 
@@ -53,7 +54,7 @@ weft_status check_node(const weft_graph& graph, const char* argument, weft_node 
 
 weft_status check_new_node(const weft_graph* graph, const Sized<weft_node_options>& options) {
   if (const weft_status error = require_idle(graph)) return error;
-  if (const weft_status error = check_work_options(options)) return error;
+  if (const weft_status error = check_work_options(options, WEFT_ALWAYS)) return error;
   for (const weft_node earlier : std::span(options->after, options->after_count)) {
     if (const weft_status error = check_node(*graph, "after", earlier)) return error;
   }
@@ -63,7 +64,8 @@ weft_status check_new_node(const weft_graph* graph, const Sized<weft_node_option
 template <class Callable>
 weft_status add_node(weft_graph& graph, Callable&& callable, const weft_node_options& options,
                      weft_node* out) {
-  const Node node = graph.add(options.name != nullptr ? options.name : "", std::forward<Callable>(callable));
+  const Node node = graph.add(options.name != nullptr ? options.name : "", std::forward<Callable>(callable),
+                              std::source_location());
   if (const auto priority = priority_from(options.priority)) node.priority(*priority);
   if (options.flags != 0) node.always();
   if (options.thread != nullptr) node.thread(*options.thread);

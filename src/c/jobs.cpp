@@ -4,6 +4,7 @@
 
 #include "c/callback.hpp"
 #include "flow/completion/edges.hpp"
+#include "scheduler/worker/own_queue.hpp"
 #include "weft/schedule.hpp"
 #include "weft/this_job.hpp"
 
@@ -24,6 +25,11 @@ weft_status report_outcome(const Completion& job, Outcome outcome) {
 
 namespace {
 
+bool is_kept_from_this_wait(const Completion& job) {
+  return job.thread && !job.started && !this_fiber().pooled &&
+         job.thread->is_kept_from_waits_of(*this_fiber().thread);
+}
+
 // Not JobHandle::wait, which would rethrow what a C++ job has thrown.
 WEFT_ALWAYS_INLINE weft_status wait_for_job(weft_job* job, Deadline deadline) {
   if (job == nullptr) return WEFT_OK;
@@ -31,6 +37,11 @@ WEFT_ALWAYS_INLINE weft_status wait_for_job(weft_job* job, Deadline deadline) {
   if (completion.outcome() == Outcome::pending) {
     const JobGroup* const work = deadline == never ? parts_of(completion) : nullptr;
     if (const weft_status error = require_able_to_wait(work)) return error;
+    if (deadline == never && is_kept_from_this_wait(completion)) {
+      return explain(WEFT_ERROR_STATE,
+                     {"the job is in this thread's own queue, which has WEFT_NOT_IN_WAITS. ",
+                      "Pump the queue until the job has finished."});
+    }
   }
   return report_outcome(completion, wait_for(completion, deadline));
 }

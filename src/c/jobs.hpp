@@ -30,17 +30,17 @@ template <class Submit>
 WEFT_ALWAYS_INLINE weft_status submit_with(const weft_job_options* given, weft_job** out,
                                            const Submit& submit) {
   const Sized checked(given);
-  if (const weft_status error = check_work_options(checked)) [[unlikely]] {
+  if (const weft_status error = check_work_options(checked, WEFT_ALWAYS | WEFT_NO_GROUP)) [[unlikely]] {
     return error;
   }
   if (const weft_status error = require_scheduler()) [[unlikely]] {
     return error;
   }
-  JobOptions options;
-  options.name = lasting_name(checked->name);
-  options.priority = priority_from(checked->priority);
-  options.thread = checked->thread;
-  options.always = checked->flags != 0;
+  JobOptions options{.name = job_name(checked->name),
+                     .priority = priority_from(checked->priority),
+                     .thread = checked->thread,
+                     .always = (checked->flags & WEFT_ALWAYS) != 0};
+  if (checked->group != nullptr || (checked->flags & WEFT_NO_GROUP) != 0) options.group = checked->group;
   if ((checked->after_count | checked->read_count | checked->write_count) != 0) add_lists(options, *checked);
   JobHandle handle = submit(options, *checked);
   if (out != nullptr) *out = LentHandle(std::move(handle)).job();

@@ -1,10 +1,15 @@
+#include <algorithm>
 #include <cerrno>
+#include <chrono>
+#include <deque>
 #include <filesystem>
 #include <fstream>
 #include <memory>
+#include <mutex>
 #include <sstream>
 #include <string>
 #include <system_error>
+#include <variant>
 
 #include "c/arguments.hpp"
 #include "weft/detail/memory.hpp"
@@ -13,12 +18,15 @@
 // NOLINTBEGIN(readability-identifier-naming): C's names.
 struct weft_profiler : weft::Profiler {
   using Profiler::Profiler;
+
+  std::mutex mutex;
+  std::deque<weft::Profile> hitches;  // Taken from the Profiler, and not yet given out.
 };
 
 struct weft_profile : weft::Profile {};
 
-struct weft_zone : weft::Zone {
-  using Zone::Zone;
+struct weft_zone : std::variant<weft::Zone, weft::IdleZone> {
+  using variant::variant;
 };
 // NOLINTEND(readability-identifier-naming)
 
@@ -37,6 +45,16 @@ void write_profile(const Profile& profile, weft_profile_format format, std::ostr
   if (format == WEFT_PROFILE_REPORT) profile.write_report(out);
 }
 
+template <class Kind>
+weft_zone* begin_zone(const char* call, const char* name) {
+  weft_zone* zone = nullptr;
+  guarded(call, [&] {
+    zone = &make_pooled<weft_zone>(std::in_place_type<Kind>, lasting_name(name));
+    return WEFT_OK;
+  });
+  return zone;
+}
+
 }  // namespace
 }  // namespace weft::detail::c
 
@@ -48,6 +66,7 @@ weft_status weft_profiler_start(const weft_profiler_options* options, weft_profi
     if (const weft_status error = given.status()) return error;
     weft::ProfilerOptions settings;
     if (given->bytes_per_thread != 0) settings.bytes_per_thread = given->bytes_per_thread;
+    settings.frame_budget = std::chrono::nanoseconds(std::min<uint64_t>(given->frame_budget_ns, INT64_MAX));
     made = new weft_profiler(settings);
     return WEFT_OK;
   });
@@ -56,6 +75,27 @@ weft_status weft_profiler_start(const weft_profiler_options* options, weft_profi
 void weft_profiler_mark_frame(weft_profiler* profiler) {
   guarded(__func__, [&] {
     if (profiler != nullptr) profiler->mark_frame();
+    return WEFT_OK;
+  });
+}
+
+weft_status weft_profiler_snapshot(weft_profiler* profiler, weft_profile** profile) {
+  return giving(__func__, profile, "profile", [&](weft_profile*& made) -> weft_status {
+    if (profiler == nullptr) return refuse_null("profiler");
+    made = new weft_profile{profiler->snapshot()};
+    return WEFT_OK;
+  });
+}
+
+weft_status weft_profiler_take_hitch(weft_profiler* profiler, weft_profile** profile) {
+  return giving(__func__, profile, "profile", [&](weft_profile*& made) -> weft_status {
+    if (profiler == nullptr) return refuse_null("profiler");
+    const std::lock_guard lock(profiler->mutex);
+    if (profiler->hitches.empty())
+      std::ranges::move(profiler->take_hitches(), std::back_inserter(profiler->hitches));
+    if (profiler->hitches.empty()) return WEFT_OK;
+    made = new weft_profile{std::move(profiler->hitches.front())};
+    profiler->hitches.pop_front();
     return WEFT_OK;
   });
 }
@@ -100,15 +140,18 @@ weft_status weft_profile_save(const weft_profile* profile, weft_profile_format f
 
 void weft_profile_destroy(weft_profile* profile) { delete profile; }
 
-weft_zone* weft_zone_begin(const char* name) {
-  weft_zone* zone = nullptr;
-  guarded(__func__, [&] {
-    zone = &weft::detail::make_pooled<weft_zone>(lasting_name(name));
-    return WEFT_OK;
-  });
-  return zone;
-}
+weft_zone* weft_zone_begin(const char* name) { return begin_zone<weft::Zone>(__func__, name); }
+
+weft_zone* weft_idle_zone_begin(const char* name) { return begin_zone<weft::IdleZone>(__func__, name); }
 
 void weft_zone_end(weft_zone* zone) {
   if (zone != nullptr) weft::detail::destroy_pooled(*zone);
+}
+
+weft_status weft_set_thread_name(const char* name) {
+  return guarded(__func__, [&]() -> weft_status {
+    if (name == nullptr) return refuse_null("name");
+    weft::set_thread_name(name);
+    return WEFT_OK;
+  });
 }

@@ -6,7 +6,7 @@ if(MSVC)
   return()  # The tests in C use GCC's atomic built-ins.
 endif()
 
-set(suites errors graphs inspection jobs lifetime loops task_hooks)
+set(suites errors graphs inspection jobs lifetime loops task_hooks thread_queues)
 list(TRANSFORM suites APPEND .c OUTPUT_VARIABLE sources)
 add_executable(c99_tests main.c ${sources})
 target_link_libraries(c99_tests PRIVATE weft::weft)

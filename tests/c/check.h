@@ -45,5 +45,6 @@ void test_jobs(void);
 void test_lifetime(void);
 void test_loops(void);
 void test_task_hooks(void);
+void test_thread_queues(void);
 
 #endif

@@ -20,7 +20,7 @@ static void bad_job_options_schedule_nothing(void) {
     const char* words;
   } cases[] = {{{.priority = 5}, "weft_schedule: `priority` is 5"},
                {{.priority = -1}, "`priority` is -1"},
-               {{.flags = 2}, "`flags` is 2"},
+               {{.flags = 4}, "`flags` is 4"},
                {{.after_count = 1}, "`after` is NULL"},
                {{.read_count = 1}, "`reads` is NULL"},
                {{.writes = regions, .write_count = 2}, "`writes[1]` ends before it begins"},
@@ -74,8 +74,15 @@ static void null_and_unknown_arguments_are_named(void) {
   REFUSED(weft_thread_slot(NULL), "`slot`");
   REFUSED(weft_resource_create("data", NULL), "`resource`");
   REFUSED(weft_resource_reset(NULL), "`resource`");
-  REFUSED(weft_thread_queue_create("main", NULL), "`queue`");
+  REFUSED(weft_thread_queue_create("main", 0, NULL), "`queue`");
   REFUSED(weft_thread_queue_pump(NULL, NULL), "`queue`");
+  REFUSED(weft_thread_queue_pump_for(NULL, 1, NULL), "`queue`");
+  REFUSED(weft_thread_queue_serve(NULL), "`queue`");
+  REFUSED(weft_thread_queue_stop(NULL), "`queue`");
+  REFUSED(weft_group_create(NULL, NULL), "`group`");
+  REFUSED(weft_group_cancel(NULL), "`group`");
+  REFUSED(weft_group_wait(NULL), "`group`");
+  REFUSED(weft_set_thread_name(NULL), "`name`");
   REFUSED(weft_task_hooks_create(NULL, 0, &hooks), "`worker_count` is 0");
   REFUSED(weft_dump_state(NULL), "`text`");
   REFUSED(weft_live_stats(NULL), "`stats`");
@@ -95,7 +102,7 @@ static void null_and_unknown_arguments_are_named(void) {
   REFUSED(weft_graph_to_dot(NULL, &text), "`graph`");
   OK(weft_graph_create(WEFT_EDGES_DERIVED, &graph));
   REFUSED(weft_graph_add(graph, NULL, NULL, NULL, NULL), "`function`");
-  REFUSED(weft_graph_add(graph, do_nothing, NULL, NODE(.flags = 8), NULL), "`flags` is 8");
+  REFUSED(weft_graph_add(graph, do_nothing, NULL, NODE(.flags = WEFT_NO_GROUP), NULL), "`flags` is 2");
   REFUSED(weft_graph_add(graph, do_nothing, NULL, NODE(.count = count_one), NULL), "`count`");
   REFUSED(weft_graph_add_parallel(graph, 3, 0, skip_range, NULL, NODE(.count = count_one), NULL),
           "`count` is 3");
@@ -121,13 +128,13 @@ static void make_forbidden_calls(void* context) {
   GIVES(weft_stop(WEFT_SHUTDOWN_DRAIN), WEFT_ERROR_STATE, "in a job");
   GIVES(weft_start(NULL), WEFT_ERROR_STATE, "running already");
   GIVES(weft_thread_queue_pump(misuse->queue, NULL), WEFT_ERROR_STATE, "only the thread that made");
-  GIVES(weft_thread_queue_create(NULL, &queue), WEFT_ERROR_STATE, "outside any job");
+  GIVES(weft_thread_queue_create(NULL, 0, &queue), WEFT_ERROR_STATE, "outside any job");
 }
 
 static void calls_that_a_job_cannot_make_are_refused(void) {
   Misuse misuse = {NULL, NULL};
   weft_job* gate = start_endless_job();
-  OK(weft_thread_queue_create("main", &misuse.queue));
+  OK(weft_thread_queue_create("main", 0, &misuse.queue));
   OK(weft_schedule(make_forbidden_calls, &misuse,
                    JOB(.name = "vain", .flags = WEFT_ALWAYS, .after = &gate, .after_count = 1), &misuse.own));
   weft_job_cancel(gate);

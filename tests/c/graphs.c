@@ -62,7 +62,7 @@ static void a_failure_reaches_the_run(void) {
   int skipped = 0;
   int always = 0;
   OK(weft_graph_create(WEFT_EDGES_DERIVED, &graph));
-  OK(weft_thread_queue_create("main", &queue));
+  OK(weft_thread_queue_create("main", 0, &queue));
   OK(weft_graph_add(graph, add_one, &skipped, NODE(.cleanup = add_one), &nodes[0]));
   OK(weft_graph_add(graph, fail_for_lack_of_disk, NULL, NODE(.priority = WEFT_PRIORITY_HIGH), &nodes[1]));
   OK(weft_graph_add(graph, add_one, &always,

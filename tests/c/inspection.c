@@ -38,6 +38,31 @@ static void a_profile_keeps_names_from_a_reused_buffer(void) {
   weft_profile_destroy(profile);
 }
 
+static void a_running_profiler_gives_snapshots_and_hitches(void) {
+  weft_profiler* profiler = NULL;
+  weft_profile* profile = NULL;
+  OK(weft_set_thread_name("game thread"));
+  OK(weft_profiler_start(OPTIONS(weft_profiler_options, .frame_budget_ns = 1), &profiler));
+  OK(weft_profiler_take_hitch(profiler, &profile));
+  CHECK(profile == NULL);
+  for (int frame = 0; frame < 12; ++frame) {
+    weft_zone* const zone = weft_idle_zone_begin("vsync");
+    weft_sleep(1000);
+    weft_zone_end(zone);
+    weft_profiler_mark_frame(profiler);
+  }
+  OK(weft_profiler_snapshot(profiler, &profile));
+  CHECK(profile_has(profile, WEFT_PROFILE_TRACE, "game thread"));
+  weft_profile_destroy(profile);
+  int hitches = 0;
+  for (; weft_profiler_take_hitch(profiler, &profile) == WEFT_OK && profile != NULL; ++hitches) {
+    CHECK(profile_has(profile, WEFT_PROFILE_TRACE, "vsync"));
+    weft_profile_destroy(profile);
+  }
+  CHECK(hitches >= 1 && hitches <= 8);
+  OK(weft_profiler_stop(profiler, NULL));
+}
+
 static void a_profile_is_saved(void) {
   const char* const path = "c_tests_trace.json";
   weft_profiler* profiler = NULL;
@@ -75,7 +100,7 @@ static void a_stall_reaches_the_handler(void) {
   weft_thread_queue* never_pumped = NULL;
   weft_job* stuck = NULL;
   OK(weft_start(OPTIONS(weft_config, .workers = 1, .stall_timeout_ms = 20)));
-  OK(weft_thread_queue_create("never pumped", &never_pumped));
+  OK(weft_thread_queue_create("never pumped", 0, &never_pumped));
   OK(weft_schedule(do_nothing, NULL, JOB(.thread = never_pumped), &stuck));
   OK(weft_schedule(wait_for_job, stuck, NULL, NULL));
   while (claim_diagnostics(WEFT_DIAGNOSTIC_STALL) == 0) continue;
@@ -86,6 +111,7 @@ static void a_stall_reaches_the_handler(void) {
 
 void test_inspection(void) {
   RUN(a_profile_keeps_names_from_a_reused_buffer);
+  RUN(a_running_profiler_gives_snapshots_and_hitches);
   RUN(a_sleeping_job_shows_in_the_state);
   a_profile_is_saved();
   a_stall_reaches_the_handler();

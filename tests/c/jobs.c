@@ -133,24 +133,36 @@ static void a_failure_that_nobody_sees_is_reported(void) {
   CHECK(claim_diagnostics(WEFT_DIAGNOSTIC_LOST_FAILURE) == 1);
 }
 
-static void note_slot(void* slot) { OK(weft_thread_slot(slot)); }
+typedef struct {
+  weft_group* group;
+  weft_job* member;
+  weft_job* outsider;
+} Level;
 
-static void queue_jobs_run_on_their_thread(void) {
-  weft_thread_queue* queue = NULL;
-  OK(weft_thread_queue_create("main", &queue));
-  uint32_t own = 0;
-  uint32_t slots[3] = {UINT32_MAX, UINT32_MAX, UINT32_MAX};
-  size_t jobs_run = 0;
+static void load_level(void* context) {
+  Level* level = context;
+  level->member = start_endless_job();
+  OK(weft_schedule(do_nothing, NULL,
+                   JOB(.flags = WEFT_ALWAYS | WEFT_NO_GROUP, .after = &level->member, .after_count = 1),
+                   &level->outsider));
+  GIVES(weft_group_wait(level->group), WEFT_ERROR_STATE, "of which it is a member");
+  GIVES(weft_group_destroy(level->group), WEFT_ERROR_STATE, "of which it is a member");
+}
+
+static void a_group_reaches_what_its_members_start(void) {
+  Level level;
   weft_job* job = NULL;
-  OK(weft_thread_slot(&own));
-  OK(weft_schedule(note_slot, &slots[0], JOB(.thread = queue), NULL));
-  OK(weft_thread_queue_pump(queue, &jobs_run));
-  OK(weft_schedule(note_slot, &slots[1], JOB(.thread = queue), &job));
+  OK(weft_group_create("level 3", &level.group));
+  OK(weft_schedule(load_level, &level, JOB(.group = level.group), &job));
   OK(finish(job));
-  OK(weft_schedule(note_slot, &slots[2], JOB(.thread = queue), &job));
-  weft_thread_queue_destroy(queue);
-  CHECK(finish(job) == WEFT_CANCELLED);
-  CHECK(jobs_run == 1 && slots[0] == own && slots[1] == own && slots[2] == UINT32_MAX);
+  OK(weft_group_cancel(level.group));
+  CHECK(weft_group_wait(level.group) == WEFT_CANCELLED);
+  CHECK(finish(level.member) == WEFT_CANCELLED);
+  OK(finish(level.outsider));
+
+  OK(weft_schedule(fail_for_lack_of_disk, NULL, JOB(.group = level.group), NULL));
+  GIVES(weft_group_wait(level.group), WEFT_FAILED, "no disk");
+  OK(weft_group_destroy(level.group));
 }
 
 // With no workers, nothing runs before the wait.
@@ -187,6 +199,6 @@ void test_jobs(void) {
   RUN(a_failure_skips_dependents_but_not_their_cleanup);
   RUN(spoiled_data_is_skipped_until_it_is_reset);
   RUN(a_failure_that_nobody_sees_is_reported);
-  RUN(queue_jobs_run_on_their_thread);
+  RUN(a_group_reaches_what_its_members_start);
   urgent_jobs_go_first();
 }

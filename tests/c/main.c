@@ -65,7 +65,7 @@ int main(int argc, char** argv) {
   } suites[] = {{"errors", test_errors},         {"graphs", test_graphs},
                 {"inspection", test_inspection}, {"jobs", test_jobs},
                 {"lifetime", test_lifetime},     {"loops", test_loops},
-                {"task_hooks", test_task_hooks}};
+                {"task_hooks", test_task_hooks}, {"thread_queues", test_thread_queues}};
   OK(weft_set_diagnostic_handler(count_diagnostic, diagnostics));
   for (size_t i = 0; i < COUNT_OF(suites); ++i) {
     if (argc != 2 || strcmp(argv[1], suites[i].name) != 0) continue;

@@ -27,7 +27,7 @@ TEST_P(CFromCpp, SharesTheSchedulerButDoesNotOwnIt) {
 
 TEST_P(CFromCpp, EachThreadHasItsOwnMessage) {
   weft_thread_queue* queue = nullptr;
-  ASSERT_EQ(weft_thread_queue_create("main", &queue), WEFT_OK);
+  ASSERT_EQ(weft_thread_queue_create("main", 0, &queue), WEFT_OK);
   EXPECT_EQ(weft_thread_slot(nullptr), WEFT_ERROR_ARGUMENT);
   std::thread([&] {
     EXPECT_STREQ(weft_last_error(), "");
