@@ -13,6 +13,8 @@ SCRIPT = Path(__file__).resolve().parents[2] / "src/inspect/debugger/weft-gdb.py
 PROGRAM = os.environ["PROGRAM"]
 EMULATOR = os.environ.get("EMULATOR")
 TIME_LIMIT = 200
+SOURCE = Path(__file__).with_name("stuck_program.cpp").read_text(encoding="utf-8")
+UNNAMED_LINE = SOURCE.partition("// Shown by this line")[0].count("\n") + 1
 
 PRINTED = {
     "empty": "weft::JobHandle: empty",
@@ -20,7 +22,7 @@ PRINTED = {
     "held": 'weft::JobHandle "upload": pending, behind 2 dependencies',
     "done": 'weft::JobHandle "tidy": done',
     "failed": r'weft::JobHandle "parse": failed with "bad \"magic\""',
-    "cancelled": "weft::JobHandle: cancelled",
+    "cancelled": 'weft::JobHandle "skip": cancelled',
     "no_future": "weft::Future<int>: empty",
     "answer": 'weft::Future<int> "think": done = {value = 42}',
     "text": '"hello"',
@@ -107,7 +109,16 @@ class LiveProcess(unittest.TestCase):
             (1, "running", '"inner"', "on thread"),
             (1, "buried", '"outer"', 'beneath "inner"'),
             (1, "blocked", '"pinned"', 'event "level loaded" (on thread)'),
-            (1, "parked", '"physics"', 'event "level loaded"'),
+            (1, "parked", '"solve"', 'event "level loaded"'),
+            (1, "buried", '"physics"', 'beneath "solve"'),
+            (1, "running", '"physics"', "as its nodes"),
+            (1, "parked", f'stuck_program.cpp:{UNNAMED_LINE} from "spawner" in group "level 3"',
+             'event "level loaded"'),
+            (1, "parked", '"loader"', 'channel item "requests"'),
+            (1, "suspended", '"holder"', 'event "level loaded"'),
+            (1, "parked", '"evict"', 'mutex "cache", held by "holder"'),
+            (1, "running", '"read"', "on thread"),
+            (1, "queued", '"write"', "a blocking thread"),
             (1, "parked", '"save game"', 'event "level loaded"'),
             (1, "parked", '"pick up"', 'mutex "inventory", held by "save game"'),
             (1, "parked", '"autosave"', 'job "save game", with a time-out'),
@@ -119,9 +130,9 @@ class LiveProcess(unittest.TestCase):
             (1, "suspended", '"mesh"', "a promise"),
             (1, "held", '"upload"', 'job "mesh", job "save game"'),
             (1, "held", '"present"', 'a combination of job "upload", a promise'),
-            (1, "queued", '"draw"', 'in ThreadQueue "render"'),
+            (1, "queued", '"draw"', 'ThreadQueue "render"'),
             (1000, "queued", '"crowd"', ""),
-            *((1, "queued", name, "") for name in ('"raw"', '"leader"', '"later"', '"next frame"', "(unnamed)")),
+            *((1, "queued", name, "") for name in ('"raw"', '"leader"', '"later"', '"next frame"')),
         ])
 
     def test_a_state_picks_jobs(self) -> None:
@@ -145,7 +156,7 @@ class LiveProcess(unittest.TestCase):
     def test_every_stack_is_printed(self) -> None:
         stacks = dict(re.findall(r'\nJob "([a-z ]+)" [^\n]*\n((?:#.*\n)+)', self.output["weft bt"]))
         for name, function in [("inner", "spin"), ("outer", "spin"), ("pinned", "wait_for_level"),
-                               ("physics", "wait_for_level"), ("save game", "wait_for_level"), ("pick up", "pick_up"),
+                               ("solve", "wait_for_level"), ("save game", "wait_for_level"), ("pick up", "pick_up"),
                                ("script", "wait_an_hour")]:
             self.assertIn(f"stuck::{function}", stacks[name])
         self.assertIn("It has no stack", self.output["weft bt draw"])
@@ -201,7 +212,11 @@ class OtherPrograms(unittest.TestCase):
         self.assertCountEqual(rows_of(output["weft jobs"]), [
             (1, "running", '"crash"', "on thread"), (1, "blocked", "(plain thread)", 'event "never"')])
         self.assertRegex(output["weft bt plain"], r"(?s)stuck::crash_in_a_job.*main \(")
-        self.assertIn("abort", output["weft bt crash"])
+        self.assertIn("stuck::parse_header", output["weft bt crash"])
+
+    def test_the_core_of_an_exception_shows_where_it_was_thrown(self) -> None:
+        output = from_gcore(["crash"], ["backtrace"])
+        self.assertRegex(output["backtrace"], r"(?s)abort.*__cxa_throw.*stuck::parse_header")
 
     def test_it_says_when_there_is_nothing_to_look_at(self) -> None:
         self.assertIn("There is no process or core file", gdb([], ["weft jobs"])["weft jobs"])

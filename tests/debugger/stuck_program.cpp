@@ -1,9 +1,9 @@
-// Leaves jobs in every state, and aborts. Given a number, it only parks so many; given `crash`, it aborts in
-// a job.
+// Leaves jobs in every state, and aborts. Given a number, it only parks so many; given `crash`, a job throws.
 #include <atomic>
 #include <chrono>
 #include <cstdlib>
 #include <mutex>
+#include <stdexcept>
 #include <string>
 #include <thread>
 #include <vector>
@@ -63,6 +63,16 @@ weft::Task<> wait_an_hour() {
   co_await weft::delay(1h);
 }
 
+weft::Task<> hold(weft::Mutex& mutex) {
+  const auto guard = co_await mutex;
+  ++coroutines_started;
+  co_await level_loaded;
+}
+
+WEFT_NOINLINE void parse_header(int version) {
+  if (version != 0) throw std::runtime_error("bad header");
+}
+
 void finish_some() {
   handles->done = weft::schedule({.name = "tidy"}, [] {});
   handles->failed = weft::schedule({.name = "parse"}, [] { weft::this_job::fail("bad \"magic\""); });
@@ -71,7 +81,7 @@ void finish_some() {
   handles->moved = weft::async([] { return std::string("gone"); });
   handles->nothing = weft::async([] {});
   weft::Promise<void> gate;
-  handles->cancelled = weft::schedule({.after = gate.get_future()}, [] {});
+  handles->cancelled = weft::schedule({.name = "skip", .after = gate.get_future()}, [] {});
   handles->cancelled.cancel();
   gate.set_value();
   weft::wait_all();
@@ -96,8 +106,23 @@ void finish_some() {
   weft::Event go("go");
   park("woken", [&] { go.wait(); });
 
-  weft::TaskGraph frame;
-  frame.add("physics", [] { wait_for_level(1); });
+  weft::Channel<int> requests(1, "requests");
+  park("loader", [&] { sink += requests.pop().value_or(0); });
+  weft::Group level("level 3");
+  weft::schedule({.name = std::string("spawner"), .group = &level}, [] {
+    weft::schedule([] { wait_for_level(3); });  // Shown by this line.
+  });
+  wait_until_parked(++parked);
+
+  weft::Mutex cache("cache");
+  weft::launch_detached({.name = "holder"}, hold(cache));
+  while (coroutines_started < 1) std::this_thread::yield();
+  park("evict", [&] { const std::lock_guard lock(cache); });
+
+  weft::TaskGraph physics, frame;
+  physics.add("solve", [] { wait_for_level(1); });
+  frame.add("physics", physics);
+  frame.overlap(2);
   frame.launch({.name = "frame"});
   wait_until_parked(++parked);
 
@@ -106,7 +131,7 @@ void finish_some() {
   weft::launch_detached({.name = "script"}, wait_an_hour());
   handles->held = weft::schedule({.name = "upload", .after = {mesh, save}}, [] {});
   weft::schedule({.name = "present", .after = weft::combine(handles->held, bytes)}, [] {});
-  while (coroutines_started < 2) std::this_thread::yield();
+  while (coroutines_started < 3) std::this_thread::yield();
 
   // These take both workers, so all that follows stays where it is.
   weft::schedule({.name = "pinned"}, [] {
@@ -114,6 +139,13 @@ void finish_some() {
     wait_for_level(2);
   });
   while (weft::dump_state().find("(in StayOnThread)") == std::string::npos) std::this_thread::yield();
+  std::atomic<bool> is_reading = false;
+  const auto read = weft::blocking({.name = "read"}, [&] {
+    is_reading = true;
+    std::this_thread::sleep_for(1h);
+  });
+  while (!is_reading) std::this_thread::yield();
+  const auto write = weft::blocking({.name = "write"}, [] {});
   weft::schedule({.name = "outer"}, [] {
     weft::Scope scope;
     scope.spawn("inner", spin);
@@ -128,7 +160,6 @@ void finish_some() {
   weft::Scope scope({.name = "crowd"});
   scope.spawn("leader", [] {});
   for (int member = 0; member < 1000; ++member) scope.spawn([] {});
-  weft::schedule([] {});
   weft::TaskGraph more;
   more.add("audio", [] {});
   more.launch({.name = "next frame"});
@@ -138,7 +169,7 @@ void finish_some() {
 // The main thread helps while it waits, so its own stack is suspended.
 [[noreturn]] void crash_in_a_job() {
   weft::Event never("never");
-  weft::schedule({.name = "crash"}, [] { std::abort(); });
+  weft::schedule({.name = "crash"}, [] { parse_header(sink + 7); });
   never.wait();
   std::exit(1);
 }
@@ -155,7 +186,8 @@ void finish_some() {
 
 int main(int argc, char** argv) {
   const bool crashes = argc > 1 && argv[1] == std::string("crash");
-  const weft::Scheduler scheduler({.workers = crashes ? 0U : 2U});
+  const weft::Scheduler scheduler(
+      {.workers = crashes ? 0U : 2U, .blocking_threads = 1, .crash_on_exception = true});
   if (crashes) stuck::crash_in_a_job();
   if (argc > 1) stuck::park_many(static_cast<unsigned>(std::stoul(argv[1])));
   stuck::handles = new stuck::Handles();

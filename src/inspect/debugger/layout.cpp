@@ -11,8 +11,8 @@
 #include "flow/completion/edges.hpp"
 #include "flow/completion/roster.hpp"
 #include "flow/graph/graph.hpp"
-#include "flow/graph/nodes.hpp"
 #include "scheduler/api/raw_access.hpp"
+#include "scheduler/job/group_state.hpp"
 #include "scheduler/registry/registry.hpp"
 #include "scheduler/wait/wait_record.hpp"
 #include "scheduler/wait_queue/countdown.hpp"
@@ -92,7 +92,16 @@ struct DebugLayout {
         WEFT_FIELD(JobContext, job),
         WEFT_FIELD(JobContext, call),
         WEFT_FIELD(Job, label),
+        WEFT_FIELD(Job, origin),
         WEFT_FIELD(Job, group),
+
+        // What they are called.
+        WEFT_FIELD_AS("value", Name, value_),
+        WEFT_FIELD_AS("kind", Name, kind_),
+        WEFT_ENUM(Name::Kind),
+        WEFT_FIELD(Origin, parent),
+        WEFT_FIELD(Origin, group),
+        WEFT_FIELD(GroupState, name),
 
         // Waits.
         WEFT_FIELD(Wait, ending),
@@ -112,6 +121,7 @@ struct DebugLayout {
         DebugFact{"queue unit", WaitQueue::word_of(1)},
         DebugFact{"counter unit", countdown::value_for(1)},
         DebugFact{"holder flags", ownership::priority_bits | ownership::barges},
+        DebugFact{"coroutine holder", ownership::coroutine_bit},
 
         // Queues.
         WEFT_FIELD(Registry, all_slots),
@@ -128,9 +138,10 @@ struct DebugLayout {
         WEFT_FIELD(Cell, item),
         DebugFact{"thread queues", &open_own_queues},
         WEFT_FIELD_AS("name", OwnQueue, name_),
-        WEFT_FIELD_AS("jobs", OwnQueue, jobs_),
-        WEFT_SIZE(Chain<Work>),
-        WEFT_FIELD(Chain<Work>, first),
+        WEFT_FIELD_AS("is_pool", OwnQueue, summon_),
+        WEFT_FIELD_AS("lists", OwnQueue, jobs_.ranks_),
+        WEFT_SIZE(ReadyList::List),
+        WEFT_FIELD(ReadyList::List, ends),
 
         // What they hold.
         WEFT_FIELD(Work, run),
@@ -139,10 +150,11 @@ struct DebugLayout {
         WEFT_FIELD(JobGroup, type),
         WEFT_ENUM(JobGroup::Type),
         DebugFact{"run_raw_job", run_raw_job},
-        WEFT_FIELD_AS("name", RawJob, name),
+        WEFT_FIELD(RawJob, name),
+        WEFT_FIELD(RawJob, origin),
         WEFT_FIELD(NamedScopeJob, name),
         WEFT_FIELD(ScopeState, name),
-        DebugFact{"run_node", run_node},
+        WEFT_FIELD(ScopeState, origin),
         WEFT_FIELD(NodeRecord, name),
         WEFT_FIELD(RunParts, run),
         WEFT_FIELD_AS("heaps", Graph, ready.heap_count_),
@@ -150,6 +162,7 @@ struct DebugLayout {
         // Jobs with handles, and what links them.
         WEFT_BASE(Completion, JobGroup, type),
         WEFT_FIELD(Completion, name),
+        WEFT_FIELD(Completion, origin),
         WEFT_FIELD(Completion, kind),
         WEFT_ENUM(Completion::Kind),
         WEFT_FIELD(Completion, state),
@@ -179,6 +192,11 @@ struct DebugLayout {
         WEFT_FIELD(CoroutineStack, fork),
         WEFT_FIELD(CoroutineStack, step),
         WEFT_ENUM(CoroutineStack::Step),
+        WEFT_FIELD(CoroutineStack, subject),
+        WEFT_FIELD(ObjectWait, kind),
+        WEFT_ENUM(ObjectWait::Kind),
+        WEFT_FIELD(ObjectWait, queue),
+        WEFT_FIELD(ObjectWait, name),
         WEFT_FIELD(Fork, parent),
         WEFT_FIELD(Call, frame),
         WEFT_FIELD(Call, caller),

@@ -13,7 +13,7 @@ from . import stacks
 from .jobs import Census, Job
 from .memory import Memory, output_of, symbol_at, word_at
 
-WIDEST_COLUMN = 32
+WIDEST_COLUMN = 44
 
 
 class Inspection:

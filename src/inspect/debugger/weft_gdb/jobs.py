@@ -1,7 +1,6 @@
 """Finds the unfinished jobs: on stacks, in queues, in the roster of coroutines, and behind any of those."""
 
 import bisect
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -66,10 +65,13 @@ class Census:
             self._reached[completion] = None
         return job
 
+    def _type_of(self, group: int) -> str:
+        return self._memory.enumerator("JobGroup::Type", self._memory.get(group, "JobGroup.type")) if group else ""
+
     def _completion_of(self, group: int) -> int:
         """Null unless the group is a job with a handle. A graph's run is noted on the way."""
         memory = self._memory
-        kind = memory.enumerator("JobGroup::Type", memory.get(group, "JobGroup.type")) if group else ""
+        kind = self._type_of(group)
         if kind == "graph" and (run := memory.get(group, "RunParts.run")):
             self._reached[run] = None
         return group - memory["Completion.JobGroup"] if kind == "completion" else 0
@@ -112,7 +114,10 @@ class Census:
                 continue
             thread = self._thread_on(wait or innermost) if is_running else None
             where = f"on thread {thread.num}" if thread else ""
-            name = memory.name(record, "Job.name") if record else "(piece of a loop)" if is_piece else "(plain thread)"
+            if record:
+                name = memory.job_name(memory.get(record, "Job.label"), memory.get(record, "Job.origin"))
+            else:
+                name = "(piece of a loop)" if is_piece else "(plain thread)"
             completion = record and self._completion_of(memory.get(record, "Job.group"))
             if above is not None:
                 job = self._add(name, "buried", f"beneath {above}", completion)
@@ -148,9 +153,11 @@ class Census:
                     self._add_queued(work, "")
         if vector := word_at(memory["thread queues"]):
             for queue in map(word_at, range(word_at(vector), word_at(vector + WORD), WORD)):
-                where = spaced("in ThreadQueue", memory.name(queue, "OwnQueue.name"))
-                for chain in memory.elements(queue, "OwnQueue.jobs", "Chain<Work>"):
-                    for work in memory.chain(memory.get(chain, "Chain<Work>.first"), "Work.next"):
+                is_pool = memory.get(queue, "OwnQueue.is_pool")
+                where = "a blocking thread" if is_pool else spaced("ThreadQueue", memory.name(queue, "OwnQueue.name"))
+                for each in memory.elements(queue, "OwnQueue.lists", "ReadyList::List"):
+                    _, *items = memory.chain(each + memory["ReadyList::List.ends"], "Work.next")
+                    for work in items:
                         self._add_queued(work, where)
 
     def _items_of(self, deque: int) -> Iterator[int]:
@@ -164,19 +171,20 @@ class Census:
         memory = self._memory
         run, group = memory.get(work, "Work.run"), memory.get(work, "Work.group")
         if completion := self._completion_of(group):
-            self._add(memory.name(completion, "Completion.name"), "queued", where, completion)
+            name = memory.name_of(completion, "Completion")
         elif run == memory["run_raw_job"]:
-            self._add(memory.name(work, "RawJob.name"), "queued", where)
-        elif run == memory["run_node"]:
+            name = memory.name_of(work, "RawJob")
+        elif self._type_of(group) == "graph":
             is_stand_in = not where and memory.get(group, "Graph.heaps")  # For whichever ready node is best.
-            self._add("(node of a graph)" if is_stand_in else memory.name(work, "NodeRecord.name"), "queued", where)
+            name = "(node of a graph)" if is_stand_in else memory.label(work + memory["NodeRecord.name"])
         else:
             # Only the type of a scope's job says whether it has a name of its own.
             if run not in self._symbols:
                 self._symbols[run] = symbol_at(run)
-            match = re.search(r"ScopeJob<(char const\*)?", self._symbols[run])
-            name = memory.name(work, "NamedScopeJob.name") if match and match[1] else ""
-            self._add(name or (memory.name(group, "ScopeState.name") if match else ""), "queued", where)
+            has_name = "ScopeJob<weft::Name," in self._symbols[run]
+            label = work + memory["NamedScopeJob.name"] if has_name else group + memory["ScopeState.name"]
+            name = memory.job_name(label, group + memory["ScopeState.origin"])
+        self._add(name, "queued", where, completion)
 
     # Jobs that wait without a stack.
 
@@ -218,12 +226,12 @@ class Census:
                     pending.append(neighbour)
             if completion in self._by_completion or memory.kind(completion) != "job":
                 continue
-            name, edges = memory.name(completion, "Completion.name"), list(self._edges_of(completion))
+            name, edges = memory.name_of(completion, "Completion"), list(self._edges_of(completion))
             coroutines = [memory.get(edge, "Edge.stack") for edge in edges if self._is_coroutine(edge)]
             if edges:
                 self._add(name, "suspended" if coroutines else "held", "", completion).coroutines = coroutines
             elif memory.get(completion, "Completion.is_graph_run"):
-                self._add(name or "(run of a graph)", "running", "as its nodes", completion)
+                self._add(name, "running", "as its nodes", completion)
             else:
                 self._add(name, "ready", "", completion)
 
@@ -235,7 +243,7 @@ class Census:
         kind = self._memory.kind(completion)
         if kind == "gather":
             return f"a combination of {self._describe_edges(completion, False)}" if may_expand else "a combination"
-        return spaced("a promise" if kind == "promise" else kind, self._memory.name(completion, "Completion.name"))
+        return "a promise" if kind == "promise" else f"{kind} {self._memory.name_of(completion, 'Completion')}"
 
     def _describe_edges(self, completion: int, may_expand: bool = True) -> str:
         memory = self._memory
@@ -243,8 +251,14 @@ class Census:
         def describe(edge: int) -> str:
             if earlier := memory.get(edge, "Edge.earlier"):
                 return self._describe_completion(earlier, may_expand)
-            step = memory.get(memory.get(edge, "Edge.stack"), "CoroutineStack.step")
-            return memory.enumerator("CoroutineStack::Step", step).removeprefix("await_").replace("_", " ")
+            stack = memory.get(edge, "Edge.stack")
+            step = memory.enumerator("CoroutineStack::Step", memory.get(stack, "CoroutineStack.step"))
+            if step != "await_object":
+                return step.removeprefix("await_").replace("_", " ")
+            wait = memory.get(stack, "CoroutineStack.subject")
+            kind = memory.enumerator("ObjectWait::Kind", memory.get(wait, "ObjectWait.kind"))
+            text = spaced(kind.replace("_", " "), memory.name(wait, "ObjectWait.name"))
+            return text + (self._held_by(memory.get(wait, "ObjectWait.queue")) if kind == "mutex" else "")
 
         edges = list(self._edges_of(completion))[::-1]
         more = [f"{len(edges) - MOST_NAMED} more"] if len(edges) > MOST_NAMED else []
@@ -262,12 +276,18 @@ class Census:
         elif kind == "counter":
             count = memory.queue_value(awaited + memory["CounterState.queue"]) // memory["counter unit"]
             text += f" to fall from {count} to {memory.get(wait, 'Waiter.tag')}"
-        elif kind in ("mutex", "shared_mutex") and (holder := memory.queue_value(awaited)):
-            text += f", held by {self._describe_holder(holder)}"
+        elif kind in ("mutex", "shared_mutex"):
+            text += self._held_by(awaited)
         return text + (", with a time-out" if memory.get(wait, "Wait.timer") and kind != "sleep" else "")
 
-    def _describe_holder(self, holder: int) -> str:
-        if holder < 0:
-            return f"{-holder} reader{'s' * (holder < -1)}"
-        job = self._by_context.get(holder & ~self._memory["holder flags"])
-        return str(job) if job else "a plain thread, or a job that has ended"
+    def _held_by(self, lock: int) -> str:
+        memory = self._memory
+        holder = memory.queue_value(lock)
+        if holder <= 0:
+            return f", held by {-holder} reader{'s' * (holder < -1)}" if holder else ""
+        address = holder & ~(memory["holder flags"] | memory["coroutine holder"])
+        if holder & memory["coroutine holder"]:
+            job = self._by_completion.get(self._completion_of(memory.get(address, "Work.group")))
+        else:
+            job = self._by_context.get(address)
+        return f", held by {job or 'a plain thread, or a job that has ended'}"

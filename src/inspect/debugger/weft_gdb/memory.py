@@ -102,6 +102,31 @@ class Memory:
         except gdb.MemoryError:
             return f"<name at {address:#x}>"
 
+    def label(self, name: int) -> str:
+        """A weft::Name: its text, or else its file and line."""
+        if self.enumerator("Name::Kind", self.get(name, "Name.kind")) != "site":
+            return self.name(name, "Name.value")
+        site = self.get(name, "Name.value")
+        try:
+            # What __builtin_source_location gives, in g++ and clang: the file, the function and the line.
+            file, line = text_at(word_at(site)), word_at(site + 2 * WORD, 4)
+        except gdb.MemoryError:
+            return ""
+        return f"{quoted(file.rpartition('/')[2])[1:-1]}:{line}"
+
+    def job_name(self, name: int, origin: int) -> str:
+        """With the job that submitted it, if it has no name of its own, and with its Group."""
+        text = self.label(name) or "(unnamed)"
+        if not text.startswith('"') and (parent := self.label(origin + self["Origin.parent"])):
+            text += f" from {parent}"
+        if group := self.get(origin, "Origin.group"):
+            text += f" in group {self.label(group + self['GroupState.name'])}".rstrip()
+        return text
+
+    def name_of(self, record: int, kind: str) -> str:
+        """The same, for a record that has both."""
+        return self.job_name(record + self[f"{kind}.name"], record + self[f"{kind}.origin"])
+
     def enumerator(self, enum: str, value: int) -> str:
         if enum not in self._enums:
             listed = text_at(self[f"enum {enum}"]).partition("Values = ")[2]

@@ -33,7 +33,7 @@ class HandlePrinter:
 
     def to_string(self) -> str:
         memory, record = self._memory, self._record
-        name = record and memory.name(record, "Completion.name")
+        name = record and memory.label(record + memory["Completion.name"])
         text = f"{self._type} {name}: {self._outcome}" if name else f"{self._type}: {self._outcome}"
         fault = self._outcome == "failed" and memory.get(record, "Completion.fault")
         if fault and memory.knows("Fault.text"):
@@ -52,7 +52,7 @@ class HandlePrinter:
         state = gdb.Value(self._record).cast(state_type.pointer()).dereference()
         if find_member(state["moved"], "_M_i", "__a_value"):
             yield "value", "<moved out>"
-        else:
+        elif find_member(state["value"], "_M_engaged", "__engaged_"):
             value = find_member(state["value"], "_M_value", "__val_")  # Of libstdc++'s optional, and libc++'s.
             yield "value", state["value"] if value is None else value
 
