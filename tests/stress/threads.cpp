@@ -35,7 +35,9 @@ void use_background(Step& step) {
     world.background_running.add(-1);
   };
   std::vector<JobHandle> jobs(step.random.between(1, 4));
-  for (JobHandle& job : jobs) job = schedule({.name = "background", .priority = Priority::background}, work);
+  // A wait for a group would lend too.
+  for (JobHandle& job : jobs)
+    job = schedule({.name = "background", .priority = Priority::background, .group = no_group}, work);
   for (const JobHandle& job : jobs) step.expect(lends ? job.wait() : job.wait_for(std::chrono::hours(1)));
 }
 

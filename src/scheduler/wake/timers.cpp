@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/immortal.hpp"
+#include "scheduler/job/group_state.hpp"
 #include "scheduler/wait_queue/queue_lock.hpp"
 #include "scheduler/wake/submit.hpp"
 
@@ -129,7 +130,9 @@ void cut_sleeps_short(const GroupState* group) {
     const std::lock_guard lock(heap.lock);
     for (Timer* const timer : std::vector(heap.all())) {
       const Origin* const sleeper = timer->sleeper;
-      if (sleeper == nullptr || (group != nullptr && (sleeper->group != group || sleeper->is_shielded))) continue;
+      if (sleeper == nullptr ||
+          (group != nullptr && (sleeper->group != group || !is_group_cancelled(*sleeper))))
+        continue;
       if (Waiter* const waiter = expire(heap, *timer)) sleepers.push_back(waiter);
     }
   }
