@@ -1,9 +1,12 @@
 // Records programs whose ideal time is known, on a quiet machine and on a busy one. Prints the profiler's
 // predictions over the ideal times, and fails if any is more than 10% off.
+#include <algorithm>
+#include <array>
 #include <chrono>
 #include <cmath>
 #include <cstdio>
 #include <ctime>
+#include <functional>
 #include <thread>
 #include <vector>
 
@@ -15,7 +18,7 @@ using namespace std::chrono_literals;
 using std::chrono::nanoseconds;
 namespace known = weft::known;
 
-constexpr nanoseconds unit = 500us;
+constexpr nanoseconds unit = 2ms;
 constexpr double tolerance = 0.1;
 
 nanoseconds cpu_time() {
@@ -29,12 +32,17 @@ void compute_for(nanoseconds time) {
   for (const nanoseconds end = cpu_time() + time; cpu_time() < end;) continue;
 }
 
-// Its pieces are short enough to be merged in the log.
+// Its pieces are short enough to be merged in the log. Reading the clock adds to each, so they are made shorter.
 void fine_loop() {
-  constexpr std::size_t items_in_a_unit = 16;
-  known::each_frame([] {
-    weft::parallel_for(128 * items_in_a_unit, [](std::size_t) { compute_for(unit / items_in_a_unit); });
-  });
+  constexpr int items_in_a_unit = 64, trials = 200;
+  const nanoseconds item = unit / items_in_a_unit;
+  static const nanoseconds excess = [&] {
+    const weft::IdleZone calibration("calibration");
+    const nanoseconds start = cpu_time();
+    for (int trial = 0; trial < trials; ++trial) compute_for(item);
+    return ((cpu_time() - start) / trials) - item;
+  }();
+  known::each_frame([&] { weft::parallel_for(128 * items_in_a_unit, [&](std::size_t) { compute_for(item - excess); }); });
 }
 
 // For each core, one thread that never stops, and one that interrupts as an audio thread does.
@@ -51,28 +59,35 @@ std::vector<std::jthread> start_rivals() {
   return rivals;
 }
 
-// Prints a row, and gives its largest error.
-double measure(const known::Program& program, double critical_units) {
+// For each machine, and then the critical path.
+std::vector<nanoseconds> record(const known::Program& program) {
   weft::Profiler profiler;
   known::mark_frame = [&] { profiler.mark_frame(); };
   program.run();
   const weft::Profile profile = profiler.stop();
+  std::vector<nanoseconds> totals(weft::Profile::simulated_cores.size() + 1);
+  for (const weft::Profile::Frame& frame : profile.frames()) {
+    std::ranges::transform(frame.simulated, totals, totals.begin(), std::plus());
+    totals.back() += frame.critical_path;
+  }
+  return totals;
+}
 
+// Prints a row, and gives its largest error. Each figure is the median of three recordings, because a hypervisor
+// can stall a core for milliseconds, and the OS then counts that as the thread's CPU time.
+double measure(const known::Program& program, bool has_known_path) {
+  const std::array recordings{record(program), record(program), record(program)};
+  const auto& machines = weft::Profile::simulated_cores;
   double worst = 0;
-  const auto compare = [&](double ideal, const auto& time_of) {
-    nanoseconds total{};
-    for (const weft::Profile::Frame& frame : profile.frames()) total += time_of(frame);
-    const double ratio = total / (ideal * unit);
+  std::printf("%-20s", program.name);
+  for (std::size_t column = 0; column < machines.size() + (has_known_path ? 1 : 0); ++column) {
+    std::array times{recordings[0][column], recordings[1][column], recordings[2][column]};
+    std::ranges::sort(times);
+    const double ideal = program.ideal(column < machines.size() ? machines[column] : 1U << 20);
+    const double ratio = times[1] / (ideal * unit);
     std::printf(" %6.3f", ratio);
     worst = std::max(worst, std::abs(ratio - 1));
-  };
-  std::printf("%-20s", program.name);
-  for (std::size_t machine = 0; machine < weft::Profile::simulated_cores.size(); ++machine) {
-    compare(program.ideal(weft::Profile::simulated_cores[machine]),
-            [&](const weft::Profile::Frame& frame) { return frame.simulated[machine]; });
   }
-  if (critical_units > 0)
-    compare(critical_units, [](const weft::Profile::Frame& frame) { return frame.critical_path; });
   std::printf("\n");
   return worst;
 }
@@ -82,9 +97,9 @@ double measure_all(const char* machine) {
   for (const unsigned cores : weft::Profile::simulated_cores) std::printf(" %6u", cores);
   std::printf("   path\n");
   double worst =
-      measure({"fine_loop", fine_loop, [](unsigned cores) { return known::frames * 128 / cores; }}, 0);
+      measure({"fine_loop", fine_loop, [](unsigned cores) { return known::frames * 128 / cores; }}, false);
   for (const known::Program& program : known::programs)
-    worst = std::max(worst, measure(program, program.ideal(1U << 20)));
+    worst = std::max(worst, measure(program, true));
   std::printf("largest error: %.1f%%\n\n", 100 * worst);
   return worst;
 }

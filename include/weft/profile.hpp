@@ -38,12 +38,14 @@ class Profile {
     finished,   ///< It did not wait.
     cut_off,    ///< It was still running when the recording stopped.
     counter,    ///< A `jobs::Counter`.
-    job,        ///< A handle, future, scope or graph run, or `wait_all`.
+    job,        ///< A handle, future, scope, group or graph run, or `wait_all`.
     loop,       ///< The other pieces of its loop, or the other arms of its `join`.
     mutex,      ///< A `Mutex` or `SharedMutex`.
     semaphore,  ///< A `Semaphore`.
     event,      ///< An `Event`, a `ConditionVariable` or a `jobs::park`.
-    sleep,      ///< A time.
+    sleep,      ///< A time, or a `GameClock`.
+    channel,    ///< An item from a `Channel`, or room in one.
+    queue,      ///< The next job, in `ThreadQueue::serve`.
     yield,      ///< Its next turn.
   };
 
@@ -69,7 +71,7 @@ class Profile {
     std::size_t number = 0;                    ///< Counting dropped frames too.
     std::chrono::nanoseconds begin{};          ///< Since the profiler started.
     std::chrono::nanoseconds end{};            ///< Since the profiler started.
-    std::chrono::nanoseconds work{};           ///< In jobs, on all threads.
+    std::chrono::nanoseconds work{};           ///< In jobs other than blocking calls, on all threads.
     std::chrono::nanoseconds idle{};           ///< In an `IdleZone` of the thread that marks the frames.
     std::chrono::nanoseconds preempted{};      ///< For which the OS held up running code, on all threads.
     std::chrono::nanoseconds critical_path{};  ///< Its time with a core for everything.

@@ -64,7 +64,7 @@ class Explorer final : public Simulator, public Observer {
   }
 
   void submitted(Fiber&, const void*) override {}
-  void depends(const void*, const void*, const char*) override {}
+  void depends(const void*, const void*) override {}
   void released(const void*) override {}
   void wakes(Fiber&) override {}
   void stole(unsigned, unsigned) override {}

@@ -12,12 +12,14 @@ namespace {
 
 std::byte* allocate_ring(const ItemType& type, std::size_t capacity, const char* name) {
   constexpr std::size_t most_bytes = std::size_t{1} << 46;
-  void* const ring = capacity < most_bytes / type.size
-                         ? ::operator new((capacity + 1) * type.size, std::align_val_t{type.alignment}, std::nothrow)
-                         : nullptr;
+  void* const ring =
+      capacity < most_bytes / type.size
+          ? ::operator new((capacity + 1) * type.size, std::align_val_t{type.alignment}, std::nothrow)
+          : nullptr;
   if (ring != nullptr) return static_cast<std::byte*>(ring);
-  abort_with(Misuse::out_of_memory, {named("channel", name), " cannot get room for ", std::to_string(capacity),
-                                     " items of ", std::to_string(type.size), " bytes. Lower its capacity."});
+  abort_with(Misuse::out_of_memory,
+             {named("channel", name), " cannot get room for ", std::to_string(capacity), " items of ",
+              std::to_string(type.size), " bytes. Lower its capacity."});
 }
 
 bool try_once(Transfer& transfer) {
@@ -25,14 +27,48 @@ bool try_once(Transfer& transfer) {
   return transfers::attempt(lock, transfer);
 }
 
+Permits items_of(const ChannelState& channel, std::size_t items) {
+  return {WaitReason::Kind::channel_item, &channel.queue, channel.name, 1,
+          static_cast<std::ptrdiff_t>(items)};
+}
+
+Permits room_of(const ChannelState& channel, std::size_t items) {
+  return {WaitReason::Kind::channel_room, &channel.head, channel.name, 1,
+          static_cast<std::ptrdiff_t>(channel.capacity - items)};
+}
+
 }  // namespace
 
+void transfers::report(Observer& observer, const Transfer& transfer, bool is_try) {
+  const ChannelState& channel = *transfer.channel;
+  if (!transfer.has_happened) {
+    if (!is_try) observer.awaited(kind_of(transfer), &channel.queue);
+    return;
+  }
+  Permits items = items_of(channel, transfer.items_before), room = room_of(channel, transfer.items_before);
+  items.is_try = room.is_try = is_try;
+  transfer.is_push ? observer.acquired(room) : observer.releases(room);
+  transfer.is_push ? observer.releases(items) : observer.acquired(items);
+}
+
 ChannelState::ChannelState(const ItemType& of_type, std::size_t most_items, const char* its_name)
-    : ring(allocate_ring(of_type, most_items, its_name)), capacity(most_items), type(of_type), name(its_name) {}
+    : ring(allocate_ring(of_type, most_items, its_name)),
+      capacity(most_items),
+      type(of_type),
+      name(its_name) {
+  tell_observer([&](Observer& observer) {
+    for (Permits permits : {items_of(*this, 0), room_of(*this, 0)}) {
+      permits.count = permits.free;
+      permits.is_new = true;
+      observer.releases(permits);
+    }
+  });
+}
 
 ChannelState::~ChannelState() {
   close();
-  for (std::size_t item = 0; item < size(); ++item) type.take(transfers::slot_at(*this, head + item), nullptr);
+  for (std::size_t item = 0; item < size(); ++item)
+    type.take(transfers::slot_at(*this, head + item), nullptr);
   ::operator delete(ring, std::align_val_t{type.alignment});
 }
 
@@ -45,11 +81,13 @@ bool ChannelState::transfer(void* item, bool is_push, bool waits) {
       return transfers::enlist(lock, waiter, own);
     });
   }
+  tell_observer([&](Observer& observer) { transfers::report(observer, own, !waits); });
   return own.has_happened;
 }
 
 void ChannelState::close() {
   const Checkpoints checkpoints({"closes channel", name});
+  report_signal(WaitReason::Kind::channel_item, &queue);
   QueueLock lock(queue);
   lock.value |= closed_bit;
   lock.release_all();

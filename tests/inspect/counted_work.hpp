@@ -43,6 +43,10 @@ class CountedWork {
     program();
     Recording recording = session.read();
     recording.pauses.clear();
+    // A new thread takes real time to start.
+    for (Edge& edge : recording.edges) {
+      if (recording.units[edge.to].kind == Profile::Kind::thread && edge.to != 0) edge.delay = 0;
+    }
     return recording;
   }
 

@@ -229,6 +229,102 @@ inline void graph() {
   each_frame([&] { frame.run(); });
 }
 
+inline void subgraphs() {
+  const Resource bodies("bodies");
+  TaskGraph physics, frame("frame");
+  add_physics(physics, bodies);
+  frame.add("input", [] { work(); }).writes(bodies);
+  frame.add("physics", physics).repeat(2);
+  each_frame([&] { frame.run(); });
+}
+
+// As pipeline(), with a render thread.
+inline void overlapped_graph() {
+  Promise<ThreadQueue*> started;
+  const Future<ThreadQueue*> render_queue = started.get_future();
+  Event stop;
+  std::thread render_thread([&] {
+    ThreadQueue queue("render");
+    started.set_value(&queue);
+    queue.serve(stop);
+  });
+  const Resource state("state"), scene("scene");
+  TaskGraph frame("frame");
+  frame.add("simulate", [] { work(4); }).writes(state);
+  frame.add("extract", [] {}).reads(state).writes(scene);
+  {
+    const IdleZone idle("start");
+    frame.add("render", [] { work(3); }).reads(scene).thread(*render_queue.get());
+  }
+  frame.overlap(2);
+  JobHandle previous;
+  for (unsigned count = 0; count < frames; ++count) {
+    std::exchange(previous, frame.launch()).wait();
+    mark_frame();
+  }
+  previous.wait();
+  mark_frame();
+  const IdleZone idle("stop");
+  stop.set();
+  render_thread.join();
+}
+
+// The producer is held back until the consumer begins its third item, at 7.
+inline void channel() {
+  each_frame([] {
+    Channel<int> items(1, "items");
+    Scope scope;
+    scope.spawn("producer", [&] {
+      for (int item = 0; item < 4; ++item) {
+        work();
+        items.push(item);
+      }
+      items.close();
+      work(8);
+    });
+    scope.spawn("consumer", [&] {
+      while (items.pop()) work(3);
+    });
+  });
+}
+
+// They keep no core.
+inline void blocking_calls() {
+  each_frame([] {
+    Group reads("reads");
+    for (int file = 0; file < 6; ++file) blocking({.name = "read", .group = &reads}, [] { work(2); });
+    parallel_for(8, {.grain = 1}, work_on);
+    reads.wait();
+  });
+}
+
+inline Task<> take_turn(Event& start, Mutex& world, Channel<int>& done) {
+  co_await start;
+  {
+    const MutexGuard guard = co_await world;
+    work();
+  }
+  co_await done.async_push(0);
+}
+
+inline Task<> collect(Event& start, Channel<int>& done, int count) {
+  work(2);
+  start.set();
+  while (count-- > 0) co_await done.async_pop();
+  work();
+}
+
+inline void coroutine_waits() {
+  Mutex world("world");
+  Channel<int> done(8, "done");
+  each_frame([&] {
+    Event start("start");
+    for (int task = 0; task < 6; ++task) launch({.name = "script"}, take_turn(start, world, done));
+    launch({.name = "collect"}, collect(start, done, 6));
+    wait_all();
+  });
+}
+
 // The frames go on while a load runs, however many they are.
 inline void polled_load() {
   Future<void> load = async({.name = "load", .priority = Priority::low}, [] { work(4 * frames); });
@@ -267,6 +363,13 @@ inline constexpr std::array programs{
     Program{"semaphore", semaphore, [](unsigned cores) { return frames * waves(16, std::min(cores, 4U)); }},
     Program{"graph", graph,
             [](unsigned cores) { return frames * (2 + waves(12, cores) + waves(32, cores)); }},
+    Program{"subgraphs", subgraphs,
+            [](unsigned cores) { return frames * (1 + (2 * (2 + waves(12, cores) + waves(32, cores)))); }},
+    Program{"overlapped_graph", overlapped_graph, [](unsigned) { return (frames * 4) + 3; }},
+    Program{"channel", channel, [](unsigned) { return frames * 15; }},
+    Program{"blocking_calls", blocking_calls,
+            [](unsigned cores) { return frames * std::max(waves(8, cores), 2U); }},
+    Program{"coroutine_waits", coroutine_waits, [](unsigned) { return frames * 9; }},
     Program{"polled_load", polled_load, [](unsigned) { return frames; }},
 };
 

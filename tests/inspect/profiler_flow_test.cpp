@@ -92,5 +92,63 @@ TEST_P(ProfilingFlow, ACoroutineHasASpanForEachStretch) {
   EXPECT_EQ(spans[1].ending, Profile::Ending::finished);
 }
 
+Task<> wait_for_each(Event& event, Channel<int>& channel, GameClock& clock, std::atomic<int>& stage) {
+  stage = 1;
+  co_await event;
+  stage = 2;
+  co_await channel.async_pop();
+  auto next_frame = clock.next_frame();
+  stage = 3;
+  co_await std::move(next_frame);
+}
+
+TEST(ProfilingCoroutines, ShowWhatTheyWaitFor) {
+  const CheckedScheduler scheduler(0);
+  Profiler profiler;
+  Event event("door");
+  Channel<int> channel(1, "requests");
+  GameClock clock("game");
+  std::atomic<int> stage = 0;
+  const Future<void> done = launch({.name = "script"}, wait_for_each(event, channel, clock, stage));
+  run_until([&] { return stage == 1; });
+  event.set();
+  run_until([&] { return stage == 2; });
+  channel.push(1);
+  run_until([&] { return stage == 3; });
+  clock.advance(std::chrono::milliseconds(1));
+  done.wait();
+  const Profile profile = profiler.stop();
+
+  std::vector<std::pair<Profile::Ending, std::string_view>> waits;
+  for (const Profile::Span& span : spans_named(profile, "script"))
+    waits.emplace_back(span.ending, span.waited_for);
+  EXPECT_EQ(waits, (decltype(waits){{Profile::Ending::event, "door"},
+                                    {Profile::Ending::channel, "requests"},
+                                    {Profile::Ending::sleep, "game"},
+                                    {Profile::Ending::finished, ""}}));
+}
+
+TEST_P(ProfilingFlow, GraphsAndSubgraphsShowTheirNames) {
+  TaskGraph physics, frame("frame");
+  physics.add("solve", work_a_moment);
+  frame.add("physics", physics);
+  Profiler profiler;
+  frame.run();
+  frame.launch().wait();
+  const Profile profile = profiler.stop();
+  EXPECT_EQ(spans_named(profile, "frame").size(), 2U);
+  EXPECT_EQ(spans_named(profile, "physics/solve").size(), 2U);
+}
+
+TEST_P(ProfilingFlow, ABlockingCallHasALaneOfItsOwnAndIsNotWork) {
+  Profiler profiler;
+  blocking({.name = "read"}, [] { std::this_thread::sleep_for(std::chrono::milliseconds(5)); }).wait();
+  const Profile profile = profiler.stop();
+  const Profile::Span read = spans_named(profile, "read").at(0);
+  EXPECT_EQ(std::ranges::find(profile.threads(), read.slot, &Profile::Thread::slot)->name, "blocking");
+  EXPECT_EQ(profile.frames()[0].work.count(), 0);
+  EXPECT_GE(profile.frames()[0].critical_path, std::chrono::milliseconds(4));
+}
+
 }  // namespace
 }  // namespace weft::test

@@ -83,7 +83,7 @@ inline Recording nonsense(unsigned seed) {
     recording.edge(below(24), below(24), "resource", below(2) == 0 ? time() : unknown_time);
   }
   for (int count = 0; count < 40; ++count) {
-    recording.span(below(22), below(4), time(), time(), static_cast<Ending>(below(10)));
+    recording.span(below(22), below(4), time(), time(), static_cast<Ending>(below(12)));
   }
   for (int count = 0; count < 8; ++count) {
     recording.sleeps.push_back({below(4), time(), time()});

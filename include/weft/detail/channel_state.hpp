@@ -17,16 +17,20 @@ struct ChannelState;
 struct ItemType {
   std::size_t size;
   std::size_t alignment;
-  void (*put)(void* slot, void* item) noexcept;       // Moves a T into an empty slot.
-  void (*take)(void* slot, void* optional) noexcept;  // Empties the slot: into a std::optional<T>, unless null.
+  void (*put)(void* slot, void* item) noexcept;  // Moves a T into an empty slot.
+  void (*take)(void* slot,
+               void* optional) noexcept;  // Empties the slot: into a std::optional<T>, unless null.
 };
 
 template <class T>
 inline constexpr ItemType item_type{
     sizeof(T), alignof(T),
-    [](void* slot, void* item) noexcept { std::construct_at(static_cast<T*>(slot), std::move(*static_cast<T*>(item))); },
+    [](void* slot, void* item) noexcept {
+      std::construct_at(static_cast<T*>(slot), std::move(*static_cast<T*>(item)));
+    },
     [](void* slot, void* optional) noexcept {
-      if (optional != nullptr) static_cast<std::optional<T>*>(optional)->emplace(std::move(*static_cast<T*>(slot)));
+      if (optional != nullptr)
+        static_cast<std::optional<T>*>(optional)->emplace(std::move(*static_cast<T*>(slot)));
       std::destroy_at(static_cast<T*>(slot));
     }};
 
@@ -36,6 +40,7 @@ struct Transfer {
   void* item;  // The T to push, or the std::optional<T> to pop into.
   bool is_push;
   bool has_happened = false;
+  std::size_t items_before = 0;  // For an observer.
 };
 
 struct WEFT_API ChannelState {
@@ -55,7 +60,7 @@ struct WEFT_API ChannelState {
   static constexpr std::int64_t one_item = 2;
 
   WaitQueue queue;
-  std::size_t head = 0;  // Under the queue's lock.
+  std::size_t head = 0;   // Under the queue's lock.
   std::byte* const ring;  // It has a slot to spare, through which an item goes straight to a waiter.
   const std::size_t capacity;
   const ItemType& type;

@@ -20,7 +20,7 @@ void pass_outcome_on(const Completion& earlier, Completion& dependent, Waiting r
 bool begin_link(Completion& earlier, Completion& dependent, Waiting role, const char* resource) {
   // An observer works out the order on a resource from the declarations.
   if (resource == nullptr && role != Waiting::for_start)
-    tell_observer([&](Observer& observer) { observer.depends(&earlier, &dependent, nullptr); });
+    tell_observer([&](Observer& observer) { observer.depends(&earlier, &dependent); });
   if (earlier.outcome() == Outcome::pending) return true;
   pass_outcome_on(earlier, dependent, role);
   return false;

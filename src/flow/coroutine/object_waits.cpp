@@ -31,7 +31,8 @@ bool enlist_locked(QueueLock& lock, Edge& edge, const ObjectWait& wait) {
   switch (wait.kind) {
     case ObjectKind::event: return unless(lock.value != 0);
     case ObjectKind::mutex:
-      return ownership::enlist(lock, edge, ownership::holder_for(*edge.stack, edge.stack->innermost->place.priority)) !=
+      return ownership::enlist(lock, edge,
+                               ownership::holder_for(*edge.stack, edge.stack->innermost->place.priority)) !=
              ownership::Enlisted::holds_it;
     case ObjectKind::semaphore: return permits::enlist(lock, edge, wait.amount);
     case ObjectKind::channel: return transfers::enlist(lock, edge, *static_cast<Transfer*>(wait.detail));
@@ -42,7 +43,8 @@ bool enlist_locked(QueueLock& lock, Edge& edge, const ObjectWait& wait) {
 }
 
 void list_released(QueueLock& lock, Chain<Waiter>& woken) {
-  for (Chain<Waiter> released = lock.take_released(); released.first != nullptr;) woken.push_back(*released.pop_front());
+  for (Chain<Waiter> released = lock.take_released(); released.first != nullptr;)
+    woken.push_back(*released.pop_front());
 }
 
 }  // namespace
@@ -58,8 +60,9 @@ bool enlist_at_object(Edge& edge, Chain<Waiter>& woken) {
 void withdraw_from_object(Edge& edge, Chain<Waiter>& woken) {
   ObjectWait& wait = object_wait_of(*edge.stack);
   QueueLock lock(*wait.queue);
-  const bool was_queued =
-      wait.kind == ObjectKind::game_time ? clock_of(wait).delays.erase({wait.amount, edge.tag}) != 0 : lock.remove(edge);
+  const bool was_queued = wait.kind == ObjectKind::game_time
+                              ? clock_of(wait).delays.erase({wait.amount, edge.tag}) != 0
+                              : lock.remove(edge);
   if (!was_queued) return;
   wait.is_granted = false;
   woken.push_back(edge);
@@ -72,7 +75,8 @@ void require_not_held(const Fiber& self, const CoroutineStack& stack) {
   if (wait.kind != ObjectKind::mutex) return;
   const ownership::Holder holder = wait.queue->value();
   // A branch cannot end before it has the mutex, nor its parent go on before it has ended.
-  for (const CoroutineStack* outer = &stack; outer != nullptr; outer = outer->fork != nullptr ? outer->fork->parent : nullptr) {
+  for (const CoroutineStack* outer = &stack; outer != nullptr;
+       outer = outer->fork != nullptr ? outer->fork->parent : nullptr) {
     if (ownership::stack_of(holder) == outer) abort_locked_twice(self, reason_for(wait));
   }
 }
@@ -83,8 +87,7 @@ WaitReason reason_for(const ObjectWait& wait) {
     case ObjectKind::mutex: return {WaitReason::Kind::mutex, wait.queue, wait.name};
     case ObjectKind::semaphore: return {WaitReason::Kind::semaphore, wait.queue, wait.name};
     case ObjectKind::channel:
-      return {transfers::kind_of(*static_cast<Transfer*>(wait.detail)),
-              wait.queue, wait.name};
+      return {transfers::kind_of(*static_cast<Transfer*>(wait.detail)), wait.queue, wait.name};
     default: return {WaitReason::Kind::game_clock, wait.queue, wait.name};
   }
 }
@@ -96,6 +99,7 @@ void report_grant(Observer& observer, const ObjectWait& wait) {
     case ObjectKind::mutex: return observer.acquired({reason.kind, wait.queue, wait.name});
     case ObjectKind::semaphore:
       return observer.acquired({reason.kind, wait.queue, wait.name, wait.amount, wait.queue->value()});
+    case ObjectKind::channel: return transfers::report(observer, *static_cast<Transfer*>(wait.detail), false);
     default: return observer.awaited(reason.kind, wait.queue);
   }
 }

@@ -20,14 +20,15 @@ void for_each_resource(const AccessSet& access_set, const auto& visit) {
 
 void report_uses(const Completion& job) {
   tell_observer([&](Observer& observer) {
-    for (const Use& use : job.access_set->uses) {
-      observer.declares(&job, {use.resource, use.resource->name.c_str(), use.interval.begin, use.interval.end,
-                               use.writes != 0});
-    }
+    for (const Use& use : job.access_set->uses) observer.declares(&job, data_use_of(use));
   });
 }
 
 }  // namespace
+
+DataUse data_use_of(const Use& use) {
+  return {use.resource, use.resource->name.c_str(), use.interval.begin, use.interval.end, use.writes != 0};
+}
 
 void JobFollower::follow(const Ref<AccessSet>& earlier) const {
   if (earlier->is_over()) return;

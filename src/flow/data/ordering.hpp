@@ -8,6 +8,7 @@
 
 #include "base/function_ref.hpp"
 #include "flow/data/resource_state.hpp"
+#include "scheduler/hooks/observer.hpp"
 #include "scheduler/job/job.hpp"
 
 namespace weft::detail {
@@ -43,5 +44,8 @@ JobResult consult_marks(Completion& job);
 /// Marks what the job has spoiled, and calls `publish` under the access set's lock. So a later job either
 /// waits for this one, or is scheduled after everyone can see that it has finished.
 void retire_access_set(Completion& job, const JobResult& result, bool ran, FunctionRef<void()> publish);
+
+/// For an observer.
+DataUse data_use_of(const Use& use);
 
 }  // namespace weft::detail

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/report.hpp"
+#include "flow/completion/await.hpp"
 #include "flow/completion/lending.hpp"
 #include "flow/data/deadlock.hpp"
 #include "flow/data/ordering.hpp"
@@ -17,10 +18,10 @@
 #include "flow/job/membership.hpp"
 #include "flow/job/releaser.hpp"
 #include "flow/job/submit_job.hpp"
+#include "scheduler/hooks/observer.hpp"
 #include "scheduler/registry/quiescence.hpp"
 #include "scheduler/wait/take_back.hpp"
 #include "scheduler/wait/wait.hpp"
-#include "flow/completion/await.hpp"
 
 namespace weft {
 namespace detail {
@@ -106,9 +107,9 @@ struct RunLinker {
   // Gives the run before, if this one need only wait for that to begin.
   const Completion* overlap_last_run() {
     GraphRun* const last = run.graph.last_run;
-    if (!run.may_be_overlapped || last == nullptr || !last->may_be_overlapped || last->replica == run.replica ||
-        last->access_set.get() != run.graph.last_access_set.get() || has_conflict_with(run, *last) ||
-        has_conflict_with(*last, run))
+    if (!run.may_be_overlapped || last == nullptr || !last->may_be_overlapped ||
+        last->replica == run.replica || last->access_set.get() != run.graph.last_access_set.get() ||
+        has_conflict_with(run, *last) || has_conflict_with(*last, run))
       return nullptr;
     GraphRun* holder = last;
     while (holder != nullptr && holder->replica != run.replica) holder = holder->previous;
@@ -165,7 +166,14 @@ bool queue_run(RunLinker& links, const JobOptions& options) {
   run.needs = std::max<Priority>(run.needs, run.least_urgent_part);
   run.has_bound_nodes = graph.plan.has_bound_nodes;
   if (!run.is_of_subgraph) run.number = ++graph.runs_launched;
+  const bool follows_unfinished_run = graph.last_run != nullptr;
   links.link(options);
+  tell_observer([&](Observer& observer) {
+    // A run that has finished is gone, and most likely declared the same as this one.
+    const bool overlaps = follows_unfinished_run ? run.overlapped.get() != nullptr
+                                                 : run.may_be_overlapped && !has_conflict_with(run, run);
+    observer.launched(&run, graph.id, overlaps ? graph.replicas.size() : 1);
+  });
   if (links.deadlock) run.is_decided = true;
   ++graph.unfinished_runs;
   run.previous = std::exchange(graph.last_run, &run);
@@ -213,11 +221,12 @@ void require_outside_own_nodes(const Fiber& self, const Graph& graph) {
   require_not_own_group(self, &graph);
   const Job* const job = self.current->job;
   if (job == nullptr || job->group == nullptr || job->group->type != JobGroup::Type::graph) return;
-  if (&static_cast<GraphRun*>(static_cast<RunParts*>(job->group)->run)->graph == &graph) abort_waiting_for_itself(*job);
+  if (&static_cast<GraphRun*>(static_cast<RunParts*>(job->group)->run)->graph == &graph)
+    abort_waiting_for_itself(*job);
 }
 
-// For a caller that is about to wait for the run. Gives what stands for it. `on_queued` is called before the run
-// can start here.
+// For a caller that is about to wait for the run. Gives what stands for it. `on_queued` is called before the
+// run can start here.
 JobHandle queue_and_start(Fiber& self, GraphRun& run, const Name& name, FunctionRef<void()> on_queued) {
   JobHandle handle = HandleAccess::adopt(run);
   const JobOptions options{.name = name};
@@ -276,7 +285,8 @@ JobHandle TaskGraph::run_here() {
   checkpoint();
   Fiber& self = this_fiber();
   require_outside_own_nodes(self, *graph_);
-  return queue_and_start(self, make_run(*graph_), NameAccess::has_text(graph_->name) ? graph_->name : Name("graph"), [] {});
+  return queue_and_start(self, make_run(*graph_),
+                         NameAccess::has_text(graph_->name) ? graph_->name : Name("graph"), [] {});
 }
 
 void TaskGraph::cancel() {

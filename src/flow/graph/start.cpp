@@ -1,8 +1,10 @@
 #include "flow/graph/start.hpp"
 
+#include <algorithm>
 #include <mutex>
 #include <string>
 
+#include "flow/data/ordering.hpp"
 #include "flow/data/resource_state.hpp"
 #include "flow/graph/nodes.hpp"
 #include "flow/job/releaser.hpp"
@@ -14,22 +16,26 @@ namespace {
 
 void report_structure(Observer& observer, Fiber& self, const GraphRun& run) {
   Graph& graph = run.running_graph();
-  const auto resource_of = [&](const DerivedEdge& edge) {
-    return edge.use != Replica::CrossEdge::to_itself ? graph.declarations->uses[edge.use].resource->name.c_str() : nullptr;
+  const auto report = [&](const Graph& from, const DerivedEdge& edge) {
+    const NodeRecord *const earlier = from.nodes[edge.from], *const later = graph.nodes[edge.to];
+    if (edge.use == Replica::CrossEdge::to_itself) return observer.depends(earlier, later);
+    observer.conflicts(earlier, later, data_use_of(graph.declarations->uses[edge.use]));
   };
   for (const NodeRecord* const node : graph.nodes) observer.submitted(self, node);
-  for (const GraphEdge& edge : graph.edges)
-    observer.depends(graph.nodes[edge.from], graph.nodes[edge.to], nullptr);
-  for (const DerivedEdge& edge : graph.plan.derived_edges)
-    observer.depends(graph.nodes[edge.from], graph.nodes[edge.to], resource_of(edge));
-  if (const auto* const before = static_cast<const GraphRun*>(run.overlapped.get())) {
-    for (const DerivedEdge& edge : run.replica->cross_edges)
-      observer.depends(before->replica->nodes[edge.from], graph.nodes[edge.to], resource_of(edge));
+  for (const GraphEdge& edge : graph.edges) observer.depends(graph.nodes[edge.from], graph.nodes[edge.to]);
+  for (const DerivedEdge& edge : graph.plan.derived_edges) report(graph, edge);
+  if (run.replica != nullptr) {
+    // The run before has that replica, even if it has finished.
+    const auto& replicas = run.graph.replicas;
+    const auto own = std::ranges::find(replicas, run.replica);
+    const Replica& before = *(own == replicas.begin() ? replicas.back() : own[-1]);
+    for (const DerivedEdge& edge : run.replica->cross_edges) report(before, edge);
   }
   if (!run.is_of_subgraph) return;
   const char* const outer = run.name;
   for (const NodeRecord* const node : graph.nodes)
-    graph.execution.reported_names.push_back(std::string(outer != nullptr ? outer : "") + "/" + graph.label_of(node->index));
+    graph.execution.reported_names.push_back(std::string(outer != nullptr ? outer : "") + "/" +
+                                             graph.label_of(node->index));
 }
 
 // Until the caller has met its own sink, the run cannot end under it.
@@ -64,7 +70,8 @@ NodeRecord* begin_run(Fiber& self, GraphRun& run, Priority priority) {
   if (graph.declarations) graph.declarations->holder = run.access_set.get();
   graph.errors.begin_run(*run.access_set);
   graph.ready.begin_run(graph);
-  return run.replica != nullptr ? begin_in_replica(self, run, priority) : release_roots(self, graph, priority);
+  return run.replica != nullptr ? begin_in_replica(self, run, priority)
+                                : release_roots(self, graph, priority);
 }
 
 }  // namespace

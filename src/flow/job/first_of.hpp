@@ -26,8 +26,7 @@ inline bool offer_as_first(Edge& edge, bool is_abandoned = false) {
   detach_edge(edge, first);
   const bool wins = !first.decided.exchange(true);
   if (wins) first.value = static_cast<std::size_t>(&edge - first.edges.data());
-  if (wins)
-    tell_observer([&](Observer& observer) { observer.depends(edge.earlier, edge.dependent, nullptr); });
+  if (wins) tell_observer([&](Observer& observer) { observer.depends(edge.earlier, edge.dependent); });
   if (wins && is_abandoned) first.cut_short = true;
   const bool is_ready = wins && --first.unmet == 0;
   first.release();

@@ -15,7 +15,9 @@ Percentiles percentiles(std::vector<Nanos> times) {
 }
 
 void measure_steps(const Timeline& timeline, Analysis& analysis) {
-  for (const Step& step : analysis.graph.steps) {
+  std::vector<bool> has_worked(timeline.threads.size());
+  for (Index index = 0; index < analysis.graph.steps.size(); ++index) {
+    const Step& step = analysis.graph.steps[index];
     if (step.span == none) continue;
     const unsigned slot = timeline.spans[step.span].slot;
     const Index thread = timeline.thread_index(slot);
@@ -24,12 +26,19 @@ void measure_steps(const Timeline& timeline, Analysis& analysis) {
     frame.preempted += paused.preempted;
     analysis.threads[thread].preempted += paused.preempted;
     if (is_scheduled(timeline.units[step.unit].kind)) {
-      frame.work += step.work;
+      if (analysis.graph.needs[index].parts != 0) {
+        frame.work += step.work;
+        has_worked[thread] = true;
+      }
       frame.busy[thread] += step.work;
       analysis.threads[thread].busy += step.work;
     } else if (slot == timeline.frame_slot) {
       frame.serial += step.work;
     }
+  }
+  for (Index index = 0; index < timeline.threads.size(); ++index) {
+    const Thread& thread = timeline.threads[index];
+    if (thread.worker || thread.slot == timeline.frame_slot || has_worked[index]) ++analysis.cores;
   }
 }
 
@@ -59,9 +68,6 @@ void measure_threads(const Timeline& timeline, Analysis& analysis) {
   }
   for (const Steal& steal : timeline.steals) ++of(steal.slot).steals;
   for (const Sleep& sleep : timeline.sleeps) of(sleep.slot).asleep += sleep.end - sleep.begin;
-  for (const Thread& thread : timeline.threads) {
-    if (thread.worker || thread.slot == timeline.frame_slot || of(thread.slot).busy > 0) ++analysis.cores;
-  }
 }
 
 void simulate_frames(const Timeline& timeline, Analysis& analysis) {

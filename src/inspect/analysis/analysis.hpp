@@ -32,7 +32,7 @@ struct NameShare {
 };
 
 struct FrameFigures {
-  Nanos work = 0;       // In jobs, on all threads.
+  Nanos work = 0;       // In jobs other than blocking calls, on all threads.
   Nanos serial = 0;     // On the frame's thread, outside jobs and waits.
   Nanos idle = 0;       // In that thread's idle zones.
   Nanos preempted = 0;  // In steps, on all threads.

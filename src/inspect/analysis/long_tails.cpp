@@ -93,7 +93,7 @@ class TailFinder {
     for (const PathStep& on : path) gain_of_unit_[graph.steps[on.step].unit] = 0;
     for (const PathStep& on : path) {
       const Step& step = graph.steps[on.step];
-      if (!is_scheduled(timeline_->units[step.unit].kind) || graph.needs[on.step].parts > 1) continue;
+      if (!is_scheduled(timeline_->units[step.unit].kind) || graph.needs[on.step].parts != 1) continue;
       runs.push_back({step.unit, on.time});
       const Scheduled &first = analysis_->undisturbed.steps[on.step],
                       &last = analysis_->undisturbed.steps[on.last];

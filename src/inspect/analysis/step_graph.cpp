@@ -115,7 +115,7 @@ class Linker {
 
 Needs needs_of(const Timeline& timeline, const Step& step, const Step* previous) {
   const Unit& unit = timeline.units[step.unit];
-  if (unit.junction) return {};
+  if (unit.junction || (unit.blocking && unit.kind == Kind::job)) return {};
   const Span& span = timeline.spans[step.span];
   Needs needs{.parts = 1, .is_background = unit.background && !span.bound};
   if (unit.kind == Kind::thread || span.bound) needs.thread = timeline.thread_index(span.slot);
@@ -151,11 +151,14 @@ std::vector<Needs> list_needs(const Timeline& timeline, const std::vector<Step>&
   }
   // What a loop does under a lock cannot be spread.
   for (UnitId unit = 0; unit < timeline.units.size(); ++unit) {
+    const auto is_lock = [&](Index use) {
+      return use != none && timeline.locks[timeline.lock_uses[use].lock].kind != Ending::channel;
+    };
     int held = 0;
     for (const Index step : steps_of[unit]) {
-      held += needs[step].takes != none ? 1 : 0;
+      held += is_lock(needs[step].takes) ? 1 : 0;
       if (held > 0) needs[step].parts = std::min<Index>(needs[step].parts, 1);
-      held -= held > 0 && needs[step].gives != none ? 1 : 0;
+      held -= held > 0 && is_lock(needs[step].gives) ? 1 : 0;
     }
   }
   return needs;

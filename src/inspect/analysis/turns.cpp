@@ -99,6 +99,7 @@ std::vector<Turn> holders_turns(const Timeline& timeline, const Analysis& analys
       if (graph.needs[on.step].takes == none) continue;
       const Index index = timeline.lock_uses[graph.needs[on.step].takes].lock;
       const PathStep* const taker = std::exchange(takers[index], &on);
+      if (timeline.locks[index].kind == Ending::channel) continue;
       if (taker == nullptr || !on.waited_for_lock ||
           graph.steps[taker->step].unit != graph.steps[(&on - 1)->step].unit)
         continue;

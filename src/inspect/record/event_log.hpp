@@ -32,6 +32,7 @@ struct LogEvent {
     released,
     depends,   // `more` is the earlier work, and the name the resource's.
     declares,  // `more` is the resource, the first element, and the complement of the end.
+    launched,  // `more` is the graph and the overlap.
     ended,     // `value` counts the items of the later pieces that were merged into this one.
     waits,     // `value` is the fiber, here and in the next one.
     wakes,
@@ -76,6 +77,7 @@ struct LogEvent {
   std::uint8_t kind = 0;
   std::uint8_t flags = 0;
   bool on_plain_stack = false;  // That of a thread that is not a worker.
+  bool on_guest = false;        // A thread of the pool for blocking calls.
 
   [[nodiscard]] bool has(Flag flag) const { return (flags & flag) != 0; }
 
@@ -86,8 +88,8 @@ struct LogEvent {
 
   /// The small fields, as one word. Copying them from memory would stall on the narrow stores that set them.
   [[nodiscard]] Word pack_details() const {
-    return 1 | Word{on_plain_stack} << 1 | Word{more_size()} << 2 | Word{flags} << 8 | Word{slot} << 16 |
-           static_cast<Word>(type) << 32 | Word{kind} << 40 | Word{name_size} << 48;
+    return 1 | Word{on_plain_stack} << 1 | Word{more_size()} << 2 | Word{on_guest} << 4 | Word{flags} << 8 |
+           Word{slot} << 16 | static_cast<Word>(type) << 32 | Word{kind} << 40 | Word{name_size} << 48;
   }
   static LogEvent unpack(Ticks time, Word value, Word details) {
     return {.time = time,
@@ -97,7 +99,8 @@ struct LogEvent {
             .type = static_cast<Type>(details >> 32 & 0xFF),
             .kind = static_cast<std::uint8_t>(details >> 40),
             .flags = static_cast<std::uint8_t>(details >> 8),
-            .on_plain_stack = (details >> 1 & 1) != 0};
+            .on_plain_stack = (details >> 1 & 1) != 0,
+            .on_guest = (details >> 4 & 1) != 0};
   }
 };
 

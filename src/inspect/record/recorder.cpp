@@ -44,7 +44,7 @@ LogEvent event_about(EventType type, const void* object, WaitReason::Kind kind =
 
 void record_permits(EventType type, const Permits& permits) {
   LogEvent event = event_about(type, permits.lock, permits.kind);
-  if (permits.kind == WaitReason::Kind::semaphore)
+  if (permits.kind != WaitReason::Kind::mutex && permits.kind != WaitReason::Kind::shared_mutex)
     event.more = {static_cast<Word>(permits.count), static_cast<Word>(permits.free)};
   event.flags = flag_if(permits.is_shared, LogEvent::is_shared) | flag_if(permits.is_try, LogEvent::is_try) |
                 flag_if(permits.is_new, LogEvent::is_new);
@@ -59,13 +59,23 @@ class Recorder final : public Observer {
     auto* const own = static_cast<ThreadRecorder*>(fiber.thread->recorder);
     if (own == nullptr || !own->try_submit_another(fiber, id)) submit_in_full(fiber, id);
   }
-  void depends(const void* earlier, const void* later, const char* resource) override {
-    record_here({.value = word_of(later), .more = {word_of(earlier)}, .type = EventType::depends}, resource);
+  void depends(const void* earlier, const void* later) override {
+    record_here({.value = word_of(later), .more = {word_of(earlier)}, .type = EventType::depends});
   }
   void declares(const void* id, const DataUse& use) override {
     record_here({.value = word_of(id),
                  .more = {word_of(use.resource), use.begin, ~use.end},
                  .type = EventType::declares,
+                 .flags = flag_if(use.writes, LogEvent::writes)},
+                use.name);
+  }
+  void launched(const void* run, std::uint64_t graph, std::size_t overlap) override {
+    record_here({.value = word_of(run), .more = {graph, overlap}, .type = EventType::launched});
+  }
+  void conflicts(const void* earlier, const void* later, const DataUse& use) override {
+    record_here({.value = word_of(later),
+                 .more = {word_of(earlier)},
+                 .type = EventType::depends,
                  .flags = flag_if(use.writes, LogEvent::writes)},
                 use.name);
   }

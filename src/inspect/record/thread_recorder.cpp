@@ -7,10 +7,8 @@
 namespace weft::detail::profiling {
 namespace {
 
-// Merged with others, such a piece would seem as easy to spread as they are.
-constexpr Nanoseconds long_piece_time = 50'000;
-// Asking the OS takes about 1% of this.
-constexpr Nanoseconds usage_interval_time = 100'000;
+// Asking the OS for the CPU time takes 2% of this at most.
+constexpr Nanoseconds usage_interval = 50'000;
 
 Ticks ticks_in(Nanoseconds time) {
   calibrate_stopwatch();
@@ -19,10 +17,7 @@ Ticks ticks_in(Nanoseconds time) {
 
 }  // namespace
 
-ThreadRecorder::ThreadRecorder(const detail::Thread& thread)
-    : thread_(&thread),
-      long_piece_(ticks_in(long_piece_time)),
-      usage_interval_(ticks_in(usage_interval_time)) {}
+ThreadRecorder::ThreadRecorder(const detail::Thread& thread) : thread_(&thread), usage_interval_(ticks_in(usage_interval)) {}
 
 // The time is read last, since a system call is where a thread is most often preempted.
 WEFT_NOINLINE Ticks ThreadRecorder::record_usage() {
@@ -58,9 +53,10 @@ void ThreadRecorder::begin_piece(const detail::Unit& unit) {
   streak_ = Streak::in_first_piece;
 }
 
+// A long piece may have been preempted. And merged with others, it would seem as easy to spread as they are.
 void ThreadRecorder::end_piece() {
   const Ticks time = platform::ticks();
-  if (time - log_.time_of_last() >= long_piece_) return record({.type = LogEvent::Type::ended});
+  if (time - log_.time_of_last() >= usage_interval_) return record({.type = LogEvent::Type::ended});
   if (streak_ == Streak::in_later_piece) {
     log_.extend_last(time, piece_.items);
   } else {

@@ -85,8 +85,9 @@ class alignas(platform::false_sharing_range) ThreadRecorder {
 
   WEFT_ALWAYS_INLINE void append(LogEvent event, const char* name) {
     const Fiber& own = thread_->own;
-    // Relaxed: it only decides how the event is shown.
-    const bool has_slot = thread_->attached.load(std::memory_order_relaxed);
+    event.on_guest = thread_->is_guest;
+    // Relaxed: it only decides how the event is shown. A guest only borrows a slot, in the middle of a job.
+    const bool has_slot = thread_->attached.load(std::memory_order_relaxed) && !event.on_guest;
     event.slot = has_slot ? static_cast<std::uint16_t>(own.slot) : LogEvent::no_slot;
     event.on_plain_stack = thread_->fiber == &own && !thread_->is_worker;
     log_.append(event, name);
@@ -104,7 +105,6 @@ class alignas(platform::false_sharing_range) ThreadRecorder {
   EventLog log_;
   detail::Unit piece_;
   std::string piece_name_;  // A piece that parks between two recordings leaves its streak behind.
-  Ticks long_piece_;
   Ticks usage_interval_;
   Ticks usage_time_ = 0;
   platform::ThreadUsage usage_;

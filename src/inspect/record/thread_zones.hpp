@@ -21,8 +21,8 @@ class ThreadZones final : public Observer {
   void pass_on_to(Observer* next) { next_ = next; }
 
   void submitted(Fiber& fiber, const void* id) override { pass_on(&Observer::submitted, fiber, id); }
-  void depends(const void* earlier, const void* later, const char* resource) override {
-    pass_on(&Observer::depends, earlier, later, resource);
+  void depends(const void* earlier, const void* later) override {
+    pass_on(&Observer::depends, earlier, later);
   }
   void released(const void* id) override { pass_on(&Observer::released, id); }
   void began(Fiber& fiber, const detail::Unit& unit) override;
@@ -31,6 +31,12 @@ class ThreadZones final : public Observer {
   void continues(Fiber& fiber) override;
   void wakes(Fiber& waiter) override { pass_on(&Observer::wakes, waiter); }
   void declares(const void* id, const DataUse& use) override { pass_on(&Observer::declares, id, use); }
+  void launched(const void* run, std::uint64_t graph, std::size_t overlap) override {
+    pass_on(&Observer::launched, run, graph, overlap);
+  }
+  void conflicts(const void* earlier, const void* later, const DataUse& use) override {
+    pass_on(&Observer::conflicts, earlier, later, use);
+  }
   void suspends(const WaitReason& reason) override { pass_on(&Observer::suspends, reason); }
   void spins() override { pass_on(&Observer::spins); }
   void signals(WaitReason::Kind kind, const void* object) override {

@@ -33,6 +33,22 @@ void Causes::declares(const LogEvent& event, NameId resource) {
                       {resource, event.has(LogEvent::writes)});
 }
 
+void Causes::launched(const LogEvent& event) {
+  const Index run = submissions_.find(event.value);
+  if (run == none) return;
+  std::vector<Index>& runs = runs_[event.more[0]];
+  const auto overlap = static_cast<std::size_t>(event.more[1]);
+  if (!runs.empty()) {
+    // It follows that for being the next run, and would do so whatever data they used.
+    std::erase_if(submissions_[run].dependencies, [&](const Submission::Dependency& each) {
+      return each.earlier == runs.back() && each.conflict.resource != unnamed;
+    });
+    if (overlap > 1) submissions_[run].overlapped = runs.back();
+  }
+  if (overlap <= runs.size()) submissions_.add_dependency(runs[runs.size() - overlap], run);
+  runs.push_back(run);
+}
+
 void Causes::released(const Lane& lane, const LogEvent& event) {
   const Index index = submissions_.find(event.value);
   if (index == none || submissions_[index].unit != none) return;
@@ -51,6 +67,8 @@ void Causes::signals(const Lane& lane, const LogEvent& event, bool is_foreign) {
       const Nanos since = !is_outside ? lane.time : here ? stacks_.latest_span(here.unit).begin : 0;
       return set_promise(event.value, {here.unit, here ? here.time : lane.time}, since);
     }
+    case WaitReason::Kind::game_clock:
+    case WaitReason::Kind::channel_item:
     case WaitReason::Kind::event: return signals_.replace(event.value, here);
     default: return signals_.add(event.value, here);
   }
@@ -113,7 +131,8 @@ void Causes::uses_lock(const Lane& lane, const LogEvent& event, NameId name, Nan
 
 // The other kinds of wait may take several turns, and are reported once they are over.
 void Causes::woken(const EndedWait& wait, Point resumed) {
-  if (wait.reason == Ending::event || wait.reason == Ending::sleep) edges_.add(wait.waker, resumed);
+  if (wait.reason == Ending::event || wait.reason == Ending::sleep || wait.reason == Ending::queue)
+    edges_.add(wait.waker, resumed);
 }
 
 // No event shows what it was waiting for. If frames were quicker that would come sooner, so the time counts

@@ -1,6 +1,9 @@
 // Turns what the events say about ordering into edges.
 #pragma once
 
+#include <unordered_map>
+#include <vector>
+
 #include "inspect/replay/data_order.hpp"
 #include "inspect/replay/locks.hpp"
 #include "inspect/replay/stacks.hpp"
@@ -21,6 +24,7 @@ class Causes {
   void submitted(const Lane& lane, const LogEvent& event);
   void depends(const LogEvent& event, NameId resource);
   void declares(const LogEvent& event, NameId resource);
+  void launched(const LogEvent& event);
   void released(const Lane& lane, const LogEvent& event);
   /// `is_foreign`: the lane is a plain thread other than the frame's.
   void signals(const Lane& lane, const LogEvent& event, bool is_foreign);
@@ -44,6 +48,7 @@ class Causes {
   Submissions submissions_{edges_};
   Signals signals_{edges_};
   DataOrder data_order_{submissions_};
+  std::unordered_map<Word, std::vector<Index>> runs_;  // The submissions of each graph's.
   Locks locks_;
   Stacks stacks_;
 };

@@ -21,6 +21,7 @@ class Locks {
     Index lock = none;
     std::int64_t taken = 0;  // Since the beginning, less what has been given.
     Nanos last_use = unknown_time;
+    bool is_known = false;  // How many permits it began with.
   };
 
   State& state_for(const LogEvent& event, NameId name);

@@ -19,6 +19,7 @@ class PauseFinder {
 
  private:
   Nanos last_usage_;
+  Nanos last_gap_ = 0;
   Nanos longest_gap_ = 0;  // Between two events since then,
   Nanos gap_end_ = 0;      // and its end.
   bool spins_ = false;

@@ -33,6 +33,8 @@ std::string_view to_text(Ending ending) {
     case Ending::semaphore: return "semaphore";
     case Ending::event: return "event";
     case Ending::sleep: return "sleep";
+    case Ending::channel: return "channel";
+    case Ending::queue: return "queue";
     case Ending::yield: return "yield";
   }
   return {};

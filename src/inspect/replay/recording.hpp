@@ -44,6 +44,7 @@ struct Unit {
   std::int64_t grain = 1;          // and the fewest that the loop would have handed out.
   bool background = false;
   bool idle = false;      // An IdleZone.
+  bool blocking = false;  // It ran on the pool for blocking calls, and so kept no core.
   bool junction = false;  // It has no spans, and stands at `ready` between many edges in and many out.
 };
 

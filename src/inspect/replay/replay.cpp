@@ -30,16 +30,24 @@ Ending reason_of(const LogEvent& event) {
     case Reason::counter: return Ending::counter;
     case Reason::job:
     case Reason::scope:
+    case Reason::group:
     case Reason::all_jobs: return Ending::job;
     case Reason::loop: return Ending::loop;
     case Reason::mutex:
     case Reason::shared_mutex: return Ending::mutex;
     case Reason::semaphore: return Ending::semaphore;
+    case Reason::game_clock:
     case Reason::sleep: return Ending::sleep;
     case Reason::background_permit:
     case Reason::yield: return Ending::yield;
-    default: return Ending::event;
+    case Reason::channel_item:
+    case Reason::channel_room: return Ending::channel;
+    case Reason::queue: return Ending::queue;
+    case Reason::event:
+    case Reason::condition:
+    case Reason::park: return Ending::event;
   }
+  return Ending::event;
 }
 
 /// A log, with its next event in hand.
@@ -50,6 +58,7 @@ struct LogReader : Lane {
   NameId thread_name = unnamed;
   bool has_begun = false;
   Nanos first_seen = 0;  // Since when its first slot may have been its own.
+  unsigned spare_slot = none;
   Index sleep = none;
   Nanos previous_event = 0;  // Other than `usage`.
   EndedWait wait;            // That ended with it.
@@ -126,11 +135,12 @@ class Replay {
   }
 
   void take_slot(LogReader& reader) {
-    if (reader.event.slot != LogEvent::no_slot && reader.event.slot != reader.slot) {
-      stacks_.end_own_code(reader, reader.time);
-      reader.slot = reader.event.slot;
+    unsigned slot = reader.event.slot != LogEvent::no_slot ? reader.event.slot : reader.slot;
+    if (slot == none || reader.event.on_guest) {
+      if (reader.spare_slot == none) reader.spare_slot = spare_slot_++;
+      slot = reader.spare_slot;
     }
-    if (reader.slot == none) reader.slot = spare_slot_++;
+    if (std::exchange(reader.slot, slot) != slot) stacks_.end_own_code(reader, reader.time);
     LogReader* const previous = std::exchange(holders_[reader.slot], &reader);
     if (previous == nullptr || previous == &reader) return;
     if (previous->slot == reader.slot) stacks_.end_own_code(*previous, previous->time);
@@ -149,7 +159,7 @@ class Replay {
     const bool is_first = !std::exchange(reader.has_begun, true);
     const Nanos since = is_first ? reader.first_seen : reader.time - 1;
 
-    if (event.on_plain_stack && shows_own_code(event.type) && reader.own.unit == none) {
+    if (shows_own_code(reader)) {
       stacks_.start_own_code(reader, since, reader.thread_name);
       if (reader.blocked_since != unknown_time) note_block(reader, reader.blocked_since, reader.time - 1);
     }
@@ -180,10 +190,22 @@ class Replay {
     reader.pauses.advance(recording_, reader, recording_.end);
   }
 
-  // Any other event may come from a thread that is inside a wait.
-  static bool shows_own_code(Type type) {
-    return type == Type::submitted || type == Type::present || type == Type::waits || type == Type::began ||
-           type == Type::signals || type == Type::awaited || type == Type::acquired || type == Type::releases;
+  // For the first time. Other events may come from a thread that is inside a wait, or in a job of its queue.
+  [[nodiscard]] bool shows_own_code(const LogReader& reader) const {
+    const LogEvent& event = reader.event;
+    if (!event.on_plain_stack || event.on_guest || reader.own.unit != none || stacks_.here(reader))
+      return false;
+    switch (event.type) {
+      case Type::began: return !event.has(LogEvent::from_thread_queue);
+      case Type::submitted:
+      case Type::signals: return !reader.just_ended;
+      case Type::present:
+      case Type::waits:
+      case Type::awaited:
+      case Type::acquired:
+      case Type::releases: return true;
+      default: return false;
+    }
   }
 
   void dispatch(LogReader& reader, const EndedWait& wait) {
@@ -193,6 +215,7 @@ class Replay {
       case Type::released: return causes_.released(reader, event);
       case Type::depends: return causes_.depends(event, name_of(reader));
       case Type::declares: return causes_.declares(event, name_of(reader));
+      case Type::launched: return causes_.launched(event);
       case Type::signals: return causes_.signals(reader, event, is_foreign(reader));
       case Type::awaited: return causes_.awaited(reader, event, wait);
       case Type::slept: return causes_.slept(reader, event, wait);
@@ -234,15 +257,17 @@ class Replay {
                     .items = static_cast<std::int64_t>(event.more[1]),
                     .grain = std::max<std::int64_t>(static_cast<std::int64_t>(event.more[2]), 1),
                     .background = event.has(LogEvent::background),
-                    .idle = event.has(LogEvent::idle)};
+                    .idle = event.has(LogEvent::idle),
+                    .blocking = event.on_guest};
     reader.wait = stacks_.begin(reader, event.value, event.more[0], unit, event.on_plain_stack);
-    if (event.has(LogEvent::from_thread_queue) && (kind == Kind::job || kind == Kind::graph_node))
+    if (event.has(LogEvent::from_thread_queue) && !event.on_guest &&
+        (kind == Kind::job || kind == Kind::graph_node))
       stacks_.bind(reader);
   }
 
   void go_on(LogReader& reader) {
     reader.wait = stacks_.go_on(reader, reader.event.value);
-    if (reader.event.on_plain_stack && reader.own.unit == none)
+    if (reader.event.on_plain_stack && reader.own.unit == none && !stacks_.here(reader))
       stacks_.start_own_code(reader, reader.time, reader.thread_name);
   }
 

@@ -36,11 +36,14 @@ void Submissions::add_node(Index run, Index node) {
 Nanos Submissions::start(Index index, Point start) {
   Nanos last_cause = unknown_time;
   for (const auto& [earlier, conflict] : std::exchange(all_[index].dependencies, {})) {
+    if (earlier == all_[index].overlapped) continue;
     const Point cause = end_of(earlier);
     edges_->add(cause, start, conflict);
     if (cause) last_cause = std::max(last_cause, cause.time);
     if (all_[earlier].run == all_[index].run) all_[earlier].is_last = false;
   }
+  if (all_[index].overlapped != none) edges_->add(all_[all_[index].overlapped].start, start);
+  if (all_[index].unit == none) all_[index].start = {start.unit, start.time + 1};
   all_[index].unit = start.unit;
   all_[index].end = {};
   return last_cause;

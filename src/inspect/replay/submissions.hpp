@@ -18,11 +18,13 @@ struct Submission {
 
   Point origin;  // Where it was submitted.
   Nanos ready = unknown_time;
-  UnitId unit = none;                         // Its latest run.
-  Point end = {};                             // Empty until it has finished.
-  UnitId poller = none;                       // Who has seen it finished without having to wait for it.
-  Index run = none;                           // Of a node: the graph's run.
-  bool is_last = true;                        // No other node of its run has followed it.
+  UnitId unit = none;       // Its latest run.
+  Point end = {};           // Empty until it has finished.
+  UnitId poller = none;     // Who has seen it finished without having to wait for it.
+  Index run = none;         // Of a node: the graph's run.
+  bool is_last = true;      // No other node of its run has followed it.
+  Point start = {};         // Just after it first began.
+  Index overlapped = none;  // Of a graph's run: the one before, if it need only follow the start of that.
   std::vector<Index> nodes = {};              // Of a graph's run, until its end is asked for.
   std::vector<Dependency> dependencies = {};  // That its next start has to follow.
 };

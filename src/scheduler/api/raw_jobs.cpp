@@ -52,7 +52,7 @@ bool submit_raw(Fiber& self, Slot& own, std::span<const jobs::Job> jobs, Priorit
     if (record.origin.group != nullptr) record.origin.group->count_in();
     tell_observer([&](Observer& observer) {
       observer.submitted(self, &record);
-      if (callback != nullptr) observer.depends(callback->counter, &record, nullptr);
+      if (callback != nullptr) observer.depends(callback->counter, &record);
     });
     spawn(own, record, priority);
   }
@@ -61,7 +61,8 @@ bool submit_raw(Fiber& self, Slot& own, std::span<const jobs::Job> jobs, Priorit
 
 bool submit_callback(Fiber& self, const ZeroCallback& callback) {
   const EnterGuard guard(self);
-  return guard && submit_raw(self, guard.slot(), {&callback.job, 1}, callback.priority, nullptr, {}, &callback);
+  return guard &&
+         submit_raw(self, guard.slot(), {&callback.job, 1}, callback.priority, nullptr, {}, &callback);
 }
 
 void fire_zero_callback(Waiter& waiter) {
@@ -83,8 +84,9 @@ Work* run_raw_job(Work& work, Fiber& self, Priority) {
   {
     Job job{.label = &record.name, .origin = &record.origin, .group = counter};
     const EnteredJob entered(self, &job, priority);
-    const ReportedUnit reported(
-        self, [&] { return Unit{.id = &record, .name = record.name, .priority = priority, .group = counter}; });
+    const ReportedUnit reported(self, [&] {
+      return Unit{.id = &record, .name = record.name, .priority = priority, .group = counter};
+    });
     record.function(record.argument);
     take_fault(job.fault);  // Nobody can look at it, so dropping it gives the warning.
   }
@@ -92,7 +94,8 @@ Work* run_raw_job(Work& work, Fiber& self, Priority) {
   Slot& own = *self.thread->slot;
   own.stats.jobs_run += 1;
   if (counter != nullptr && !count_off(*counter)) {
-    abort_with(Misuse::counter_misuse, {"The end of ", named("job", record.name, record.origin.parent), " drives its counter below zero. ",
+    abort_with(Misuse::counter_misuse, {"The end of ", named("job", record.name, record.origin.parent),
+                                        " drives its counter below zero. ",
                                         "A job takes itself off its counter; do not decrement for it."});
   }
   if (record.origin.group != nullptr) record.origin.group->count_off();

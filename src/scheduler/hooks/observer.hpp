@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include "scheduler/hooks/hooks.hpp"
 #include "scheduler/hooks/wait_reason.hpp"
@@ -36,12 +37,13 @@ struct DataUse {
 };
 
 /// A lock changes hands. Any lock counts as permits: a mutex has one, and a writer takes all of a shared one.
+/// A channel is two semaphores, of its items and of its room.
 struct Permits {
   WaitReason::Kind kind;
   const void* lock = nullptr;
   const char* name = nullptr;
   std::ptrdiff_t count = 1;
-  std::ptrdiff_t free = 0;  // Of a semaphore, besides these.
+  std::ptrdiff_t free = 0;  // Of a semaphore, besides these. Of a channel, before the push or pop.
   bool is_shared = false;   // A reader's.
   bool is_try = false;      // The caller would have gone on without them.
   bool is_new = false;      // These are the ones that a semaphore starts with.
@@ -55,11 +57,15 @@ class Observer {
  public:
   /// The code on `fiber` has handed over work, or made a promise.
   virtual void submitted(Fiber& fiber, const void* id) = 0;
-  /// `later` cannot start until `earlier` has ended. `resource` names the data that orders them, or is null.
-  /// Both have been submitted.
-  virtual void depends(const void* earlier, const void* later, const char* resource) = 0;
+  /// `later` cannot start until `earlier` has ended. Both have been submitted.
+  virtual void depends(const void* earlier, const void* later) = 0;
   /// The work follows all that has declared a conflicting use before. The resource is locked.
   virtual void declares(const void* /*id*/, const DataUse& /*use*/) {}
+  /// A graph's run follows the one that was launched `overlap` runs before it. Above 1, it need only wait for
+  /// the last one to begin, whatever the two declare.
+  virtual void launched(const void* /*run*/, std::uint64_t /*graph*/, std::size_t /*overlap*/) {}
+  /// As depends(), for two nodes that declared data orders. `use` is the later one's.
+  virtual void conflicts(const void* /*earlier*/, const void* /*later*/, const DataUse& /*use*/) {}
   /// The last dependency of work that had any is met.
   virtual void released(const void* id) = 0;
 
