@@ -55,18 +55,38 @@ TEST_P(KnownAnswers, WhenAnyFollowsOnlyTheWinner) {
   EXPECT_EQ(counted.analysis.frames[0].path.length, 4 * CountedWork::unit);
 }
 
-TEST_P(KnownAnswers, ASleepCountsForNoMoreThanWasAskedAndNotInAnIdleZone) {
-  using namespace std::chrono_literals;
-  const auto sleep = [] { this_job::sleep_for(20ms); };
-  const CountedWork counted([&] { schedule(sleep).wait(); });
-  EXPECT_GT(counted.analysis.critical, 0);
-  EXPECT_LE(counted.analysis.critical, std::chrono::nanoseconds(counted.timeline.length()).count());
-  const CountedWork idle([&] {
-    const IdleZone limiter("frame limiter");
-    sleep();
+TEST_P(KnownAnswers, ATimeOutThatDoesNotComeTakesNoTime) {
+  const CountedWork counted([] {
+    with_timeout(async([] { work(50); }), std::chrono::hours(1)).wait();
+    wait_all();
+    work();
   });
-  EXPECT_EQ(idle.analysis.critical, 0);
-  EXPECT_GE(idle.analysis.idle, std::chrono::nanoseconds(19ms).count());
+  EXPECT_EQ(counted.analysis.critical, 51 * CountedWork::unit);
+  for (const detail::profiling::Edge& edge : counted.timeline.causes) EXPECT_EQ(edge.delay, 0);
+}
+
+Task<> doze(Clock::duration time) { co_await delay(time); }
+
+// One that is preempted just before it would sleep has less of that left, or none.
+TEST_P(KnownAnswers, ASleepIsOnThePath) {
+  constexpr std::chrono::milliseconds time(5);
+  for (const bool is_coroutine : {false, true}) {
+    const CountedWork counted([&] {
+      for (int sleep = 0; sleep < 8; ++sleep)
+        is_coroutine ? launch(doze(time)).wait() : schedule([&] { this_job::sleep_for(time); }).wait();
+    });
+    EXPECT_GT(counted.analysis.critical, std::chrono::nanoseconds(time).count());
+    EXPECT_LE(counted.analysis.critical, counted.timeline.length());
+  }
+}
+
+TEST_P(KnownAnswers, ASleepInAnIdleZoneTakesNoTime) {
+  const CountedWork counted([] {
+    const IdleZone limiter("frame limiter");
+    this_job::sleep_for(std::chrono::milliseconds(20));
+  });
+  EXPECT_EQ(counted.analysis.critical, 0);
+  EXPECT_GE(counted.analysis.idle, 19'000'000);
 }
 
 // Advice goes by a simulation of the recording's threads, so there are always four.

@@ -131,6 +131,7 @@ TEST(ProfilingCoroutines, ShowWhatTheyWaitFor) {
 TEST_P(ProfilingFlow, GraphsAndSubgraphsShowTheirNames) {
   TaskGraph physics, frame("frame");
   physics.add("solve", work_a_moment);
+  physics.add_parallel_for("integrate", 10, [](std::size_t) {});
   frame.add("physics", physics);
   Profiler profiler;
   frame.run();
@@ -138,6 +139,7 @@ TEST_P(ProfilingFlow, GraphsAndSubgraphsShowTheirNames) {
   const Profile profile = profiler.stop();
   EXPECT_EQ(spans_named(profile, "frame").size(), 2U);
   EXPECT_EQ(spans_named(profile, "physics/solve").size(), 2U);
+  EXPECT_TRUE(spans_named(profile, "integrate").empty());
 }
 
 TEST_P(ProfilingFlow, ABlockingCallHasALaneOfItsOwnAndIsNotWork) {

@@ -47,8 +47,9 @@ void measure_idle_time(const Timeline& timeline, Analysis& analysis) {
   Nanos covered = 0;
   for (const Span& span : timeline.spans) {
     const Unit& zone = timeline.unit_of(span);
+    if (!zone.idle) continue;
     const UnitId marker = timeline.frames[timeline.frame_at(span.begin)].marker;
-    if (!zone.idle || (marker != none ? zone.parent != marker : span.slot != timeline.frame_slot)) continue;
+    if (marker != none ? zone.parent != marker : span.slot != timeline.frame_slot) continue;
     const Index index = static_cast<Index>(&span - timeline.spans.data());
     const Nanos end = span.end + timeline.wait_after(index);
     for (covered = std::max(covered, span.begin); covered < end;) {

@@ -105,6 +105,11 @@ class Summary {
       const auto [name, time] = on_path[rank];
       row({per_frame(time), percent_text(time, analysis_->critical)}, label(analysis_->names[name]));
     }
+    Nanos delays = analysis_->critical;
+    for (const Share& share : on_path) delays -= share.time;
+    if (delays > 0)
+      row({per_frame(delays), percent_text(delays, analysis_->critical)},
+          "(asleep, or waiting for what was not recorded)");
   }
 
   void scaling() {

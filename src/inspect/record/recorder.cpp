@@ -1,6 +1,5 @@
 #include "inspect/record/recorder.hpp"
 
-#include <algorithm>
 #include <chrono>
 #include <mutex>
 
@@ -105,7 +104,8 @@ class Recorder final : public Observer {
   }
   void slept_until(Deadline deadline) override {
     const Deadline present = now();
-    const std::chrono::nanoseconds late = present - std::min(deadline, present);
+    if (present < deadline) return;  // It was cancelled.
+    const std::chrono::nanoseconds late = present - deadline;
     record_here({.value = static_cast<Word>(late.count()), .type = EventType::slept});
   }
   void polled(const void* id) override { record_here(event_about(EventType::polled, id)); }

@@ -55,7 +55,15 @@ EndedWait Stacks::begin(Lane& lane, Word id, Word group, Unit unit, bool on_plai
 
 OpenUnit Stacks::begin_part(Word group, Unit unit) {
   const Index call = submissions_->find(group);
-  return {.unit = add_unit(unit, call != none ? (*submissions_)[call].origin : Point{})};
+  const Point origin = call != none ? (*submissions_)[call].origin : Point{};
+  // A node of a sub-graph knows only the last part of its name.
+  if (origin && recording_->units[origin.unit].kind != Kind::job) {
+    const std::string_view own = recording_->names[unit.name],
+                           callers = recording_->names[recording_->units[origin.unit].name];
+    if (callers.ends_with(own) && callers.substr(0, callers.size() - own.size()).ends_with('/'))
+      unit.name = recording_->units[origin.unit].name;
+  }
+  return {.unit = add_unit(unit, origin)};
 }
 
 OpenUnit Stacks::begin_job(const Lane& lane, Word id, Unit unit, EndedWait& wait) {
