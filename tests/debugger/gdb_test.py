@@ -27,7 +27,7 @@ PRINTED = {
     "answer": 'weft::Future<int> "think": done = {value = 42}',
     "text": '"hello"',
     "moved": ": done = {value = <moved out>}",
-    "nothing": "weft::Future<void>: done",
+    "nothing": "weft::Future<void> stuck_program.cpp:",
     "promise": "weft::Promise<int>: pending",
 }
 MISTAKES = {
