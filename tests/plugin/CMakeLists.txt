@@ -15,7 +15,7 @@ add_library(throwing_plugin MODULE throwing_plugin.cpp)
 target_link_libraries(throwing_plugin PRIVATE weft::weft)
 target_compile_options(throwing_plugin PRIVATE -fexceptions $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
 
-weft_add_tests(plugin host_test.cpp static_runtime_test.cpp)
+weft_add_tests(plugin group_test.cpp host_test.cpp static_runtime_test.cpp)
 
 foreach(copy IN ITEMS A B)
   set(plugin static_runtime_plugin_${copy})

@@ -14,11 +14,12 @@ from typing import Any
 Node = dict[str, Any]  # Of clang's syntax tree.
 
 FUNCTIONS = {"FunctionDecl", "CXXMethodDecl", "CXXConstructorDecl", "CXXDestructorDecl", "CXXConversionDecl"}
+BODIES = {"CompoundStmt", "CoroutineBodyStmt"}
 SCOPES = {"NamespaceDecl", "CXXRecordDecl", "FriendDecl", "LinkageSpecDecl"}
 # The standard library gives its templates default visibility, whoever instantiates them.
 STANDARD = re.compile(r"_Z(T[ISV]|GV|Z)*N?[KRO]*(S[tasiod]|9__gnu_cxx)|_Z(nw|na|dl|da)|__cxa_")
-# For debuggers, and for exceptions that cross from one module to another.
-DATA = re.compile(r"weft_debug_layout|_ZT[ISV]N4weft(9Cancelled|7Failure)E")
+# For debuggers, for exceptions that cross from one module to another, and a setting that inline code reads.
+DATA = re.compile(r"weft_debug_layout|_ZT[ISV]N4weft(9Cancelled|7Failure)E|_ZN4weft6detail16exceptions_crashE")
 
 
 def output_of(*command: str, text: str = "") -> str:
@@ -40,7 +41,7 @@ def functions_in(node: Node, is_for_users: bool = True) -> Iterator[tuple[Node, 
 
 def is_defined(function: Node) -> bool:
     return (any(function.get(key) for key in ("isImplicit", "explicitlyDefaulted", "explicitlyDeleted", "pure"))
-            or any(child.get("kind") == "CompoundStmt" for child in function.get("inner", [])))
+            or any(child.get("kind") in BODIES for child in function.get("inner", [])))
 
 
 def read_headers(clang: str, include: str) -> tuple[set[str], set[str]]:

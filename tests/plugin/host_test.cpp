@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "plugin/plugin.hpp"
+#include "plugin/throwing_plugin.hpp"
 #include "support/fixture.hpp"
 
 namespace weft::test {
@@ -123,8 +124,7 @@ TEST_P(LoadedPlugin, LeavesNothingOfItsOwnInTheHostsDataOrGraph) {
   TaskGraph graph;
   void* const library = dlopen(WEFT_THROWING_PLUGIN_PATH, RTLD_NOW | RTLD_LOCAL);
   ASSERT_NE(library, nullptr) << dlerror();
-  using FailOn = void (*)(const Resource&, const Resource&, TaskGraph&);
-  reinterpret_cast<FailOn>(dlsym(library, "weft_test_fail_on"))(bodies, poses, graph);
+  reinterpret_cast<decltype(&weft_test_fail_on)>(dlsym(library, "weft_test_fail_on"))(bodies, poses, graph);
   wait_all();
   graph.clear();
   EXPECT_EQ(dlclose(library), 0);
