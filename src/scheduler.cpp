@@ -14,8 +14,9 @@
 namespace weft {
 
 Scheduler::Scheduler(Config config) {
-  detail::start_scheduler(std::move(config), {dump_state, detail::hangs::describe_deadlocks,
-                                              detail::abandon_promises, detail::forget_finished_users, detail::lend_for_mutex});
+  detail::start_scheduler(std::move(config),
+                          {dump_state, detail::hangs::describe_deadlocks, detail::abandon_promises,
+                           detail::forget_finished_users, detail::lend_for_mutex});
   detail::profiling::on_scheduler_start();
 }
 

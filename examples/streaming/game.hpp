@@ -28,10 +28,11 @@ class Game {
     build_frame();
   }
 
-  /// Plays, once, until `script` ends, or the frames run out. Gives each frame's time in milliseconds: from the
-  /// display's last refresh until the simulation and the render thread were both ready for the next.
+  /// Plays, once, until `script` ends, or the frames run out. Gives each frame's time in milliseconds: from
+  /// the display's last refresh until the simulation and the render thread were both ready for the next.
   std::vector<double> play(weft::Task<> script) {
-    const weft::Future<void> playing = weft::launch({.name = "script", .thread = &scripts}, std::move(script));
+    const weft::Future<void> playing =
+        weft::launch({.name = "script", .thread = &scripts}, std::move(script));
     std::vector<RenderThread::Presented> presented;
     launch_frame();
     while (!playing.is_ready() && frames_ < inputs_.size()) {
@@ -52,7 +53,9 @@ class Game {
   }
 
   /// Whether every frame so far was the one that a serial program draws.
-  bool matches_serial_run() const { return images_ == play_serially(particles_, std::span(inputs_).first(frames_)); }
+  bool matches_serial_run() const {
+    return images_ == play_serially(particles_, std::span(inputs_).first(frames_));
+  }
 
   // For scripts, which run on the main thread between two launches.
   RenderThread renderer;
@@ -66,37 +69,56 @@ class Game {
 
   void build_frame() {
     weft::TaskGraph physics;
-    physics.add_parallel_for("accelerate", particles_, [this](weft::Range range) {
-      const std::vector<Point>& positions = positions_.read();
-      std::vector<Point>& velocities = velocities_.write();
-      for (std::size_t i = range.begin; i < range.end; ++i) accelerate(positions[i], velocities[i]);
-    }).reads(positions_).writes(velocities_);
-    physics.add_parallel_for("advance", particles_, [this](weft::Range range) {
-      std::vector<Point>& positions = positions_.write();
-      const std::vector<Point>& velocities = velocities_.read();
-      for (std::size_t i = range.begin; i < range.end; ++i) advance(positions[i], velocities[i]);
-    }).reads(velocities_).writes(positions_);
+    physics
+        .add_parallel_for("accelerate", particles_,
+                          [this](weft::Range range) {
+                            const std::vector<Point>& positions = positions_.read();
+                            std::vector<Point>& velocities = velocities_.write();
+                            for (std::size_t i = range.begin; i < range.end; ++i)
+                              accelerate(positions[i], velocities[i]);
+                          })
+        .reads(positions_)
+        .writes(velocities_);
+    physics
+        .add_parallel_for("advance", particles_,
+                          [this](weft::Range range) {
+                            std::vector<Point>& positions = positions_.write();
+                            const std::vector<Point>& velocities = velocities_.read();
+                            for (std::size_t i = range.begin; i < range.end; ++i)
+                              advance(positions[i], velocities[i]);
+                          })
+        .reads(velocities_)
+        .writes(positions_);
 
     frame_.overlap(2);
     frame_.add("blast", [this] { std::ranges::for_each(velocities_.write(), blast); })
         .writes(velocities_)
         .when([this] { return input().blast; });
     frame_.add("physics", std::move(physics)).repeat([this] { return input().physics_steps; });
-    frame_.add("extract", [this] {
-      scene_.write() = positions_.read();
-      simulated_at_[weft::this_job::run_index()] = Clock::now();
-    }).reads(positions_).writes(scene_);
-    frame_.add("draw", [this] {
-      images_.push_back(draw(scene_.read()));
-      renderer.present();
-    }).reads(scene_).thread(renderer.commands());
+    frame_
+        .add("extract",
+             [this] {
+               scene_.write() = positions_.read();
+               simulated_at_[weft::this_job::run_index()] = Clock::now();
+             })
+        .reads(positions_)
+        .writes(scene_);
+    frame_
+        .add("draw",
+             [this] {
+               images_.push_back(draw(scene_.read()));
+               renderer.present();
+             })
+        .reads(scene_)
+        .thread(renderer.commands());
   }
 
   void launch_frame() {
     const auto steps_before = clock.now() / physics_step;
     clock.advance(RenderThread::period * speed);
     scripts.pump();
-    inputs_[frames_] = {static_cast<int>(clock.now() / physics_step - steps_before), std::exchange(blasts, false)};
+    inputs_[frames_] = {static_cast<int>(clock.now() / physics_step - steps_before),
+                        std::exchange(blasts, false)};
     frame_.launch();
     ++frames_;
   }

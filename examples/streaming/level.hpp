@@ -35,7 +35,8 @@ class Level {
   /// Starts to load it.
   Level(const std::string& name, Assets& assets, weft::ThreadQueue& uploads)
       : assets_(assets), uploads_(uploads), hashes_(assets.files.size()), group_(name) {
-    weft::launch_detached({.name = name, .priority = weft::Priority::background, .group = &group_}, load_all());
+    weft::launch_detached({.name = name, .priority = weft::Priority::background, .group = &group_},
+                          load_all());
   }
   Level(const Level&) = delete;
   Level& operator=(const Level&) = delete;
@@ -93,7 +94,8 @@ class Level {
   weft::Group group_;  // Last, so that it waits before the rest goes.
 };
 
-/// For a script: takes in what has arrived, frame by frame, until there are `wanted` tiles or the loads have ended.
+/// For a script: takes in what has arrived, frame by frame, until there are `wanted` tiles or the loads have
+/// ended.
 inline weft::Task<std::size_t> take_in(Level* level, std::size_t wanted, weft::GameClock* clock) {
   std::size_t count = 0;
   for (bool is_loading = true; is_loading && count < wanted;) {

@@ -1,5 +1,5 @@
-// A small headless game. Its frames overlap, and step physics at a fixed rate. A script begins to load a level,
-// gives it up halfway and unloads it, and then streams 10,000 files under a memory budget.
+// A small headless game. Its frames overlap, and step physics at a fixed rate. A script begins to load a
+// level, gives it up halfway and unloads it, and then streams 10,000 files under a memory budget.
 #include <algorithm>
 #include <chrono>
 #include <cstddef>
@@ -35,16 +35,16 @@ weft::Task<> play_story(Game* game, Assets* assets, std::optional<Level>* level,
 
   Level& second = level->emplace("level 2", *assets, game->renderer.uploads());
   const std::size_t loaded = co_await take_in(&second, tiles + 1, &game->clock);
-  std::printf("Level 2 loaded %zu tiles, %s. %s\n", loaded, second.is_intact() ? "all intact" : "NOT all intact",
-              second.group().error().c_str());
+  std::printf("Level 2 loaded %zu tiles, %s. %s\n", loaded,
+              second.is_intact() ? "all intact" : "NOT all intact", second.group().error().c_str());
   *has_won = left == 0 && second.is_intact();
 }
 
 void print_percentiles(std::vector<double> times) {
   std::ranges::sort(times);
   const auto percentile = [&](std::size_t percent) { return times[(times.size() - 1) * percent / 100]; };
-  std::printf("%zu frames: median %.2f ms, 90th percentile %.2f ms, 99th %.2f ms, worst %.2f ms.\n", times.size(),
-              percentile(50), percentile(90), percentile(99), percentile(100));
+  std::printf("%zu frames: median %.2f ms, 90th percentile %.2f ms, 99th %.2f ms, worst %.2f ms.\n",
+              times.size(), percentile(50), percentile(90), percentile(99), percentile(100));
 }
 
 }  // namespace

@@ -28,7 +28,8 @@ struct Point {
 inline std::vector<Point> scatter(std::size_t count) {
   std::vector<Point> points(count);
   for (std::size_t i = 0; i < count; ++i)
-    points[i] = {static_cast<std::int32_t>(i * 7919 % world_side), static_cast<std::int32_t>(i * 104'729 % world_side)};
+    points[i] = {static_cast<std::int32_t>(i * 7919 % world_side),
+                 static_cast<std::int32_t>(i * 104'729 % world_side)};
   return points;
 }
 
@@ -60,8 +61,10 @@ inline std::uint64_t draw(std::span<const Point> scene) {
   constexpr std::size_t side = 256, splat = 4;
   std::array<std::uint8_t, (side + splat) * side + splat> image{};
   for (const Point point : scene) {
-    const auto corner = static_cast<std::size_t>(point.y) * side / world_side * side + static_cast<std::size_t>(point.x) * side / world_side;
-    for (std::size_t pixel = 0; pixel < splat * splat; ++pixel) ++image[corner + pixel / splat * side + pixel % splat];
+    const auto corner = static_cast<std::size_t>(point.y) * side / world_side * side +
+                        static_cast<std::size_t>(point.x) * side / world_side;
+    for (std::size_t pixel = 0; pixel < splat * splat; ++pixel)
+      ++image[corner + pixel / splat * side + pixel % splat];
   }
   return hash_of(image);
 }

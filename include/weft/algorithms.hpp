@@ -83,8 +83,9 @@ void parallel_for_each(Items&& items, Body&& body) {
 template <std::ranges::forward_range Items, class Body>
   requires(!std::invocable<Body, std::ranges::range_reference_t<Items>>)
 void parallel_for_each(Items&&, const LoopOptions&, Body&&) {
-  static_assert(detail::is_accepted<Body>,
-                "weft: the body of parallel_for_each takes one item of the range; for an index use parallel_for");
+  static_assert(
+      detail::is_accepted<Body>,
+      "weft: the body of parallel_for_each takes one item of the range; for an index use parallel_for");
 }
 template <std::ranges::forward_range Items, class Body>
   requires(!std::invocable<Body, std::ranges::range_reference_t<Items>>)

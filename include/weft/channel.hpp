@@ -11,9 +11,9 @@
 
 namespace weft {
 
-/// A bounded queue between any number of jobs, coroutines and plain threads, with or without a scheduler. Items
-/// come out in the order in which they went in, and waiters are served in order. An item is moved under the
-/// channel's lock, so moving it must not throw or wait.
+/// A bounded queue between any number of jobs, coroutines and plain threads, with or without a scheduler.
+/// Items come out in the order in which they went in, and waiters are served in order. An item is moved under
+/// the channel's lock, so moving it must not throw or wait.
 template <std::move_constructible T>
 class Channel {
  public:

@@ -12,7 +12,8 @@ namespace detail {
 struct SyncAccess;
 }
 
-/// A flag that jobs and plain threads can wait for, and a `Task` can `co_await`. It starts unset, and once set stays so until it is reset.
+/// A flag that jobs and plain threads can wait for, and a `Task` can `co_await`. It starts unset, and once
+/// set stays so until it is reset.
 class WEFT_API Event {
  public:
   constexpr Event() = default;

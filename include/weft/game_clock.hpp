@@ -24,9 +24,9 @@ class WEFT_API GameClock {
   /// The coroutines that await it end `cancelled`.
   ~GameClock();
 
-  /// Begins the next frame, so much later: by 0 in a pause, and by less than real time in slow motion. It queues
-  /// the coroutines that are due, the earliest delay first and then those that await the frame. A step that is
-  /// negative, is not a number, or takes the clock past 100 years, is `bad_argument`.
+  /// Begins the next frame, so much later: by 0 in a pause, and by less than real time in slow motion. It
+  /// queues the coroutines that are due, the earliest delay first and then those that await the frame. A step
+  /// that is negative, is not a number, or takes the clock past 100 years, is `bad_argument`.
   template <class Rep, class Period>
   void advance(std::chrono::duration<Rep, Period> step) {
     advance_by(detail::widen(step));

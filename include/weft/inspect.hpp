@@ -23,7 +23,7 @@ struct LiveStats {
   std::uint64_t jobs_run = 0;           ///< Since the scheduler started, as are the rest.
   std::uint64_t steals = 0;
   std::uint64_t parks = 0;
-  std::uint64_t wakeups = 0;  ///< Of sleeping threads, to take new work.
+  std::uint64_t wakeups = 0;      ///< Of sleeping threads, to take new work.
   unsigned blocking_threads = 0;  ///< In the pool for `blocking` calls now.
 };
 

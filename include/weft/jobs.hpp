@@ -73,15 +73,21 @@ WEFT_API void free_counter(Counter* counter);
 /// Queues the jobs. They are first all added to `counter`, and each takes
 /// itself off when it ends. False, with nothing done, if the scheduler is shutting down and the caller is no
 /// job.
-WEFT_API bool run(std::span<const Job> jobs, Priority priority, Counter* counter = nullptr, std::source_location site = std::source_location::current());
+WEFT_API bool run(std::span<const Job> jobs, Priority priority, Counter* counter = nullptr,
+                  std::source_location site = std::source_location::current());
 /// The same, at the caller's priority.
-WEFT_API bool run(std::span<const Job> jobs, Counter* counter = nullptr, std::source_location site = std::source_location::current());
+WEFT_API bool run(std::span<const Job> jobs, Counter* counter = nullptr,
+                  std::source_location site = std::source_location::current());
 /// The same, for one job.
-inline bool run(Job job, Priority priority, Counter* counter = nullptr, std::source_location site = std::source_location::current()) {
+inline bool run(Job job, Priority priority, Counter* counter = nullptr,
+                std::source_location site = std::source_location::current()) {
   return run(std::span<const Job>(&job, 1), priority, counter, site);
 }
 /// The same, for one job at the caller's priority.
-inline bool run(Job job, Counter* counter = nullptr, std::source_location site = std::source_location::current()) { return run(std::span<const Job>(&job, 1), counter, site); }
+inline bool run(Job job, Counter* counter = nullptr,
+                std::source_location site = std::source_location::current()) {
+  return run(std::span<const Job>(&job, 1), counter, site);
+}
 
 /// Names the fiber that a job runs on, or a plain thread. A default one names nothing.
 class Fiber {

@@ -52,8 +52,8 @@ class WEFT_API Mutex {
   const char* name_ = nullptr;
 };
 
-/// What `co_await mutex` gives a `Task`, which queues for it in turn with jobs and threads. It holds the mutex
-/// for that coroutine, also across later awaits, and so cannot leave it.
+/// What `co_await mutex` gives a `Task`, which queues for it in turn with jobs and threads. It holds the
+/// mutex for that coroutine, also across later awaits, and so cannot leave it.
 class [[nodiscard]] MutexGuard {
  public:
   MutexGuard(const MutexGuard&) = delete;

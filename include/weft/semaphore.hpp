@@ -23,8 +23,8 @@ struct [[nodiscard]] PermitRequest {
 
 }  // namespace detail
 
-/// As `std::counting_semaphore`, for jobs, coroutines and plain threads alike. Permits go to waiters in order, and
-/// each gets all that it asks for at once. A count below 0 or above `max()` is `counter_misuse`.
+/// As `std::counting_semaphore`, for jobs, coroutines and plain threads alike. Permits go to waiters in
+/// order, and each gets all that it asks for at once. A count below 0 or above `max()` is `counter_misuse`.
 class WEFT_API Semaphore {
  public:
   explicit Semaphore(std::ptrdiff_t permits = 0, const char* name = nullptr);
@@ -44,8 +44,10 @@ class WEFT_API Semaphore {
     return acquire_until(detail::deadline_after(time), permits);
   }
   template <class Clock, class Duration>
-  [[nodiscard]] bool try_acquire_until(std::chrono::time_point<Clock, Duration> time, std::ptrdiff_t permits = 1) {
-    return detail::wait_on_clock(time, [&](detail::Deadline deadline) { return acquire_until(deadline, permits); });
+  [[nodiscard]] bool try_acquire_until(std::chrono::time_point<Clock, Duration> time,
+                                       std::ptrdiff_t permits = 1) {
+    return detail::wait_on_clock(time,
+                                 [&](detail::Deadline deadline) { return acquire_until(deadline, permits); });
   }
 
   /// Awaitable in a `Task`: gives a `SemaphoreGuard` with the permits.

@@ -27,8 +27,8 @@ WEFT_API void fail(std::string_view why);
 /// The job's name; empty if it has none, or outside any job.
 WEFT_API const char* name();
 
-/// In a graph's node: which run of that graph it is in, counted from 0 in the order of launching. A sub-graph's
-/// nodes get the answer of the outermost graph. In any other job it is `no_value`.
+/// In a graph's node: which run of that graph it is in, counted from 0 in the order of launching. A
+/// sub-graph's nodes get the answer of the outermost graph. In any other job it is `no_value`.
 WEFT_API std::uint64_t run_index();
 
 /// Lets one other runnable job, of any priority, have a turn first.

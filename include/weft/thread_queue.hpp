@@ -21,15 +21,16 @@ struct QueueAccess;
 
 /// The settings of a `ThreadQueue`.
 struct ThreadQueueOptions {
-  /// If false, its jobs run only in `pump`, `pump_for`, `serve` and shutdown. An untimed wait of the owner for
-  /// one of them is then `wait_misuse`.
+  /// If false, its jobs run only in `pump`, `pump_for`, `serve` and shutdown. An untimed wait of the owner
+  /// for one of them is then `wait_misuse`.
   bool runs_in_waits = true;
 };
 
 /// Jobs for the thread that made it, such as the main or the render thread. They run on that thread's own
-/// stack, one at a time: the most urgent first, and within a priority in the order in which they became ready.
-/// They run when it is pumped, and in the thread's untimed waits, but never inside a loop, a `join`, a lock
-/// wait or another queue job. Their children are ordinary jobs. Pumping it on another thread is `wait_misuse`.
+/// stack, one at a time: the most urgent first, and within a priority in the order in which they became
+/// ready. They run when it is pumped, and in the thread's untimed waits, but never inside a loop, a `join`, a
+/// lock wait or another queue job. Their children are ordinary jobs. Pumping it on another thread is
+/// `wait_misuse`.
 class WEFT_API ThreadQueue {
  public:
   explicit ThreadQueue(const char* name, const ThreadQueueOptions& options = {});
@@ -38,8 +39,8 @@ class WEFT_API ThreadQueue {
   /// Cancels the jobs that it holds. Those that become ready for it later end `cancelled` too.
   ~ThreadQueue();
 
-  /// Runs the jobs that are ready now, and says how many it has run. Up to as many again may overtake them, by
-  /// being more urgent.
+  /// Runs the jobs that are ready now, and says how many it has run. Up to as many again may overtake them,
+  /// by being more urgent.
   std::size_t pump();
 
   /// The same, but it starts no job that would end after `budget`, going by the mean of those that this call

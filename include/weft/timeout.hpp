@@ -21,7 +21,8 @@ inline Task<> run_until(Deadline deadline) {
 /// A race between some work and a timer. The timer goes with it.
 class Race {
  public:
-  Race(Completion& work, Deadline deadline) : timer_(weft::launch({.name = "time-out"}, run_until(deadline))) {
+  Race(Completion& work, Deadline deadline)
+      : timer_(weft::launch({.name = "time-out"}, run_until(deadline))) {
     Completion* const inputs[] = {&work, &FutureAccess::completion_of(timer_)};
     first = FutureAccess::adopt(gather_first(inputs, 2));
   }
@@ -58,9 +59,9 @@ Task<std::optional<Stored<T>>> run_with_timeout(Task<T> task, Deadline::duration
 
 inline namespace WEFT_EXCEPTION_MODE {
 
-/// A future of the value of `future`, with `std::monostate` for void, which it takes as `get` on an rvalue does.
-/// If the time runs out first it cancels `future`, does not wait for that, and gives an empty optional. A failure
-/// or a cancellation is passed on. Cancelling the result cancels `future`.
+/// A future of the value of `future`, with `std::monostate` for void, which it takes as `get` on an rvalue
+/// does. If the time runs out first it cancels `future`, does not wait for that, and gives an empty optional.
+/// A failure or a cancellation is passed on. Cancelling the result cancels `future`.
 template <class T, class Rep, class Period>
 [[nodiscard]] Future<std::optional<detail::Stored<T>>> with_timeout(Future<T> future,
                                                                     std::chrono::duration<Rep, Period> time) {
@@ -70,20 +71,21 @@ template <class T, class Rep, class Period>
   promise.on_cancel([work = future.handle()] { work.cancel(); });
   Race race(FutureAccess::completion_of(future), deadline_after(time));
   const JobOptions options{.name = "with_timeout", .after = race.first};
-  weft::schedule(options, [promise = std::move(promise), future = std::move(future), race = std::move(race)]() mutable {
-    Completion& work = FutureAccess::completion_of(future);
-    const Outcome outcome = work.outcome();
-    if (outcome == Outcome::pending) future.cancel();
-    if (outcome == Outcome::pending && !promise.cancelled()) promise.set_value(std::nullopt);
-    if (outcome == Outcome::done) promise.set_value(FutureAccess::state_of(future)->take());
-    if (outcome == Outcome::failed) fail_like(*PromiseAccess::state_of(promise), work);
-  });
+  weft::schedule(
+      options, [promise = std::move(promise), future = std::move(future), race = std::move(race)]() mutable {
+        Completion& work = FutureAccess::completion_of(future);
+        const Outcome outcome = work.outcome();
+        if (outcome == Outcome::pending) future.cancel();
+        if (outcome == Outcome::pending && !promise.cancelled()) promise.set_value(std::nullopt);
+        if (outcome == Outcome::done) promise.set_value(FutureAccess::state_of(future)->take());
+        if (outcome == Outcome::failed) fail_like(*PromiseAccess::state_of(promise), work);
+      });
   return result;
 }
 
-/// A task that runs `task`, at the place and with the declared data of whoever awaits it. If that takes longer
-/// than `time` it cancels `task`, waits for it to end, and gives an empty optional, unless it has ended with a
-/// value or a failure after all.
+/// A task that runs `task`, at the place and with the declared data of whoever awaits it. If that takes
+/// longer than `time` it cancels `task`, waits for it to end, and gives an empty optional, unless it has
+/// ended with a value or a failure after all.
 template <class T, class Rep, class Period>
 Task<std::optional<detail::Stored<T>>> with_timeout(Task<T> task, std::chrono::duration<Rep, Period> time) {
   const detail::Deadline deadline = detail::deadline_after(time);

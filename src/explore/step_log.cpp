@@ -64,9 +64,9 @@ std::string StepLog::line_for(const Entry& entry) {
   const std::string actor = entry.job_number == 0
                                 ? "the test"
                                 : "job " + std::to_string(entry.job_number) + quoted_if_any(entry.job.data());
-  const std::string object = entry.wait
-                                 ? join_text({" ", describe(WaitReason{*entry.wait, nullptr, entry.object.data()})})
-                                 : quoted_if_any(entry.object.data());
+  const std::string object =
+      entry.wait ? join_text({" ", describe(WaitReason{*entry.wait, nullptr, entry.object.data()})})
+                 : quoted_if_any(entry.object.data());
   return join_text({"  ", thread, actor, " ", entry.action, object, "\n"});
 }
 

@@ -37,7 +37,8 @@ unsigned Strategy::pick_at_random(std::span<const unsigned> runnable, unsigned c
 
 unsigned Strategy::pick_by_rank(std::span<const unsigned> runnable, unsigned current) {
   ++step_;
-  while (ranks_.size() <= std::max(runnable.back(), current)) ranks_.push_back(choose(1U << 30));  // Started late.
+  while (ranks_.size() <= std::max(runnable.back(), current))
+    ranks_.push_back(choose(1U << 30));  // Started late.
   if (std::ranges::count(demotions_, step_) != 0) ranks_[current] = --lowest_rank_;
   // Ranks alone are unfair: a thread that polls would keep the one that it waits for from ever running. The
   // quantum varies, so that it cannot always end at the same place in a loop, and shrinks, so that a run full

@@ -56,7 +56,8 @@ void lend_to_holders(void* queue, Lender& lender) {
     if (!raise(waiter->tag)) return;
     if (!reach_if_coroutine(waiter->tag)) lender.reach_waiter(static_cast<Wait&>(*waiter));
   }
-  if (raise(lock.value) && !reach_if_coroutine(lock.value)) lender.reach_holder(ownership::context_of(lock.value));
+  if (raise(lock.value) && !reach_if_coroutine(lock.value))
+    lender.reach_holder(ownership::context_of(lock.value));
 }
 
 WEFT_NOINLINE bool wait_for_mutex(Fiber& self, WaitQueue& queue, const char* name, Deadline deadline,

@@ -35,9 +35,10 @@ void give(detail::WaitQueue& queue, const char* name, std::ptrdiff_t count, bool
 
 void require_valid_request(const char* name, std::ptrdiff_t count) {
   if (count >= 0 && count <= (Semaphore::max)()) return;
-  detail::abort_with(detail::Misuse::counter_misuse,
-                     {describe(detail::this_fiber().current->job), " asks ", detail::named("semaphore", name), " for ",
-                      std::to_string(count), " permits. Ask for 0 or more, and at most Semaphore::max()."});
+  detail::abort_with(
+      detail::Misuse::counter_misuse,
+      {describe(detail::this_fiber().current->job), " asks ", detail::named("semaphore", name), " for ",
+       std::to_string(count), " permits. Ask for 0 or more, and at most Semaphore::max()."});
 }
 
 bool try_take(detail::WaitQueue& queue, const char* name, std::ptrdiff_t count) {
@@ -70,9 +71,10 @@ bool Semaphore::try_acquire(std::ptrdiff_t permits) {
 
 bool Semaphore::acquire_until(detail::Deadline deadline, std::ptrdiff_t count) {
   using namespace detail;
-  const bool is_taken = try_take(queue_, name_, count) ||
-                        wait_until(this_fiber(), {WaitReason::Kind::semaphore, &queue_, name_}, queue_, deadline,
-                                   [&](Waiter& waiter) { return permits::enlist(queue_, waiter, count); });
+  const bool is_taken =
+      try_take(queue_, name_, count) ||
+      wait_until(this_fiber(), {WaitReason::Kind::semaphore, &queue_, name_}, queue_, deadline,
+                 [&](Waiter& waiter) { return permits::enlist(queue_, waiter, count); });
   is_taken ? report_taken(queue_, name_, count, false) : permits::give(queue_, 0);
   return is_taken;
 }

@@ -53,7 +53,8 @@ TEST_P(GameClocks, ScriptsEndWhenTheyAreCancelledOrTheClockIsDestroyed) {
     delayed.push_back(launch({.name = "script", .thread = &scripts}, note_after(&*clock, 1s, &trace, 'x')));
   const Future<void> counter = launch({.thread = &scripts}, count_frames(&*clock, &frames));
   scripts.pump();
-  EXPECT_TRUE(mentions(dump_state(), {"3 x job \"script\", a coroutine, waits for game clock \"game time\""}));
+  EXPECT_TRUE(
+      mentions(dump_state(), {"3 x job \"script\", a coroutine, waits for game clock \"game time\""}));
   delayed[1].cancel();
   EXPECT_EQ(delayed[1].wait(), Outcome::cancelled);
   clock.reset();
@@ -85,7 +86,8 @@ TEST(ExploredGameClock, ADelayRacesAdvancingAndCancelling) {
 }
 
 TEST(GameClockMisuse, AStepBackwardsOrNotANumber) {
-  expect_misuse(Kind::bad_argument, {"\"game time\" is advanced by -1"}, [] { GameClock("game time").advance(-1s); });
+  expect_misuse(Kind::bad_argument, {"\"game time\" is advanced by -1"},
+                [] { GameClock("game time").advance(-1s); });
   expect_misuse(Kind::bad_argument, {"nan"}, [] { GameClock().advance(std::chrono::duration<double>(NAN)); });
 }
 

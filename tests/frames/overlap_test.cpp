@@ -29,7 +29,8 @@ struct Pipeline {
 TEST_P(Overlap, TheNextSimulationStartsWhileThisFrameRenders) {
   std::deque<Event> simulated(11);
   Pipeline pipeline(
-      2, [&] { simulated[this_job::run_index()].set(); }, [&] { simulated[this_job::run_index() + 1].wait(); });
+      2, [&] { simulated[this_job::run_index()].set(); },
+      [&] { simulated[this_job::run_index() + 1].wait(); });
   simulated.back().set();
   for (int frame = 0; frame < 10; ++frame) pipeline.graph.launch();
   wait_all();
@@ -137,9 +138,10 @@ class RandomGraph {
       const std::size_t read = below(cells), written = below(cells);
       const Step step = below(2) == 0 ? Step{0, cells, cells + index} : Step{read, read + 1, written};
       steps_.push_back(step);
-      added.push_back(graph_.add([this, step] { this_job::yield(), apply(step, values_, this_job::run_index()); })
-                          .reads(data_.range(step.begin, step.end))
-                          .writes(data_.range(step.written, step.written + 1)));
+      added.push_back(
+          graph_.add([this, step] { this_job::yield(), apply(step, values_, this_job::run_index()); })
+              .reads(data_.range(step.begin, step.end))
+              .writes(data_.range(step.written, step.written + 1)));
       if (index != 0 && below(4) == 0) added.back().after(added[below(index)]);
     }
     values_.resize(cells + nodes, 1);
@@ -199,7 +201,8 @@ TEST(ExploredOverlap, MayBeCancelledAtAnyMomentWithSubgraphs) {
         graph.add(nothing).when([] { return this_job::run_index() == 1; });
         const JobHandle first = graph.launch(), second = graph.launch(), third = graph.launch();
         second.cancel();
-        return third.wait() == Outcome::done && first.is_finished() && second.is_finished() && steps.read() >= 4;
+        return third.wait() == Outcome::done && first.is_finished() && second.is_finished() &&
+               steps.read() >= 4;
       },
       300);
 }

@@ -15,7 +15,9 @@ WEFT_SUITE(RenderThread);
 TEST_P(RenderThread, TheMostUrgentJobRunsFirstEvenIfItComesLate) {
   ThreadQueue queue("render");
   Trace trace;
-  const auto add = [&](Priority priority, const Action& job) { schedule({.priority = priority, .thread = &queue}, job); };
+  const auto add = [&](Priority priority, const Action& job) {
+    schedule({.priority = priority, .thread = &queue}, job);
+  };
   add(Priority::background, trace.step('f'));
   add(Priority::low, trace.step('d'));
   add(Priority::normal, [&] {

@@ -65,7 +65,8 @@ TEST_P(Subgraphs, PassOnAFailureThatDoesNotStopTheNextRun) {
   Tracked<int> bodies("bodies");
   bool fails = true;
   TaskGraph physics, frame;
-  physics.add("solve", [&] { fails ? this_job::fail("diverged") : static_cast<void>(++bodies.write()); }).writes(bodies);
+  physics.add("solve", [&] { fails ? this_job::fail("diverged") : static_cast<void>(++bodies.write()); })
+      .writes(bodies);
   const Node node = frame.add("physics", physics).repeat(3);
   const Node draw = frame.add("draw", nothing).reads(bodies);
   EXPECT_EQ(frame.run(), Outcome::failed);

@@ -49,7 +49,8 @@ struct ReadByte : std::suspend_always {
   explicit ReadByte(Socket& from) : socket(from) {}
 
   void await_suspend(std::coroutine_handle<> frame) {
-    asio::async_read(socket, asio::buffer(&byte, 1), [frame](asio::error_code, std::size_t) { frame.resume(); });
+    asio::async_read(socket, asio::buffer(&byte, 1),
+                     [frame](asio::error_code, std::size_t) { frame.resume(); });
   }
   char await_resume() const { return byte; }
 
@@ -111,7 +112,8 @@ Future<char> read_byte(Socket& socket) {
   asio::async_read(socket, asio::buffer(&request->byte, 1), [request](asio::error_code error, std::size_t) {
     if (!error) request->promise.set_value(request->byte);
   });
-  request->promise.on_cancel([&socket] { asio::post(socket.get_executor(), [&socket] { socket.cancel(); }); });
+  request->promise.on_cancel(
+      [&socket] { asio::post(socket.get_executor(), [&socket] { socket.cancel(); }); });
   return future;
 }
 

@@ -31,7 +31,8 @@ Task<SemaphoreGuard> take(Semaphore* semaphore, std::ptrdiff_t permits) {
 
 TEST_P(AwaitedLocks, AnEventReleasesAllButTheCancelled) {
   Event loaded("loaded");
-  const Future<void> kept = launch({.name = "a"}, await_event(&loaded)), cancelled = launch({.name = "a"}, await_event(&loaded));
+  const Future<void> kept = launch({.name = "a"}, await_event(&loaded)),
+                     cancelled = launch({.name = "a"}, await_event(&loaded));
   until_reported("2 x job \"a\", a coroutine, waits for event \"loaded\"");
   cancelled.cancel();
   EXPECT_EQ(cancelled.wait(), Outcome::cancelled);
@@ -49,11 +50,15 @@ TEST_P(AwaitedLocks, AMutexIsHeldAcrossAwaitsAndHandedOnInOrder) {
   for (const char letter : {'b', 'c', 'd', 'e'}) {
     const std::string name(1, letter);
     if (letter % 2 == 0) {
-      schedule({.name = name}, [&, letter] { const std::lock_guard lock(mutex); trace.add(letter); });
+      schedule({.name = name}, [&, letter] {
+        const std::lock_guard lock(mutex);
+        trace.add(letter);
+      });
     } else {
       launch_detached({.name = name}, lock_and_call(&mutex, trace.step(letter)));
     }
-    until_reported('"' + name + (letter % 2 == 0 ? "\"" : "\", a coroutine,") + " waits for mutex \"cache\", held by job \"holder\"");
+    until_reported('"' + name + (letter % 2 == 0 ? "\"" : "\", a coroutine,") +
+                   " waits for mutex \"cache\", held by job \"holder\"");
   }
   const Future<void> cancelled = launch(lock_and_call(&mutex, must_not_run));
   cancelled.cancel();
@@ -81,7 +86,10 @@ TEST(AwaitedMutex, ItsHolderIsLentAPriorityUntilItLetsGo) {
   until_reported("waits for an unnamed event");
   release.set();
   schedule({.priority = Priority::low}, trace.step('l'));
-  schedule({.priority = Priority::high}, [&] { const std::lock_guard lock(mutex); trace.add('u'); });
+  schedule({.priority = Priority::high}, [&] {
+    const std::lock_guard lock(mutex);
+    trace.add('u');
+  });
   wait_all();
   EXPECT_EQ(trace.text(), "hulz");
 }
@@ -121,7 +129,8 @@ Task<> use_both(Mutex* mutex, Semaphore* budget, int* count) {
 }
 
 Task<> use_in_branches(Mutex* mutex, Semaphore* budget, int* count) {
-  co_await when_all(use_both(mutex, budget, count), use_both(mutex, budget, count), use_both(mutex, budget, count));
+  co_await when_all(use_both(mutex, budget, count), use_both(mutex, budget, count),
+                    use_both(mutex, budget, count));
 }
 
 TEST(ExploredAwaits, ACancellationAtAnyMomentLeavesNoLockOrPermitTaken) {
@@ -131,10 +140,13 @@ TEST(ExploredAwaits, ACancellationAtAnyMomentLeavesNoLockOrPermitTaken) {
     int count = 0;
     const Future<void> kept = launch(use_in_branches(&mutex, &budget, &count));
     const Future<void> cancelled = launch(use_in_branches(&mutex, &budget, &count));
-    schedule([&] { const std::lock_guard lock(mutex); cancelled.cancel(); });
+    schedule([&] {
+      const std::lock_guard lock(mutex);
+      cancelled.cancel();
+    });
     wait_all();
-    return count >= (cancelled.outcome() == Outcome::done ? 6 : 3) && budget.try_acquire(5) && !budget.try_acquire() &&
-           std::unique_lock(mutex, std::try_to_lock).owns_lock();
+    return count >= (cancelled.outcome() == Outcome::done ? 6 : 3) && budget.try_acquire(5) &&
+           !budget.try_acquire() && std::unique_lock(mutex, std::try_to_lock).owns_lock();
   });
 }
 
@@ -144,15 +156,16 @@ Task<> lock_both(Mutex* first, Mutex* second) {
 }
 
 TEST(ExploredAwaits, ADeadlockOfACoroutineAndAJobIsACycle) {
-  expect_finding({"Deadlock, in a cycle of 2", "\"script\", a coroutine, waits for mutex \"b\", held by job \"update\"",
-                  "\"update\" waits for mutex \"a\", held by job \"script\""},
-                 [] {
-                   Mutex a("a"), b("b");
-                   launch_detached({.name = "script"}, lock_both(&a, &b));
-                   schedule({.name = "update"}, [&] { const std::lock_guard outer(b), inner(a); });
-                   wait_all();
-                   return true;
-                 });
+  expect_finding(
+      {"Deadlock, in a cycle of 2", "\"script\", a coroutine, waits for mutex \"b\", held by job \"update\"",
+       "\"update\" waits for mutex \"a\", held by job \"script\""},
+      [] {
+        Mutex a("a"), b("b");
+        launch_detached({.name = "script"}, lock_both(&a, &b));
+        schedule({.name = "update"}, [&] { const std::lock_guard outer(b), inner(a); });
+        wait_all();
+        return true;
+      });
 }
 
 TEST(AwaitedLockMisuse, LockingTwiceOrAskingForLessThanNothing) {
@@ -160,7 +173,8 @@ TEST(AwaitedLockMisuse, LockingTwiceOrAskingForLessThanNothing) {
     Mutex a("a");
     launch({.name = "script"}, lock_both(&a, &a)).wait();
   });
-  expect_misuse(Kind::counter_misuse, {"\"budget\" for -1 permits"}, [] { Semaphore(1, "budget").acquire(-1); });
+  expect_misuse(Kind::counter_misuse, {"\"budget\" for -1 permits"},
+                [] { Semaphore(1, "budget").acquire(-1); });
 }
 
 }  // namespace weft::test::awaiting_locks_test

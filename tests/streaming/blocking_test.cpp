@@ -78,7 +78,8 @@ TEST_P(Blocking, QueuedCallsGoByPriorityAndACancelledOneNeedsNoThread) {
   queued.cancel();
   held.cancel();
   gate.open();
-  EXPECT_TRUE(is_skipped(queued.handle(), Outcome::cancelled) && is_skipped(held.handle(), Outcome::cancelled));
+  EXPECT_TRUE(is_skipped(queued.handle(), Outcome::cancelled) &&
+              is_skipped(held.handle(), Outcome::cancelled));
   stage = 2;
   wait_all();
   EXPECT_EQ(trace.text(), "ab");

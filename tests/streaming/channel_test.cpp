@@ -33,7 +33,9 @@ TEST(Channel, NeedsNoSchedulerAndLosesNothingWhenItIsFullOrClosed) {
 TEST(Channel, KeepsAlignmentRoundTheRingAndDestroysWhatIsLeft) {
   struct alignas(256) Wide {
     explicit Wide(std::shared_ptr<int> held) : capture(std::move(held)) {}
-    Wide(const Wide& other) : capture(other.capture) { EXPECT_EQ(reinterpret_cast<std::uintptr_t>(this) % 256, 0U); }
+    Wide(const Wide& other) : capture(other.capture) {
+      EXPECT_EQ(reinterpret_cast<std::uintptr_t>(this) % 256, 0U);
+    }
     std::shared_ptr<int> capture;
   };
   const auto capture = std::make_shared<int>();
@@ -55,7 +57,8 @@ struct Item {
 /// What one consumer has seen. Each producer's items must come in order.
 struct Tally {
   void add(const Item& item) {
-    in_order = in_order && std::exchange(last.at(static_cast<std::size_t>(item.producer)), item.number) < item.number;
+    in_order = in_order &&
+               std::exchange(last.at(static_cast<std::size_t>(item.producer)), item.number) < item.number;
     sum += item.number;
   }
 
@@ -91,8 +94,9 @@ Task<> consume_async(Channel<Item>* channel, Tally* tally) {
 bool passes_between_all_kinds(std::size_t capacity, int count) {
   Channel<Item> channel(capacity);
   std::array<Tally, 3> tallies;
-  const JobHandle consumers = combine(schedule([&] { consume(channel, tallies[0]); }),
-                                      blocking([&] { consume(channel, tallies[1]); }), launch(consume_async(&channel, &tallies[2])));
+  const JobHandle consumers =
+      combine(schedule([&] { consume(channel, tallies[0]); }),
+              blocking([&] { consume(channel, tallies[1]); }), launch(consume_async(&channel, &tallies[2])));
   combine(schedule([&] { produce(channel, 0, count); }), blocking([&] { produce(channel, 1, count); }),
           launch(produce_async(&channel, 2, count)))
       .wait();
@@ -103,15 +107,21 @@ bool passes_between_all_kinds(std::size_t capacity, int count) {
 }
 
 TEST_P(Channels, PassEachItemOnceBetweenJobsCoroutinesAndThreads) {
-  for (const std::size_t capacity : {0U, 1U, 64U}) EXPECT_TRUE(passes_between_all_kinds(capacity, 2000)) << capacity;
+  for (const std::size_t capacity : {0U, 1U, 64U})
+    EXPECT_TRUE(passes_between_all_kinds(capacity, 2000)) << capacity;
 }
 
 TEST(ExploredChannel, PassesEachItemOnce) {
-  for (const std::size_t capacity : {0U, 2U}) expect_always([&] { return passes_between_all_kinds(capacity, 3); }, 300);
+  for (const std::size_t capacity : {0U, 2U})
+    expect_always([&] { return passes_between_all_kinds(capacity, 3); }, 300);
 }
 
-Task<std::optional<std::string>> pop_one(Channel<std::string>* channel) { co_return co_await channel->async_pop(); }
-Task<bool> push_one(Channel<std::string>* channel, std::string item) { co_return co_await channel->async_push(std::move(item)); }
+Task<std::optional<std::string>> pop_one(Channel<std::string>* channel) {
+  co_return co_await channel->async_pop();
+}
+Task<bool> push_one(Channel<std::string>* channel, std::string item) {
+  co_return co_await channel->async_push(std::move(item));
+}
 
 void until_reported(const std::string& words) {
   run_until([&] { return mentions(dump_state(), {words}); });
@@ -123,8 +133,10 @@ TEST_P(Channels, JobsAndCoroutinesAreServedInOrderAndShowInReports) {
   std::vector<Future<std::optional<std::string>>> poppers;
   for (const std::string name : {"a", "b", "c", "d"}) {
     const bool is_job = poppers.size() % 2 == 0;
-    poppers.push_back(is_job ? async({.name = name}, [&] { return channel.pop(); }) : launch({.name = name}, pop_one(&channel)));
-    until_reported('"' + name + (is_job ? "\"" : "\", a coroutine,") + " waits for an item from channel \"requests\"");
+    poppers.push_back(is_job ? async({.name = name}, [&] { return channel.pop(); })
+                             : launch({.name = name}, pop_one(&channel)));
+    until_reported('"' + name + (is_job ? "\"" : "\", a coroutine,") +
+                   " waits for an item from channel \"requests\"");
   }
   for (const char* const item : {"1", "2", "3", "4", "held"}) channel.push(item);
   EXPECT_EQ(when_all(poppers).get(), (std::vector<std::optional<std::string>>{"1", "2", "3", "4"}));
@@ -159,7 +171,8 @@ TEST(ExploredChannel, ACancelledCoroutineLosesNoItem) {
 }
 
 TEST(ChannelMisuse, ACapacityBeyondAllMemory) {
-  expect_misuse(Kind::out_of_memory, {"channel \"requests\"", "capacity"}, [] { const Channel<int> channel(~std::size_t{0}, "requests"); });
+  expect_misuse(Kind::out_of_memory, {"channel \"requests\"", "capacity"},
+                [] { const Channel<int> channel(~std::size_t{0}, "requests"); });
 }
 
 }  // namespace weft::test::channel_test

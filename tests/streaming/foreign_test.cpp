@@ -19,7 +19,9 @@ struct Handed {
 
   static bool await_ready() { return false; }
   void await_suspend(std::coroutine_handle<> frame) const { channel.push(frame); }
-  static std::unique_ptr<std::thread::id> await_resume() { return std::make_unique<std::thread::id>(os_thread()); }
+  static std::unique_ptr<std::thread::id> await_resume() {
+    return std::make_unique<std::thread::id>(os_thread());
+  }
 
   Channel<std::coroutine_handle<>>& channel;
 };

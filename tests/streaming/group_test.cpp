@@ -102,7 +102,8 @@ TEST_P(Groups, AJobMayNameAnotherGroupOrOptOut) {
 TEST_P(Groups, OneFailureCancelsNobody) {
   Group level;
   const JobHandle bad = schedule({.group = &level}, failing("bad file"));
-  const JobHandle good = schedule({.after = bad, .always = true, .group = &level}, [] { EXPECT_FALSE(this_job::cancelled()); });
+  const JobHandle good =
+      schedule({.after = bad, .always = true, .group = &level}, [] { EXPECT_FALSE(this_job::cancelled()); });
   EXPECT_EQ(level.wait(), Outcome::failed);
   EXPECT_EQ(level.error(), "bad file");
   EXPECT_TRUE(runs(good));
@@ -113,7 +114,8 @@ TEST_P(Groups, OneFailureCancelsNobody) {
 TEST_P(Groups, TheDestructorWaitsAndHidesNoFailure) {
   {
     Group level;
-    schedule({.name = "load", .group = &level}, [] { this_job::sleep_for(moment), this_job::fail("bad file"); });
+    schedule({.name = "load", .group = &level},
+             [] { this_job::sleep_for(moment), this_job::fail("bad file"); });
   }
   wait_all();
   diagnostics().expect_one(Kind::lost_failure, {"\"load\"", "bad file"});
@@ -123,7 +125,8 @@ TEST_P(Groups, AValueThatNoFutureHoldsIsGoneThoughAHandleIsLeft) {
   bool destroyed = false;
   Gate gate;
   Group level;
-  const JobHandle handle = async({.after = gate.handle(), .group = &level}, [&] { return slow_to_destroy(destroyed); }).handle();
+  const JobHandle handle =
+      async({.after = gate.handle(), .group = &level}, [&] { return slow_to_destroy(destroyed); }).handle();
   gate.open();
   level.wait();
   EXPECT_TRUE(destroyed);
@@ -139,7 +142,8 @@ TEST_P(Groups, AnExceptionIsGoneAfterTheWaitAndItsTextIsKept) {
   bool destroyed = false;
   const Resource data("data");
   Group level;
-  const Future<void> future = async({.writes = data, .group = &level}, [&] { throw Error(slow_to_destroy(destroyed)); });
+  const Future<void> future =
+      async({.writes = data, .group = &level}, [&] { throw Error(slow_to_destroy(destroyed)); });
   EXPECT_EQ(level.wait(), Outcome::failed);
   EXPECT_TRUE(destroyed);
   EXPECT_EQ(thrown_by<Failure>([&] { future.get(); }), "bad file");

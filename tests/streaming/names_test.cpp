@@ -21,7 +21,8 @@ TEST_P(Names, AStringIsCopied) {
   const JobOptions options{.name = std::string(expected), .after = gate.handle()};
   EXPECT_EQ(static_cast<const char*>(options.name), expected);
   const JobHandle first = schedule(options, has_name);
-  const JobHandle second = schedule({.name = std::string_view(expected + "cut").substr(0, expected.size())}, has_name);
+  const JobHandle second =
+      schedule({.name = std::string_view(expected + "cut").substr(0, expected.size())}, has_name);
   Scope named_scope({.name = std::string(expected)}), scope;
   named_scope.spawn(has_name);
   scope.spawn(std::string(expected), has_name);
@@ -49,7 +50,8 @@ TEST_P(Names, AnUnnamedJobIsKnownByItsPlaceAndItsParent) {
   // clang-format on
   for (const auto& start : starters) {
     const std::string place = async({.name = std::string("load level")}, start).get();
-    diagnostics().expect_one(Kind::undeclared_access, {"an unnamed job (" + place + ", started by job \"load level\")"});
+    diagnostics().expect_one(Kind::undeclared_access,
+                             {"an unnamed job (" + place + ", started by job \"load level\")"});
   }
 }
 

@@ -71,7 +71,8 @@ TEST(ExploredOnCancel, TheFutureNeverEndsWhileTheCallbackRuns) {
     const Future<int> future = promise.get_future();
     bool is_running = false, was_running = true;
     promise.on_cancel([&] { is_running = true, static_cast<void>(future.is_ready()), is_running = false; });
-    together([&] { future.cancel(); }, [&] { promise.set_value(1); }, [&] { future.wait(), was_running = is_running; });
+    together([&] { future.cancel(); }, [&] { promise.set_value(1); },
+             [&] { future.wait(), was_running = is_running; });
     return !was_running && future.get() == 1;
   });
 }
@@ -89,7 +90,8 @@ WEFT_SUITE(Timeouts);
 TEST_P(Timeouts, AFutureThatIsInTimePassesOnItsOutcomeAndLeavesNoTimer) {
   EXPECT_EQ(**with_timeout(async([] { return std::make_unique<int>(7); }), forever).get(), 7);
   EXPECT_TRUE(with_timeout(async(nothing), forever).get());
-  EXPECT_TRUE(ends(with_timeout(async(failing("bad file")), forever).handle(), Outcome::failed, {"bad file"}));
+  EXPECT_TRUE(
+      ends(with_timeout(async(failing("bad file")), forever).handle(), Outcome::failed, {"bad file"}));
   EXPECT_EQ(with_timeout(Future<int>(), forever).wait(), Outcome::cancelled);
 #if WEFT_EXCEPTIONS
   const Future<int> thrower = async([]() -> int { throw std::range_error("thrown"); });
@@ -110,7 +112,8 @@ TEST_P(Timeouts, CancellingTheResultCancelsTheFuture) {
   EXPECT_EQ(result.wait(), Outcome::cancelled);
 }
 
-Task<int> write_after(Tracked<int>* data, std::chrono::milliseconds time, std::shared_ptr<void> capture = {}) {
+Task<int> write_after(Tracked<int>* data, std::chrono::milliseconds time,
+                      std::shared_ptr<void> capture = {}) {
   const std::shared_ptr<void> local = std::move(capture);
   co_await delay(time);
   co_return ++data->write();

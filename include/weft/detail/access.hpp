@@ -11,7 +11,7 @@ struct Access {
   Counted* declarations = nullptr;  // Null if it declared nothing.
   std::uint32_t node = 0;           // Whose share of them, if they are a graph's.
   bool as_outside_code = false;     // It borrows from code that is outside any job.
-  std::uint64_t run = 0;  // In a node, and in what borrows from one: its run's index, plus 1.
+  std::uint64_t run = 0;            // In a node, and in what borrows from one: its run's index, plus 1.
 };
 
 }  // namespace weft::detail

@@ -118,10 +118,10 @@ struct Completion : CompletionHead, Work, JobGroup {
 
   Relaxed<Priority> asked = Priority::background;  // What set_priority() has lent.
   bool is_graph_run = false;
-  bool is_settled = false;                 // A promise has been set or dropped.
-  Atomic<std::uint8_t> holds_on_end{0};    // Of a promise with a callback. See src/flow/job/promises.cpp.
+  bool is_settled = false;               // A promise has been set or dropped.
+  Atomic<std::uint8_t> holds_on_end{0};  // Of a promise with a callback. See src/flow/job/promises.cpp.
   Relaxed<Priority> lent_for_mutex = Priority::background;  // To a coroutine that holds one.
-  Atomic<Fiber*> runner{nullptr};      // On which its code last began.
+  Atomic<Fiber*> runner{nullptr};                           // On which its code last began.
   Relaxed<Work*> only_part = nullptr;  // What a coroutine is queued as, until it has forked.
   union {
     Edge first_edge;  // Most wait for one thing at a time, and so need no further memory.

@@ -123,7 +123,7 @@ struct Launch : CoroutineStack {
 
   Call call;
   void (*on_end)(Completion& job) = nullptr;  // Called once it has run, before the job finishes.
-  ListLinks<Launch> links;  // While it runs. See src/flow/completion/roster.hpp.
+  ListLinks<Launch> links;                    // While it runs. See src/flow/completion/roster.hpp.
 };
 
 /// The job's `body`, which is only called to skip it, must destroy the frame.

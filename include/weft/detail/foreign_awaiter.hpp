@@ -1,7 +1,8 @@
 // How a Task awaits what another library has written.
 //
-// That library may resume whatever handle it is given, at any time and on any thread, so it never sees the Task's.
-// A bridge coroutine does the await in its place, and then sets a promise, which the Task awaits like any other.
+// That library may resume whatever handle it is given, at any time and on any thread, so it never sees the
+// Task's. A bridge coroutine does the await in its place, and then sets a promise, which the Task awaits like
+// any other.
 #pragma once
 
 #include <coroutine>
@@ -35,10 +36,11 @@ template <class Awaitable>
 using AwaiterOf = std::remove_reference_t<decltype(detail::awaiter_of(std::declval<Awaitable>()))>;
 
 template <class Awaitable>
-concept ForeignAwaitable = !is_future<std::remove_cvref_t<Awaitable>> && requires(AwaiterOf<Awaitable>& awaiter) {
-  awaiter.await_ready();
-  awaiter.await_resume();
-};
+concept ForeignAwaitable =
+    !is_future<std::remove_cvref_t<Awaitable>> && requires(AwaiterOf<Awaitable>& awaiter) {
+      awaiter.await_ready();
+      awaiter.await_resume();
+    };
 
 /// Refers to an awaiter. g++ would copy one that is an lvalue.
 template <class Awaiter>

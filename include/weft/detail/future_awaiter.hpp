@@ -40,11 +40,12 @@ class AtLatestOnDestruction {
 
 inline namespace WEFT_EXCEPTION_MODE {
 
-/// Has a job call `callable()` once `earlier` has finished. It does so even if it is cancelled, or if shutdown
-/// gives up on `earlier`, because nothing else would ever wake whoever waits for that call.
+/// Has a job call `callable()` once `earlier` has finished. It does so even if it is cancelled, or if
+/// shutdown gives up on `earlier`, because nothing else would ever wake whoever waits for that call.
 template <class Callable>
 void call_when_finished(Completion& earlier, Callable callable) {
-  auto& job = make_job<Completion>([call = AtLatestOnDestruction(std::move(callable))](Completion&) mutable { call(); });
+  auto& job = make_job<Completion>(
+      [call = AtLatestOnDestruction(std::move(callable))](Completion&) mutable { call(); });
   submit(job, {.name = "resume", .always = true}, &earlier);
   job.release();
 }
@@ -60,7 +61,8 @@ struct ForeignFutureAwaiter {
   }
 
   decltype(auto) await_resume() const {
-    if (!future.is_ready()) std::remove_cvref_t<Awaited>().get();  // It counts as cancelled, as an empty one does.
+    if (!future.is_ready())
+      std::remove_cvref_t<Awaited>().get();  // It counts as cancelled, as an empty one does.
     return static_cast<Awaited>(future).get();
   }
 

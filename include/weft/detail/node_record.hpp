@@ -103,14 +103,16 @@ struct TypedNode : Record {
   static constexpr bool is_loop = std::same_as<Record, LoopNodeRecord>;
 
   template <class Source>
-  TypedNode(std::source_location site, Source&& source) : Record(own_type, site), callable(std::forward<Source>(source)) {}
+  TypedNode(std::source_location site, Source&& source)
+      : Record(own_type, site), callable(std::forward<Source>(source)) {}
 
   static void call(NodeRecord& node) noexcept {
     auto& self = static_cast<TypedNode&>(node);
     if constexpr (is_loop) {
       run_job_body([&] { self.callable(self.grain); });
     } else {
-      run_job_body([&] { call_job(self.callable, {node.options ? &node.options->thread : nullptr, !node.always}); });
+      run_job_body(
+          [&] { call_job(self.callable, {node.options ? &node.options->thread : nullptr, !node.always}); });
     }
   }
   static void destroy(NodeRecord& node) { static_cast<TypedNode&>(node).~TypedNode(); }

@@ -41,7 +41,8 @@ struct PlainAwaiter : AlwaysSuspends {
   ObjectWait wait;
 };
 
-// A coroutine may be ended after it has been granted a lock. These two then drop the guard that it would have got.
+// A coroutine may be ended after it has been granted a lock. These two then drop the guard that it would have
+// got.
 
 struct MutexAwaiter : PlainAwaiter {
   MutexAwaiter(CoroutineStack& awaiting, Mutex& awaited)
@@ -60,7 +61,8 @@ struct MutexAwaiter : PlainAwaiter {
 
 struct SemaphoreAwaiter : PlainAwaiter {
   SemaphoreAwaiter(CoroutineStack& awaiting, PermitRequest asked)
-      : PlainAwaiter(awaiting, wait_at(ObjectWait::Kind::semaphore, *asked.semaphore, asked.permits)), request(asked) {}
+      : PlainAwaiter(awaiting, wait_at(ObjectWait::Kind::semaphore, *asked.semaphore, asked.permits)),
+        request(asked) {}
   ~SemaphoreAwaiter() {
     if (wait.is_granted) static_cast<void>(await_resume());
   }
@@ -89,7 +91,8 @@ struct TransferAwaiter : PlainAwaiter {
 
 template <class T>
 struct PopAwaiter : TransferAwaiter {
-  PopAwaiter(CoroutineStack& awaiting, ChannelState& channel) : TransferAwaiter(awaiting, {&channel, nullptr, false}) {}
+  PopAwaiter(CoroutineStack& awaiting, ChannelState& channel)
+      : TransferAwaiter(awaiting, {&channel, nullptr, false}) {}
 
   void await_suspend(std::coroutine_handle<> frame) {
     transfer.item = std::addressof(item);

@@ -92,7 +92,9 @@ struct TaskPromiseCore : TaskPromiseBase {
   DelayAwaiter await_transform(Delay delay) { return {*call->stack, delay.deadline}; }
   MoveAwaiter await_transform(Move move) { return {*call, move}; }
 
-  PlainAwaiter await_transform(const Event& event) { return {*call->stack, wait_at(ObjectWait::Kind::event, event)}; }
+  PlainAwaiter await_transform(const Event& event) {
+    return {*call->stack, wait_at(ObjectWait::Kind::event, event)};
+  }
   PlainAwaiter await_transform(PlainWait request) { return {*call->stack, request.wait}; }
   MutexAwaiter await_transform(Mutex& mutex) { return {*call->stack, mutex}; }
   SemaphoreAwaiter await_transform(PermitRequest request) { return {*call->stack, request}; }

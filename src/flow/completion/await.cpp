@@ -16,10 +16,10 @@ namespace {
 
 void require_runs_in_wait(const Fiber& self, const Completion& job) {
   if (job.started || !job.thread->is_kept_from_waits_of(*self.thread)) return;
-  abort_with(Misuse::wait_misuse,
-             {"The thread of ", named("ThreadQueue", job.thread->name()), " waits for ",
-              named("job", job.name, job.origin.parent), ", which is in that queue, and runs_in_waits is false. ",
-              "Pump the queue until the job has finished."});
+  abort_with(Misuse::wait_misuse, {"The thread of ", named("ThreadQueue", job.thread->name()), " waits for ",
+                                   named("job", job.name, job.origin.parent),
+                                   ", which is in that queue, and runs_in_waits is false. ",
+                                   "Pump the queue until the job has finished."});
 }
 
 bool await_unfinished(Completion& completion, Deadline deadline) {

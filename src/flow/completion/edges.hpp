@@ -28,8 +28,12 @@ inline bool is_edge(const Waiter& waiter) { return role_of(waiter) >= Waiting::f
 
 inline Completion& job_of(const CoroutineStack& stack) { return static_cast<Completion&>(*stack.group); }
 
-inline bool awaits_object(const CoroutineStack& stack) { return stack.step == CoroutineStack::Step::await_object; }
-inline ObjectWait& object_wait_of(const CoroutineStack& stack) { return *static_cast<ObjectWait*>(stack.subject); }
+inline bool awaits_object(const CoroutineStack& stack) {
+  return stack.step == CoroutineStack::Step::await_object;
+}
+inline ObjectWait& object_wait_of(const CoroutineStack& stack) {
+  return *static_cast<ObjectWait*>(stack.subject);
+}
 
 /// The job that cannot go on before this wait is over. Null for a fiber.
 inline Completion* job_behind(const Waiter& waiter) {
@@ -119,8 +123,9 @@ inline void inherit_needs(Completion& dependent, const Completion& earlier) {
 /// The Job for code that runs as part of `completion`.
 inline Job job_for(Completion& completion, Access access) {
   const bool has_id = completion.is_coroutine && completion.started;
-  return {&completion.name, &completion.origin, &completion, &completion.cancel_request, access,
-          has_id ? completion.id : std::uint64_t{completion.owner}};
+  return {&completion.name, &completion.origin,
+          &completion,      &completion.cancel_request,
+          access,           has_id ? completion.id : std::uint64_t{completion.owner}};
 }
 
 /// Sets the `owner` of work that the code on this fiber is starting.

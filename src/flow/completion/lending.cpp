@@ -13,7 +13,9 @@ namespace {
 // They grow under a queue's lock, so the guest slot's must have been taken first, by an EnterGuard.
 using Completions = PoolVector<Ref<Completion>>;
 
-Priority loan_of(const Completion& job) { return std::min<Priority>({job.owed, job.asked, job.lent_for_mutex}); }
+Priority loan_of(const Completion& job) {
+  return std::min<Priority>({job.owed, job.asked, job.lent_for_mutex});
+}
 
 // Notes the loan, and says whether it has yet to be passed on.
 bool owe(Completion& job, Priority loan) {

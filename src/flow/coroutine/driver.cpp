@@ -121,11 +121,12 @@ class Driving {
     return stack;
   }
 
-  // An item that has changed hands must not be lost, so that coroutine goes on to its next await. A lock is just
-  // given back.
+  // An item that has changed hands must not be lost, so that coroutine goes on to its next await. A lock is
+  // just given back.
   static bool ends_at_object(const ObjectWait& wait, bool cancelled) {
     const bool is_transfer = wait.kind == ObjectWait::Kind::channel;
-    return !wait.is_granted || (cancelled && !(is_transfer && static_cast<Transfer*>(wait.detail)->has_happened));
+    return !wait.is_granted ||
+           (cancelled && !(is_transfer && static_cast<Transfer*>(wait.detail)->has_happened));
   }
 
   static bool take_on_missing_value(const CoroutineStack& stack, Call& call) {

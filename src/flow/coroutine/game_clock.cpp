@@ -71,7 +71,8 @@ detail::PlainWait GameClock::delay_by(detail::WideNanoseconds time) {
 }
 
 detail::PlainWait GameClock::next_frame() {
-  return {{detail::ObjectWait::Kind::game_frame, &state_->frames, state_->name, state_->frames.value() + 1, state_}};
+  return {{detail::ObjectWait::Kind::game_frame, &state_->frames, state_->name, state_->frames.value() + 1,
+           state_}};
 }
 
 }  // namespace weft

@@ -1,5 +1,5 @@
-// A coroutine at an event, a mutex, a semaphore, a channel or a game clock. Its Edge joins the very queue that
-// jobs and threads wait in.
+// A coroutine at an event, a mutex, a semaphore, a channel or a game clock. Its Edge joins the very queue
+// that jobs and threads wait in.
 #pragma once
 
 #include "base/chain.hpp"

@@ -63,7 +63,11 @@ void wake_stack(Waiter& waiter) {
 void withdraw(Edge& edge, Chain<Waiter>& woken) {
   if (!yields_to_cancel(edge)) return;
   if (awaits_object(*edge.stack)) return withdraw_from_object(edge, woken);
-  const bool is_withdrawn = is_delay(edge) ? edge.claim(Waiter::Ending::signalled) : QueueLock(edge.earlier != nullptr ? edge.earlier->state : awaited_counter(*edge.stack).queue).remove(edge);
+  const bool is_withdrawn =
+      is_delay(edge)
+          ? edge.claim(Waiter::Ending::signalled)
+          : QueueLock(edge.earlier != nullptr ? edge.earlier->state : awaited_counter(*edge.stack).queue)
+                .remove(edge);
   if (is_withdrawn) woken.push_back(edge);
 }
 
@@ -90,7 +94,8 @@ bool publish_wait(Edge& edge) {
   }
   Chain<Waiter> woken;
   const bool waits = edge.earlier != nullptr ? enlist(*edge.earlier, edge, Waiting::coroutine)
-                     : is_at_object ? enlist_at_object(edge, woken)
+                     : is_at_object
+                         ? enlist_at_object(edge, woken)
                          : is_delay(edge) || countdown::enlist(awaited_counter(*edge.stack).queue, edge);
   if (waits) linked_list::push_front(job.edges, edge);
   lock.also_wake(woken);
@@ -157,7 +162,8 @@ bool suspend_stack(Fiber& self, CoroutineStack& stack) {
 void report_resumption(Observer& observer, const CoroutineStack& stack) {
   switch (stack.step) {
     case CoroutineStack::Step::delay: return observer.slept_until(*static_cast<Deadline*>(stack.subject));
-    case CoroutineStack::Step::await_counter: return observer.awaited(WaitReason::Kind::counter, &awaited_counter(stack));
+    case CoroutineStack::Step::await_counter:
+      return observer.awaited(WaitReason::Kind::counter, &awaited_counter(stack));
     case CoroutineStack::Step::await_object: return report_grant(observer, object_wait_of(stack));
     case CoroutineStack::Step::await_outcome:
     case CoroutineStack::Step::await_value: return observer.awaited(WaitReason::Kind::job, stack.subject);

@@ -42,7 +42,7 @@ struct alignas(platform::cache_line) AccessSet : Declarations {
   Completion* job = nullptr;  // Until it finishes.
 
   const AccessSet* last_follower = nullptr;  // So that each follower gets one edge.
-  Name name = nullptr;  // For a join, that of a job before it.
+  Name name = nullptr;                       // For a join, that of a job before it.
   Epoch epoch = 0;                           // When the job was scheduled.
   Atomic<Epoch> cancelled_at{0};
   std::uint64_t graph = 0;  // Its `id`, if the job is one of its runs.

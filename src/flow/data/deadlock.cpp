@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/immortal.hpp"
+#include "base/name.hpp"
 #include "base/report.hpp"
 #include "flow/completion/await.hpp"
 #include "flow/completion/edges.hpp"
@@ -19,7 +20,6 @@
 #include "scheduler/wait/wait.hpp"
 #include "scheduler/wait_queue/queue_lock.hpp"
 #include "weft/jobs.hpp"
-#include "base/name.hpp"
 
 namespace weft::detail {
 namespace {

@@ -5,13 +5,13 @@
 #include <string>
 #include <utility>
 
+#include "base/name.hpp"
 #include "base/report.hpp"
 #include "flow/data/deadlock.hpp"
 #include "flow/data/ordering.hpp"
 #include "scheduler/hooks/hooks.hpp"
 #include "scheduler/job/thread.hpp"
 #include "scheduler/registry/registry.hpp"
-#include "base/name.hpp"
 
 namespace weft {
 namespace detail {

@@ -6,9 +6,9 @@
 #include <utility>
 #include <vector>
 
+#include "base/name.hpp"
 #include "base/report.hpp"
 #include "flow/data/resource_state.hpp"
-#include "base/name.hpp"
 
 namespace weft::detail {
 namespace {

@@ -135,8 +135,9 @@ Node TaskGraph::add(std::string_view name, TaskGraph&& subgraph) {
 
 void TaskGraph::overlap(unsigned runs) {
   if (runs < 1 || runs > detail::most_overlapping_runs) {
-    detail::abort_with(detail::Misuse::bad_argument, {"TaskGraph::overlap is given ", std::to_string(runs),
-                                                      " runs. Give from 1, for runs that take turns, to 64."});
+    detail::abort_with(detail::Misuse::bad_argument,
+                       {"TaskGraph::overlap is given ", std::to_string(runs),
+                        " runs. Give from 1, for runs that take turns, to 64."});
   }
   graph_->prepare_to_change();
   graph_->overlap = runs;

@@ -41,7 +41,9 @@ class DotWriter {
   // Null where nothing is to be drawn inside, as for a graph that contains itself.
   static const Graph* inner_graph(const Graph& graph, NodeIndex index) {
     const NodeRecord& node = *graph.nodes[index];
-    return node.type->is_subgraph && !graph.plan.is_provisional ? static_cast<const SubgraphNode&>(node).subgraph : nullptr;
+    return node.type->is_subgraph && !graph.plan.is_provisional
+               ? static_cast<const SubgraphNode&>(node).subgraph
+               : nullptr;
   }
 
   void write_node(const Graph& graph, NodeIndex index, const std::string& id, const std::string& indent) {
@@ -60,7 +62,8 @@ class DotWriter {
 
   void write_body(const Graph& graph, const std::string& prefix, const std::string& indent) {
     const auto id_of = [&](NodeIndex index) { return prefix + std::to_string(index); };
-    for (const NodeRecord* const node : graph.nodes) write_node(graph, node->index, id_of(node->index), indent);
+    for (const NodeRecord* const node : graph.nodes)
+      write_node(graph, node->index, id_of(node->index), indent);
     std::set<std::pair<NodeIndex, NodeIndex>> drawn;
     const auto draw = [&](const GraphEdge& edge, std::string attributes) {
       if (!drawn.emplace(edge.from, edge.to).second) return;

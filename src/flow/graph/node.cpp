@@ -53,7 +53,8 @@ WEFT_NOINLINE void Node::connect_in_full(Node earlier, Node later, bool own_is_l
 void Node::declare(const Region& region, bool writes) const {
   detail::NodeRecord* const record = record_to_change();
   if (record == nullptr) return;
-  if (record->type->is_subgraph) static_cast<detail::SubgraphNode*>(record)->own_uses.add(region, writes, index_);
+  if (record->type->is_subgraph)
+    static_cast<detail::SubgraphNode*>(record)->own_uses.add(region, writes, index_);
   auto& declarations = graph_->declarations;
   if (!declarations)
     declarations = detail::Ref<detail::Declarations>::adopt(&detail::make_pooled<detail::Declarations>());
@@ -82,9 +83,9 @@ detail::NodeOptions* Node::options_to_change() const {
 
 Node Node::thread(ThreadQueue& queue) const {
   if (is_live() && graph_->nodes[index_]->type->is_subgraph) {
-    detail::abort_with(detail::Misuse::bad_argument,
-                       {"Node \"", graph_->label_of(index_), "\" is a sub-graph, and cannot be given a thread. ",
-                        "Call thread() on those of its nodes that need one."});
+    detail::abort_with(detail::Misuse::bad_argument, {"Node \"", graph_->label_of(index_),
+                                                      "\" is a sub-graph, and cannot be given a thread. ",
+                                                      "Call thread() on those of its nodes that need one."});
   }
   if (auto* const options = options_to_change()) options->thread = detail::QueueAccess::state_of(queue);
   return *this;

@@ -19,7 +19,8 @@ bool is_bound(const NodeRecord& node) { return thread_of(node) != nullptr && !no
 
 // While such a node is ready, its Work stands for whichever is best.
 bool is_in_heaps(const Graph& graph, const NodeRecord& node) {
-  return graph.ready.has_heaps() && thread_of(node) == nullptr && priority_of(graph, node) == graph.execution.priority;
+  return graph.ready.has_heaps() && thread_of(node) == nullptr &&
+         priority_of(graph, node) == graph.execution.priority;
 }
 
 WEFT_NOINLINE void queue_node(Fiber& self, const Graph& graph, NodeRecord& node) {
@@ -37,7 +38,8 @@ WEFT_NOINLINE bool skip_if_called_off(Graph& graph, NodeRecord& node) {
   if (!node.always && graph.errors.has_begun()) result = graph.errors.result_for(graph, node);
   const bool called_off =
       node.always ? is_cancelling_everything() : is_cancel_requested(graph.run->cancel_request);
-  if (called_off || (thread_of(node) != nullptr && thread_of(node)->is_closed())) take_on(result, {Outcome::cancelled});
+  if (called_off || (thread_of(node) != nullptr && thread_of(node)->is_closed()))
+    take_on(result, {Outcome::cancelled});
   if (result.outcome != Outcome::done) record_result(graph, node, result, false);
   return result.outcome != Outcome::done;
 }
@@ -164,7 +166,9 @@ NodeRecord* release_roots(Fiber& self, Graph& graph, Priority priority) {
   return kept;
 }
 
-Work* run_node(Work& work, Fiber& self, Priority priority) { return run_any_node<false>(work, self, priority); }
+Work* run_node(Work& work, Fiber& self, Priority priority) {
+  return run_any_node<false>(work, self, priority);
+}
 
 Work* run_replica_node(Work& work, Fiber& self, Priority priority) {
   return run_any_node<true>(work, self, priority);
@@ -175,8 +179,10 @@ NodeRecord* follow_run(Fiber& self, Replica& replica, Replica* earlier, Priority
   if (earlier != nullptr) earlier->next = &replica;
   NodeRecord* kept = nullptr;
   for (NodeIndex node = 0; node < replica.progress.size(); ++node) {
-    if (earlier != nullptr && earlier->progress[node].exchange(Progress::followed) != Progress::finished) continue;
-    meet_cross_edges(replica, node, [&](NodeRecord& ready) { keep_or_queue(self, replica, &ready, kept, priority); });
+    if (earlier != nullptr && earlier->progress[node].exchange(Progress::followed) != Progress::finished)
+      continue;
+    meet_cross_edges(replica, node,
+                     [&](NodeRecord& ready) { keep_or_queue(self, replica, &ready, kept, priority); });
   }
   return kept;
 }

@@ -44,11 +44,13 @@ PoolVector<bool> find_joins_between(const Conflicts& found, NodeIndex own_count)
   const NodeIndex first_join = 2 * own_count;
   PoolVector<bool> is_reached(found.joins.size()), leads_on(found.joins.size());
   for (const DerivedEdge& edge : found.edges) {
-    if (edge.to >= first_join && (edge.from < own_count || (edge.from >= first_join && is_reached[edge.from - first_join])))
+    if (edge.to >= first_join &&
+        (edge.from < own_count || (edge.from >= first_join && is_reached[edge.from - first_join])))
       is_reached[edge.to - first_join] = true;
   }
   for (auto edge = found.edges.rbegin(); edge != found.edges.rend(); ++edge) {
-    if (edge->from >= first_join && edge->to >= own_count && (edge->to < first_join || leads_on[edge->to - first_join]))
+    if (edge->from >= first_join && edge->to >= own_count &&
+        (edge->to < first_join || leads_on[edge->to - first_join]))
       leads_on[edge->from - first_join] = is_reached[edge->from - first_join];
   }
   return leads_on;
@@ -63,7 +65,8 @@ Crossing find_crossing(const Graph& graph, const Conflicts& found, NodeIndex own
     crossing.cross_edges.push_back({{{node, node}, CrossEdge::to_itself}});
   }
   for (const bool is_between : find_joins_between(found, own_count))
-    in_replica.push_back(is_between ? static_cast<NodeIndex>(graph.nodes.size()) + crossing.join_count++ : nowhere);
+    in_replica.push_back(is_between ? static_cast<NodeIndex>(graph.nodes.size()) + crossing.join_count++
+                                    : nowhere);
 
   for (const DerivedEdge& edge : found.edges) {
     const NodeIndex to = in_replica[edge.to];
@@ -73,8 +76,10 @@ Crossing find_crossing(const Graph& graph, const Conflicts& found, NodeIndex own
       crossing.from_joins.push_back({{in_replica[edge.from], to}, edge.use});
   }
   auto& edges = crossing.cross_edges;
-  std::ranges::sort(edges, {}, [](const CrossEdge& edge) { return std::tuple(edge.from, edge.to, ~edge.use); });
-  const auto repeats = std::ranges::unique(edges, {}, [](const CrossEdge& edge) { return std::pair(edge.from, edge.to); });
+  std::ranges::sort(edges, {},
+                    [](const CrossEdge& edge) { return std::tuple(edge.from, edge.to, ~edge.use); });
+  const auto repeats =
+      std::ranges::unique(edges, {}, [](const CrossEdge& edge) { return std::pair(edge.from, edge.to); });
   edges.erase(repeats.begin(), repeats.end());
   return crossing;
 }
@@ -91,7 +96,8 @@ void copy_structure(Replica& replica, const Graph& graph, const Crossing& crossi
   Plan& plan = replica.plan;
   for (NodeIndex join = 0; join < crossing.join_count; ++join)
     plan.order.push_back(add_join_node(replica, has_priorities).index);
-  for (NodeIndex position = 0; position < graph.nodes.size(); ++position) plan.order.push_back(graph.node_at(position));
+  for (NodeIndex position = 0; position < graph.nodes.size(); ++position)
+    plan.order.push_back(graph.node_at(position));
 
   replica.edges = graph.edges;
   plan.derived_edges = graph.plan.derived_edges;
@@ -114,7 +120,8 @@ void prepare_to_run(Replica& replica, const Crossing& crossing) {
     ++replica.first_cross_edge[edge.from + 1];
     ++replica.nodes[edge.to]->predecessors;
   }
-  std::partial_sum(replica.first_cross_edge.begin(), replica.first_cross_edge.end(), replica.first_cross_edge.begin());
+  std::partial_sum(replica.first_cross_edge.begin(), replica.first_cross_edge.end(),
+                   replica.first_cross_edge.begin());
 
   prepare_nodes_to_run(replica);
   for (const CrossEdge& edge : replica.cross_edges)

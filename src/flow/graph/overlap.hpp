@@ -1,7 +1,7 @@
 // Runs that overlap, as iterations do in a software pipeline.
 //
-// A run keeps its state in the graph: the nodes are what is queued, and the counts lie in the plan. So a graph
-// whose runs overlap has a replica for each that may be under way, and takes them in turn.
+// A run keeps its state in the graph: the nodes are what is queued, and the counts lie in the plan. So a
+// graph whose runs overlap has a replica for each that may be under way, and takes them in turn.
 //
 // The conflict tracker is shown two runs in a row. What it finds between them, and an edge from each node to
 // itself, are the cross edges. They count among a node's predecessors like any others, so a replica has no

@@ -7,8 +7,8 @@
 
 namespace weft::detail {
 
-/// The nodes of one of a graph's overlapping runs. Each stands for the graph's node of the same index, and calls
-/// its callable. See overlap.hpp.
+/// The nodes of one of a graph's overlapping runs. Each stands for the graph's node of the same index, and
+/// calls its callable. See overlap.hpp.
 struct Replica : Graph {
   /// Whichever of the node and the next run comes second meets the edges that lead from one to the other.
   enum class Progress : std::uint8_t { unfinished, finished, followed };

@@ -22,7 +22,8 @@ void spoil_for_run(GraphRun& run, const JobResult& result, bool ran) {
 }
 
 // It goes back to being held. Its result waits where a dependency's would.
-Work* conclude_after(Fiber& self, GraphRun& run, Completion& earlier, JobResult result, bool ran, Priority priority) {
+Work* conclude_after(Fiber& self, GraphRun& run, Completion& earlier, JobResult result, bool ran,
+                     Priority priority) {
   run.started = true;
   run.has_run = ran;
   run.fault = result.fault.disown();
@@ -31,7 +32,9 @@ Work* conclude_after(Fiber& self, GraphRun& run, Completion& earlier, JobResult 
     auto& held = static_cast<GraphRun&>(work);
     return conclude(fiber, held, result_kept_in(held), held.has_run, level);
   };
-  return hold_until_finished(self, run, earlier, Waiting::for_order).close() ? Releaser(self, priority).release(run) : nullptr;
+  return hold_until_finished(self, run, earlier, Waiting::for_order).close()
+             ? Releaser(self, priority).release(run)
+             : nullptr;
 }
 
 Ref<Completion> take_overlapped(GraphRun& run) {
@@ -61,7 +64,8 @@ void unlist(GraphRun& run) {
 Work* conclude(Fiber& self, GraphRun& run, const JobResult& result, bool ran, Priority priority) {
   if (run.overlapped) {
     const Ref<Completion> earlier = take_overlapped(run);
-    if (earlier->outcome() == Outcome::pending) return conclude_after(self, run, *earlier, result, ran, priority);
+    if (earlier->outcome() == Outcome::pending)
+      return conclude_after(self, run, *earlier, result, ran, priority);
   }
   keep_results(run, result.outcome, ran);
   if (ran && run.declared && has_marks(run.declared->uses)) mend(*run.access_set, *run.declared);

@@ -13,16 +13,16 @@ struct GraphRun : GroupRun {
   Graph& running_graph() const { return replica != nullptr ? *replica : graph; }
 
   Graph& graph;
-  Replica* replica = nullptr;  // If the graph's runs overlap.
-  std::uint64_t number = 0;    // As Access::run.
+  Replica* replica = nullptr;    // If the graph's runs overlap.
+  std::uint64_t number = 0;      // As Access::run.
   GraphRun* previous = nullptr;  // Among those that have not concluded.
   GraphRun* next = nullptr;
   Ref<Declarations> declared;  // By its options.
   bool checks_borrowed_data = false;
   bool is_of_subgraph = false;
   bool may_be_overlapped = false;
-  bool has_begun = false;  // Under `runs_mutex`, for one that may be overlapped.
-  bool has_run = false;    // While it waits for the run before to finish.
+  bool has_begun = false;          // Under `runs_mutex`, for one that may be overlapped.
+  bool has_run = false;            // While it waits for the run before to finish.
   Atomic<bool> is_decided{false};  // It has started; or else been withdrawn, and no longer has a graph.
 };
 
@@ -34,7 +34,8 @@ void skip_nodes(Graph& graph, Outcome outcome);
 /// Takes it off its graph's list. Under `runs_mutex`.
 void unlist(GraphRun& run);
 
-/// Ends a run whose nodes are not running, once the run before it has finished. As Work::Run, it may give a successor.
+/// Ends a run whose nodes are not running, once the run before it has finished. As Work::Run, it may give a
+/// successor.
 Work* conclude(Fiber& self, GraphRun& run, const JobResult& result, bool ran, Priority priority);
 
 /// The same, for the node that ends last.

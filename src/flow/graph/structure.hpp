@@ -53,7 +53,7 @@ struct Plan {
   Priority least_urgent = Priority::high;  // Of the nodes that have a priority of their own.
   bool has_bound_nodes = false;
   bool is_provisional = false;  // It was made without a look at the sub-graphs, and so is made again.
-  Declarations footprint;                  // All the nodes' uses, as one job would declare them.
+  Declarations footprint;       // All the nodes' uses, as one job would declare them.
   Arena joins;
   std::size_t join_count = 0;  // They are the last of the graph's nodes.
 };

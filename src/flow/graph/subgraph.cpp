@@ -20,7 +20,9 @@ constexpr NodeType subgraph_type{
     .returns_task = false,
     .is_subgraph = true};
 
-std::string label_of(const SubgraphNode& node) { return static_cast<Graph*>(node.group)->label_of(node.index); }
+std::string label_of(const SubgraphNode& node) {
+  return static_cast<Graph*>(node.group)->label_of(node.index);
+}
 
 /// A depth-first search for a graph that contains itself. It takes no locks, so that it cannot meet its own.
 class Nesting {
@@ -46,7 +48,8 @@ class Nesting {
 
 Problem describe_loop(std::span<const SubgraphNode* const> path) {
   Problem problem{.kind = Problem::Kind::cycle, .message = "A graph contains itself, through these nodes: "};
-  const auto first = std::ranges::find(path, static_cast<JobGroup*>(path.back()->subgraph), &SubgraphNode::group);
+  const auto first =
+      std::ranges::find(path, static_cast<JobGroup*>(path.back()->subgraph), &SubgraphNode::group);
   for (const SubgraphNode* const node : std::span(first, path.end())) {
     problem.nodes.push_back(label_of(*node));
     problem.message += (problem.nodes.size() == 1 ? "\"" : " -> \"") + problem.nodes.back() + '"';
@@ -60,10 +63,11 @@ void take_in(Graph& graph, const SubgraphNode& node) {
   const std::string label = label_of(node);
   uses.insert(uses.end(), node.own_uses.uses.begin(), node.own_uses.uses.end());
   if (node.subgraph == nullptr) {
-    graph.plan.problems.push_back({.kind = Problem::Kind::unknown_node,
-                                   .nodes = {label},
-                                   .message = "The sub-graph of node \"" + label +
-                                              "\" has been destroyed. Keep it as long as this graph, or move it in."});
+    graph.plan.problems.push_back(
+        {.kind = Problem::Kind::unknown_node,
+         .nodes = {label},
+         .message = "The sub-graph of node \"" + label +
+                    "\" has been destroyed. Keep it as long as this graph, or move it in."});
     return;
   }
   const std::lock_guard lock(node.subgraph->runs_mutex);
@@ -100,7 +104,8 @@ bool compile_subgraphs(Graph& graph) {
     return false;
   }
   if (!graph.declarations) graph.declarations = Ref<Declarations>::adopt(&make_pooled<Declarations>());
-  std::erase_if(graph.declarations->uses, [&](const Use& use) { return graph.nodes[use.node]->type->is_subgraph; });
+  std::erase_if(graph.declarations->uses,
+                [&](const Use& use) { return graph.nodes[use.node]->type->is_subgraph; });
   for (const SubgraphNode* const node : graph.subgraphs) take_in(graph, *node);
   return true;
 }

@@ -19,8 +19,8 @@ struct SubgraphNode : NodeRecord {
   std::optional<TaskGraph> owned;
 };
 
-/// For compile(): compiles the sub-graphs, and gives their nodes their footprints and the graph their problems.
-/// False, with only that problem noted, if one of them contains itself.
+/// For compile(): compiles the sub-graphs, and gives their nodes their footprints and the graph their
+/// problems. False, with only that problem noted, if one of them contains itself.
 bool compile_subgraphs(Graph& graph);
 
 /// For a graph that is about to be destroyed: waits for the runs of all that contain it, and leaves them.

@@ -26,11 +26,13 @@ void request_cancel(Completion& completion, Cancel how) {
 
 void cancel(Completion& completion, Cancel how) {
   if (completion.outcome() != Outcome::pending) return;
-  const auto alive = Ref<Completion>::share(&completion);  // A promise's callback may drop the caller's handle.
+  const auto alive =
+      Ref<Completion>::share(&completion);  // A promise's callback may drop the caller's handle.
   if (completion.access_set) note_cancel(*completion.access_set);
   request_cancel(completion, how);
   // Being skipped needs none of the pool's threads, which may all be blocked for long.
-  if (completion.thread && completion.thread->is_pool()) completion.thread->hand_to_workers(this_fiber(), completion);
+  if (completion.thread && completion.thread->is_pool())
+    completion.thread->hand_to_workers(this_fiber(), completion);
 }
 
 /// It has a reference to itself while it is queued, since it may be woken after its maker has gone.

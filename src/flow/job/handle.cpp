@@ -1,6 +1,7 @@
 #include "weft/handle.hpp"
 
 #include "base/immortal.hpp"
+#include "base/name.hpp"
 #include "base/report.hpp"
 #include "flow/completion/await.hpp"
 #include "flow/completion/cycles.hpp"
@@ -11,7 +12,6 @@
 #include "scheduler/job/thread.hpp"
 #include "scheduler/wait_queue/queue_lock.hpp"
 #include "weft/detail/future_state.hpp"
-#include "base/name.hpp"
 
 namespace weft {
 namespace detail {
@@ -69,8 +69,8 @@ Outcome wait_for(Completion& completion, Deadline deadline) {
 }
 
 void abort_no_value(const Completion& state) {
-  const std::string request =
-      describe(this_fiber().current->job) + " asks for the value of " + named("future", state.name, state.origin.parent);
+  const std::string request = describe(this_fiber().current->job) + " asks for the value of " +
+                              named("future", state.name, state.origin.parent);
   if (state.outcome() == Outcome::done) {
     abort_with(Misuse::no_value, {request, ", which has been moved out. Read it once, or through an lvalue, ",
                                   "which leaves it there."});

@@ -118,14 +118,16 @@ void call_on_cancel(Completion* promise, CancelCallback& callback) {
   if (promise == nullptr) abort_empty_promise();
   if (promise->is_settled) return callback.consume(callback, false);
   if (promise->holds_on_end.exchange(2) != 0) {
-    abort_with(Misuse::promise_misuse, {describe(this_fiber().current->job),
-                                        " calls on_cancel twice on one promise. Do both things in one callback."});
+    abort_with(Misuse::promise_misuse,
+               {describe(this_fiber().current->job),
+                " calls on_cancel twice on one promise. Do both things in one callback."});
   }
   callback.promise = promise;
   callback.wake = [](Waiter& waiter) { consume_callback(static_cast<CancelCallback&>(waiter), true); };
   const auto alive = Ref<Completion>::share(promise);  // The callback may drop the promise.
   if (!flag::enlist(promise->cancel_request, callback)) return consume_callback(callback, true);
-  platform::full_fence();  // Pairs with the heavy one of shutdown: it finds the callback, or we see it cancel.
+  platform::full_fence();  // Pairs with the heavy one of shutdown: it finds the callback, or we see it
+                           // cancel.
   if (is_cancelling_everything()) cancel(*promise);
 }
 
@@ -146,7 +148,8 @@ void abandon_promises(bool end_waits) {
     for (const Ref<Completion>& promise : roster::promises_with_callbacks()) cancel(*promise);
     if (!coroutines.empty() || !end_waits) spared_owners = roster::coroutine_ids();
   }
-  for (const Ref<Completion>& job : end_waits ? roster::coroutines_at_objects() : std::vector<Ref<Completion>>())
+  for (const Ref<Completion>& job :
+       end_waits ? roster::coroutines_at_objects() : std::vector<Ref<Completion>>())
     cancel(*job);
   for (const Ref<Completion>& promise : roster::awaited_promises()) {
     Releaser(this_fiber()).abandon(take_waiters(*promise, end_waits, spared_owners));

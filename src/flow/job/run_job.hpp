@@ -1,8 +1,8 @@
 // Running a scheduled job whose dependencies are met.
 #pragma once
 
-#include "weft/detail/work.hpp"
 #include "flow/completion/edges.hpp"
+#include "weft/detail/work.hpp"
 
 namespace weft::detail {
 

@@ -89,8 +89,9 @@ void submit(Completion& job, const JobOptions& options, Completion* source) {
 
 void submit_blocking(Completion& job, const JobOptions& options) {
   if (options.thread != nullptr) {
-    abort_with(Misuse::bad_argument, {named("blocking call", options.name), " is given a ThreadQueue, but runs ",
-                                      "on the blocking pool. Leave JobOptions::thread unset."});
+    abort_with(Misuse::bad_argument,
+               {named("blocking call", options.name), " is given a ThreadQueue, but runs ",
+                "on the blocking pool. Leave JobOptions::thread unset."});
   }
   job.thread = EnterGuard(this_fiber()).slot_or_abort("make a blocking call").registry.blocking_pool;
   submit(job, options);

@@ -37,8 +37,9 @@ void ThreadQueue::serve(const Event& stop) {
   const Ref<OwnQueue> queue = queue_;  // One of the jobs may destroy the ThreadQueue.
   queue->require_owner(self);
   if (self.thread->pumping || self.forks != 0 || self.pins != 0) {
-    abort_with(Misuse::wait_misuse, {named("ThreadQueue", queue->name()), " is served inside a queue job, a loop, a ",
-                                     "join or a StayOnThread, where none of its jobs could run. Serve it outside."});
+    abort_with(Misuse::wait_misuse,
+               {named("ThreadQueue", queue->name()), " is served inside a queue job, a loop, a ",
+                "join or a StayOnThread, where none of its jobs could run. Serve it outside."});
   }
   WaitQueue& request = SyncAccess::queue_of(stop);
   const bool ran_in_waits = queue->set_runs_in_waits(true);

@@ -28,7 +28,8 @@ std::string describe_unset_promises() {
     Completion& completion = *reached[next];
     if (completion.outcome() != Outcome::pending) continue;
     if (completion.kind == Completion::Kind::job)
-      lines.add(shown_job("job", completion.name, completion.origin.parent) + plight_of(completion), "with other names");
+      lines.add(shown_job("job", completion.name, completion.origin.parent) + plight_of(completion),
+                "with other names");
 
     const QueueLock lock(completion.state);
     for (const Waiter* waiter = lock.front(); waiter != nullptr; waiter = lock.after(*waiter)) {

@@ -29,7 +29,8 @@ bool is_timed(const Wait& wait) { return wait.timer.waiter != nullptr; }
 
 std::string owner_of(const JobContext& context, const Fiber& fiber) {
   if (context.job == nullptr) return fiber.pooled ? "a piece of a thread's loop or join" : "a thread";
-  return shown_job(context.priority == Priority::background ? "background job" : "job", *context.job->label, context.job->origin->parent);
+  return shown_job(context.priority == Priority::background ? "background job" : "job", *context.job->label,
+                   context.job->origin->parent);
 }
 
 std::string name_of(const Completion& completion) {
@@ -85,7 +86,8 @@ class WaitReader {
 
   void add(const Fiber& fiber) {
     const Wait* const wait = fiber.waiting.read();
-    if (wait == nullptr || wait->reason.kind == WaitKind::yield || wait->reason.kind == WaitKind::queue || wait->ending != Waiter::Ending::none) {
+    if (wait == nullptr || wait->reason.kind == WaitKind::yield || wait->reason.kind == WaitKind::queue ||
+        wait->ending != Waiter::Ending::none) {
       if (!fiber.pooled) contexts_[&fiber.outside_any_job] = {nullptr, &fiber, {}};
       const JobContext& innermost = *fiber.current.read();
       if (innermost.job != nullptr)
@@ -155,9 +157,11 @@ class WaitReader {
     std::string object = shown_object(wait.reason);
     switch (wait.reason.kind) {
       case WaitKind::mutex:
-      case WaitKind::shared_mutex: return object + explain_lock(awaited_queue(wait), &wait.context, nullptr, stuck);
+      case WaitKind::shared_mutex:
+        return object + explain_lock(awaited_queue(wait), &wait.context, nullptr, stuck);
       case WaitKind::semaphore: return object + explain_permits(awaited_queue(wait), wait);
-      case WaitKind::group: return object + explain_group(*static_cast<GroupState*>(wait.reason.object), stuck);
+      case WaitKind::group:
+        return object + explain_group(*static_cast<GroupState*>(wait.reason.object), stuck);
       case WaitKind::counter: return object + explain_counter(wait, stuck);
       case WaitKind::job: return explain_completion(*static_cast<Completion*>(wait.reason.object), stuck);
       case WaitKind::scope:
@@ -167,13 +171,15 @@ class WaitReader {
     return object;
   }
 
-  // The waiter is either a context or a stack of coroutines. The queue's lock keeps a coroutine that holds it alive.
+  // The waiter is either a context or a stack of coroutines. The queue's lock keeps a coroutine that holds it
+  // alive.
   std::string explain_lock(WaitQueue& queue, const JobContext* context, const CoroutineStack* stack,
                            WaitGraph::Stuck& stuck) {
     const QueueLock lock(queue);
     const ownership::Holder holder = lock.value;
     const CoroutineStack* const holding_stack = ownership::stack_of(holder);
-    const bool is_own = holding_stack != nullptr ? holding_stack == stack : holder > 0 && ownership::context_of(holder) == context;
+    const bool is_own = holding_stack != nullptr ? holding_stack == stack
+                                                 : holder > 0 && ownership::context_of(holder) == context;
     if (holder == ownership::nobody || is_own) return ", which it is about to get";
     if (holding_stack != nullptr) {
       // Another branch of the same job may yet let go.
@@ -209,9 +215,12 @@ class WaitReader {
     for (Completion* const member : group.members) {
       if (member->kind == Completion::Kind::promise) continue;
       if (example.empty()) example = ", such as " + name_of(*member);
-      group_edges_.push_back({*stuck.obstacle, {shown("group", group.name), name_of(*member), WaitKind::job, false, follow(*member), true}});
+      group_edges_.push_back(
+          {*stuck.obstacle,
+           {shown("group", group.name), name_of(*member), WaitKind::job, false, follow(*member), true}});
     }
-    return join_text({", which has ", profiling::count_text(countdown::count_in(lock.value), "unfinished member"), example});
+    return join_text({", which has ",
+                      profiling::count_text(countdown::count_in(lock.value), "unfinished member"), example});
   }
 
   std::string explain_counter(const Wait& wait, WaitGraph::Stuck& stuck) {

@@ -4,9 +4,9 @@
 
 #include "base/report.hpp"
 #include "scheduler/hooks/hooks.hpp"
+#include "scheduler/job/group_state.hpp"
 #include "scheduler/wait/wait.hpp"
 #include "scheduler/wait_queue/flag.hpp"
-#include "scheduler/job/group_state.hpp"
 
 namespace weft {
 namespace detail {

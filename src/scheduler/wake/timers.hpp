@@ -19,7 +19,7 @@ struct Timer {
   static constexpr std::size_t not_pending = ~std::size_t{0};
 
   Waiter* waiter = nullptr;
-  Deadline deadline = never;  // Or `never` for a blocked thread, which minds its own.
+  Deadline deadline = never;        // Or `never` for a blocked thread, which minds its own.
   const Origin* sleeper = nullptr;  // Of a job in a sleep that cancelling ends.
   std::size_t position = not_pending;
 };

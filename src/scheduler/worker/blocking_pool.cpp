@@ -50,7 +50,8 @@ bool BlockingPool::start_thread() {
     own.pool->join_those_that_have_left(own);
   };
   const std::lock_guard lock(threads_mutex_);
-  if (is_stopping_) return true;  // Another thread has run the job, and stop() may have been through the list.
+  if (is_stopping_)
+    return true;  // Another thread has run the job, and stop() may have been through the list.
   OsThread& thread = threads_.emplace_back();
   thread.pool = this;
   if (thread.handle.start(entry, &thread, alive_)) return true;
@@ -67,7 +68,8 @@ void BlockingPool::go_on_without_new_thread() {
   lock.unlock();
   if (has_idle_thread) summon();
   if (has_thread) return;
-  warn(Misuse::out_of_memory, {"The OS refused to start a thread, so blocking calls run on the workers for now."});
+  warn(Misuse::out_of_memory,
+       {"The OS refused to start a thread, so blocking calls run on the workers for now."});
   while (Work* const job = pop()) requeue(EnterGuard(this_fiber()).slot(), *job, Priority::background);
 }
 

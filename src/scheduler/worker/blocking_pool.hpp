@@ -1,4 +1,5 @@
-// The threads that run `blocking` calls. To the rest of weft the pool is a ThreadQueue, which any of them pumps.
+// The threads that run `blocking` calls. To the rest of weft the pool is a ThreadQueue, which any of them
+// pumps.
 //
 // One thread at a time is on its way to the queue, whether woken or new, and it summons the next if it leaves
 // jobs behind. So the pool grows only as fast as the OS runs new threads, and a submitter starts at most one.

@@ -48,7 +48,8 @@ void OwnQueue::unlist() {
 // Under the lock.
 void OwnQueue::count(int jobs) {
   size_ += static_cast<std::size_t>(jobs);
-  if (Thread* const owner = owner_; owner != nullptr && runs_in_waits_) owner->own_jobs += static_cast<unsigned>(jobs);
+  if (Thread* const owner = owner_; owner != nullptr && runs_in_waits_)
+    owner->own_jobs += static_cast<unsigned>(jobs);
 }
 
 // A lender marks the group before it takes the lock, so it finds the job, or its mark is read here.
@@ -192,7 +193,8 @@ bool promote_in_own_queue(Work& job, Priority priority) {
 void demote_in_own_queue(Work& job, Priority priority) {
   for_each_own_queue([&](OwnQueue& queue) {
     const std::lock_guard lock(queue.lock_);
-    if (queue.jobs_.holds(job, Priority::high) && !queue.jobs_.holds(job, priority)) queue.jobs_.move(job, priority);
+    if (queue.jobs_.holds(job, Priority::high) && !queue.jobs_.holds(job, priority))
+      queue.jobs_.move(job, priority);
   });
 }
 

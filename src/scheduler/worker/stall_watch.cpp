@@ -74,8 +74,7 @@ std::uint64_t fingerprint_of(const Registry& registry) {
 Milliseconds measure_standstill(const Registry& registry, WatchState::Standstill& standstill) {
   bool is_still = false;
   if (!is_any_thread_running() && timers::summary.pending == 0)
-    for_each_fiber(registry,
-                   [&](const Fiber& fiber) { is_still = is_still || fiber.is_waiting(); });
+    for_each_fiber(registry, [&](const Fiber& fiber) { is_still = is_still || fiber.is_waiting(); });
   const std::uint64_t fingerprint = fingerprint_of(registry);
   if (is_still && fingerprint == standstill.fingerprint && standstill.since != never)
     return std::chrono::floor<Milliseconds>(now() - standstill.since);
@@ -118,9 +117,11 @@ Findings judge(const Registry& registry, WatchState& state) {
       !std::exchange(state.standstill.gave_up, true)) {
     state.standstill.stall_reported = true;
     return {
-        Diagnostic{Misuse::stall, false,
-                   "Shutdown has stood still for " + std::to_string(patience.count()) +
-                       " ms (Config::stall_timeout). It now cancels whatever hangs on an unset promise, and the " + "coroutines that await an event, a lock, a channel or a game clock.\n"},
+        Diagnostic{
+            Misuse::stall, false,
+            "Shutdown has stood still for " + std::to_string(patience.count()) +
+                " ms (Config::stall_timeout). It now cancels whatever hangs on an unset promise, and the " +
+                "coroutines that await an event, a lock, a channel or a game clock.\n"},
         true};
   }
   if ((stalled || still_for >= time_to_exhaustion) && fibers.is_at_limit() && fibers.free_count() == 0 &&
