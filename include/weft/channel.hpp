@@ -25,7 +25,8 @@ class Channel {
   /// Closes it, and destroys the items that are left.
   ~Channel() = default;
 
-  /// Waits for room. False if it is closed first, and then `item` has not been moved from.
+  /// Waits for room. False if it is closed first, or the calling job is cancelled; then `item` has not been
+  /// moved from.
   bool push(T&& item) { return state_.transfer(std::addressof(item), true, true); }
   bool push(const T& item)
     requires std::copy_constructible<T>
@@ -33,7 +34,8 @@ class Channel {
     return push(T(item));
   }
 
-  /// Waits for an item. Empty once the channel is closed and has none left.
+  /// Waits for an item. Empty once the channel is closed and has none left, or if the calling job is
+  /// cancelled. A job whose wait has been cut short, here or in `push`, ends `cancelled`.
   [[nodiscard]] std::optional<T> pop() { return take(true); }
 
   /// These never wait, and fail where the others would.

@@ -18,22 +18,21 @@ inline Task<> run_until(Deadline deadline) {
   co_await delay;
 }
 
-/// A race between some work and a timer. The timer goes with it.
+/// A race between some work and a timer, which goes with it. Whatever ends the work must be urgent, or it
+/// could be queued behind that very work.
 class Race {
  public:
   Race(Completion& work, Deadline deadline)
-      : timer_(weft::launch({.name = "time-out"}, run_until(deadline))) {
-    Completion* const inputs[] = {&work, &FutureAccess::completion_of(timer_)};
+      : timer(weft::launch({.name = "time-out", .priority = Priority::high}, run_until(deadline))) {
+    Completion* const inputs[] = {&work, &FutureAccess::completion_of(timer)};
     first = FutureAccess::adopt(gather_first(inputs, 2));
   }
   Race(Race&&) noexcept = default;
   Race& operator=(Race&&) = delete;
-  ~Race() { timer_.cancel(); }
+  ~Race() { timer.cancel(); }
 
+  Future<void> timer;
   Future<std::size_t> first;
-
- private:
-  Future<void> timer_;
 };
 
 template <class T>
@@ -42,14 +41,13 @@ Task<std::optional<Stored<T>>> run_with_timeout(Task<T> task, Deadline::duration
   auto& record = make_pooled<LaunchRecord<T>>(task);
   submit_nested_coroutine(record, record.launch, *call);
   Future<T> work = FutureAccess::adopt<T>(record);
+  const JobHandle handle = work.handle();
   const Race race(record, now() + time);
+  race.timer.then({.name = "time-out", .priority = Priority::high}, [handle] { handle.cancel(); });
   co_await race.first;
 
-  const bool is_late = !work.is_ready();
-  if (is_late) work.cancel();
-  const JobHandle handle = work.handle();
   const Outcome outcome = co_await handle;
-  if (is_late && outcome == Outcome::cancelled) co_return std::nullopt;
+  if (outcome == Outcome::cancelled && race.timer.outcome() == Outcome::done) co_return std::nullopt;
   co_await work;
   co_return record.take();
 }
@@ -61,7 +59,8 @@ inline namespace WEFT_EXCEPTION_MODE {
 
 /// A future of the value of `future`, with `std::monostate` for void, which it takes as `get` on an rvalue
 /// does. If the time runs out first it cancels `future`, does not wait for that, and gives an empty optional.
-/// A failure or a cancellation is passed on. Cancelling the result cancels `future`.
+/// A failure or a cancellation is passed on. Cancelling the result cancels `future`; it then ends with that,
+/// or when the time is up.
 template <class T, class Rep, class Period>
 [[nodiscard]] Future<std::optional<detail::Stored<T>>> with_timeout(Future<T> future,
                                                                     std::chrono::duration<Rep, Period> time) {
@@ -70,7 +69,7 @@ template <class T, class Rep, class Period>
   auto result = promise.get_future();
   promise.on_cancel([work = future.handle()] { work.cancel(); });
   Race race(FutureAccess::completion_of(future), deadline_after(time));
-  const JobOptions options{.name = "with_timeout", .after = race.first};
+  const JobOptions options{.name = "with_timeout", .priority = Priority::high, .after = race.first};
   weft::schedule(
       options, [promise = std::move(promise), future = std::move(future), race = std::move(race)]() mutable {
         Completion& work = FutureAccess::completion_of(future);

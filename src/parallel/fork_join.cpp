@@ -4,6 +4,7 @@
 #include <mutex>
 #include <utility>
 
+#include "scheduler/wait/guest.hpp"
 #include "scheduler/wait/lender.hpp"
 #include "scheduler/wait/wait.hpp"
 #include "scheduler/worker/idle.hpp"
@@ -164,6 +165,7 @@ void ForkJoin::wait_for_helpers(Fiber& caller, const Slot* origin, const char* n
 void call_from_outside(Fiber& self, Level level, const char* name, ForkingCode code) {
   if (process_flags.forked) return code(self, false);
 
+  if (outline.workers == 0) admit_guest(self);
   std::optional<Unfinished<Stage::under_way>> unfinished;
   {
     const EnterGuard guard(self);
@@ -172,7 +174,7 @@ void call_from_outside(Fiber& self, Level level, const char* name, ForkingCode c
   }
   const bool is_accepted = unfinished->is_accepted();
   const bool is_barred = is_for_workers(level) && keeps_background_apart() && !self.thread->is_worker;
-  if (const EnterGuard guard(self, EnterGuard::Need::slot_index); guard && !(is_barred && is_accepted)) {
+  if (const EnterGuard guard(self, EnterGuard::Need::own_slot); guard && !(is_barred && is_accepted)) {
     // A worker that calls for background work lends that its own priority, and so needs no permit.
     const InPlace in_place(self, is_accepted && keeps_background_apart() ? level : self.level);
     return code(self, is_accepted && keeps_background_apart());
@@ -183,7 +185,7 @@ void call_from_outside(Fiber& self, Level level, const char* name, ForkingCode c
   }
 
   if (outline.workers == 0)
-    EnterGuard(self, EnterGuard::Need::slot_index).slot_or_abort("wait, with no workers to do the work");
+    EnterGuard(self, EnterGuard::Need::own_slot).slot_or_abort("wait, with no workers to do the work");
   Delegated call(self, raised(level, urgency_of(self.level)), code);
   call.offer(EnterGuard(self).slot(), call);
   const EnterGuard guard(self, EnterGuard::Need::own_slot);

@@ -4,6 +4,7 @@
 
 #include "base/report.hpp"
 #include "scheduler/hooks/hooks.hpp"
+#include "scheduler/wait/interruption.hpp"
 #include "scheduler/wait/wait.hpp"
 #include "sync/transfers.hpp"
 
@@ -27,25 +28,38 @@ bool try_once(Transfer& transfer) {
   return transfers::attempt(lock, transfer);
 }
 
-Permits items_of(const ChannelState& channel, std::size_t items) {
-  return {WaitReason::Kind::channel_item, &channel.queue, channel.name, 1,
-          static_cast<std::ptrdiff_t>(items)};
+WEFT_NOINLINE void wait_for_transfer(Transfer& own) {
+  Fiber& self = this_fiber();
+  Job* const job = self.current->job;
+  WaitQueue& queue = own.channel->queue;
+  const Interruptible interruptible(self);
+  wait(self, {transfers::kind_of(own), &queue, own.name}, [&](Waiter& waiter) {
+    QueueLock lock(queue);
+    return is_interrupted(job) ? (transfers::attempt(lock, own), false)
+                               : transfers::enlist(lock, waiter, own);
+  });
+  if (!own.has_happened && is_interrupted(job)) job->saw_cancel = true;
 }
 
-Permits room_of(const ChannelState& channel, std::size_t items) {
-  return {WaitReason::Kind::channel_room, &channel.head, channel.name, 1,
-          static_cast<std::ptrdiff_t>(channel.capacity - items)};
+// These only take the channel's address, since it may be gone.
+Permits items_of(const Transfer& transfer) {
+  return {WaitReason::Kind::channel_item, &transfer.channel->queue, transfer.name, 1,
+          static_cast<std::ptrdiff_t>(transfer.items_before)};
+}
+
+Permits room_of(const Transfer& transfer) {
+  return {WaitReason::Kind::channel_room, &transfer.channel->head, transfer.name, 1,
+          static_cast<std::ptrdiff_t>(transfer.capacity - transfer.items_before)};
 }
 
 }  // namespace
 
 void transfers::report(Observer& observer, const Transfer& transfer, bool is_try) {
-  const ChannelState& channel = *transfer.channel;
   if (!transfer.has_happened) {
-    if (!is_try) observer.awaited(kind_of(transfer), &channel.queue);
+    if (!is_try) observer.awaited(kind_of(transfer), &transfer.channel->queue);
     return;
   }
-  Permits items = items_of(channel, transfer.items_before), room = room_of(channel, transfer.items_before);
+  Permits items = items_of(transfer), room = room_of(transfer);
   items.is_try = room.is_try = is_try;
   transfer.is_push ? observer.acquired(room) : observer.releases(room);
   transfer.is_push ? observer.releases(items) : observer.acquired(items);
@@ -57,7 +71,8 @@ ChannelState::ChannelState(const ItemType& of_type, std::size_t most_items, cons
       type(of_type),
       name(its_name) {
   tell_observer([&](Observer& observer) {
-    for (Permits permits : {items_of(*this, 0), room_of(*this, 0)}) {
+    const Transfer none(*this, nullptr, false);
+    for (Permits permits : {items_of(none), room_of(none)}) {
       permits.count = permits.free;
       permits.is_new = true;
       observer.releases(permits);
@@ -74,13 +89,8 @@ ChannelState::~ChannelState() {
 
 bool ChannelState::transfer(void* item, bool is_push, bool waits) {
   const Checkpoints checkpoints({is_push ? "pushes to channel" : "pops from channel", name});
-  Transfer own{this, item, is_push};
-  if (!try_once(own) && waits) {
-    wait(this_fiber(), {transfers::kind_of(own), &queue, name}, [&](Waiter& waiter) {
-      QueueLock lock(queue);
-      return transfers::enlist(lock, waiter, own);
-    });
-  }
+  Transfer own(*this, item, is_push);
+  if (!try_once(own) && waits) wait_for_transfer(own);
   tell_observer([&](Observer& observer) { transfers::report(observer, own, !waits); });
   return own.has_happened;
 }

@@ -1,6 +1,7 @@
 #include <atomic>
 #include <chrono>
 #include <memory>
+#include <numeric>
 #include <thread>
 #include <vector>
 
@@ -95,6 +96,16 @@ TEST_P(Blocking, ACallMayUseTheRestOfWeft) {
     return total;
   });
   EXPECT_EQ(sum.get(), 1001);
+}
+
+TEST_P(Blocking, MoreCallsThanSlotsMayAskForOneOrWaitForAnotherCall) {
+  PerThread<int> counts;
+  for (int call = 0; call < 100; ++call) {
+    blocking([&] { ++counts.local(), std::this_thread::sleep_for(moment / 4); });
+    blocking([&] { blocking([&] { ++counts.local(); }).wait(); });
+  }
+  wait_all();
+  EXPECT_EQ(std::accumulate(counts.begin(), counts.end(), 0), 200);
 }
 
 TEST_P(Blocking, ALongCallIsNoStallAndShutdownWaitsForIt) {

@@ -170,6 +170,41 @@ TEST(ExploredChannel, ACancelledCoroutineLosesNoItem) {
   });
 }
 
+TEST_P(Channels, AJobsWaitEndsWhenItsHandleItsGroupOrShutdownCancelsIt) {
+  Channel<int> empty(1), full(0);
+  const Action pops = [&] { EXPECT_EQ(empty.pop(), std::nullopt); };
+  Group level;
+  const JobHandle alone = schedule([&] { EXPECT_FALSE(full.push(1)); }), last = schedule(pops);
+  schedule({.group = &level}, [&] { Scope().spawn(pops); });
+  run_until([] {
+    const std::string report = dump_state();
+    return report.find("an item") != report.rfind("an item") && mentions(report, {"waits for room"});
+  });
+  alone.cancel();
+  EXPECT_TRUE(runs(alone, Outcome::cancelled));
+  level.cancel();
+  EXPECT_EQ(level.wait(), Outcome::cancelled);
+  EXPECT_TRUE(stays_pending(last));
+  shutdown(Shutdown::cancel);
+  EXPECT_TRUE(runs(last, Outcome::cancelled));
+}
+
+TEST(ExploredChannel, ACancelledJobLosesNoItem) {
+  for (const bool by_group : {false, true}) {
+    expect_always([by_group] {
+      Channel<Item> channel(0);
+      Tally first, rest;
+      Group level;
+      const JobHandle consumer = schedule({.group = &level}, [&] { consume(channel, first); });
+      schedule([&] { by_group ? level.cancel() : consumer.cancel(); });
+      schedule([&] { produce(channel, 0, 3), consumer.wait(), channel.close(); });
+      consume(channel, rest);
+      wait_all();
+      return first.sum + rest.sum == 6;
+    });
+  }
+}
+
 TEST(ChannelMisuse, ACapacityBeyondAllMemory) {
   expect_misuse(Kind::out_of_memory, {"channel \"requests\"", "capacity"},
                 [] { const Channel<int> channel(~std::size_t{0}, "requests"); });

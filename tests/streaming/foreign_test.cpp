@@ -108,6 +108,30 @@ TEST_P(ForeignAwaits, ATaskEndsIfTheOtherLibraryDestroysTheHandle) {
   EXPECT_EQ(task.wait(), Outcome::cancelled);
 }
 
+struct Counting : std::suspend_always {
+  Counting(std::coroutine_handle<>* to, std::shared_ptr<int> count) : handed(to), resumes(std::move(count)) {}
+
+  void await_suspend(std::coroutine_handle<> frame) const { *handed = frame; }
+  void await_resume() const { ++*resumes; }
+
+  std::coroutine_handle<>* handed;
+  std::shared_ptr<int> resumes;
+};
+
+TEST_P(ForeignAwaits, OneMayBeResumedAfterShutdownHasGivenUpOnItsTask) {
+  restart_impatient();
+  std::coroutine_handle<> frame;
+  const auto resumes = std::make_shared<int>();
+  const Future<void> task = async([&]() -> Task<> { co_await Counting(&frame, resumes); });
+  shutdown();
+  expect_to_have_given_up();
+  EXPECT_EQ(task.outcome(), Outcome::cancelled);
+  EXPECT_EQ(resumes.use_count(), 2);
+  frame.resume();
+  EXPECT_EQ(*resumes, 0);
+  EXPECT_EQ(resumes.use_count(), 1);
+}
+
 /// The plainest coroutine of another library: it starts at once, and nobody owns it.
 struct Eager {
   struct promise_type {

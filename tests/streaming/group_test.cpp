@@ -99,6 +99,42 @@ TEST_P(Groups, AJobMayNameAnotherGroupOrOptOut) {
   EXPECT_TRUE(runs(other) && runs(free));
 }
 
+TEST_P(Groups, AWriterThatNeverBeganTakesNoOutsiderWithIt) {
+  Tracked<int> world("world");
+  Gate gate;
+  TaskGraph spawning, frame;
+  spawning.add(must_not_run).writes(world);
+  frame.add([&] { ++world.write(); }).writes(world);
+  Group level;
+  schedule({.after = gate.handle(), .writes = world, .group = &level}, must_not_run);
+  spawning.launch({.group = &level});
+  const JobHandle run = frame.launch();
+  level.cancel();
+  gate.open();
+  EXPECT_TRUE(runs(run));
+  EXPECT_EQ(world.read(), 1);
+}
+
+TEST_P(Groups, AllWhoWaitAtOnceGetTheOutcome) {
+  Gate gate;
+  Group level;
+  schedule({.after = gate.handle(), .group = &level}, failing("bad file"));
+  const auto wait = [&] { return level.wait(); };
+  const auto outcomes = when_all(async(wait), async(wait));
+  until_parked(2);
+  gate.open();
+  EXPECT_EQ(outcomes.get(), std::tuple(Outcome::failed, Outcome::failed));
+}
+
+TEST_P(Groups, AMembersCancelCallbackIsWaitedFor) {
+  Promise<void> request;
+  Group level;
+  schedule({.group = &level}, [&] { request.on_cancel(must_not_run); }).wait();
+  EXPECT_EQ(level.wait_for(moment), Outcome::pending);
+  request.set_value();
+  EXPECT_EQ(level.wait(), Outcome::done);
+}
+
 TEST_P(Groups, OneFailureCancelsNobody) {
   Group level;
   const JobHandle bad = schedule({.group = &level}, failing("bad file"));

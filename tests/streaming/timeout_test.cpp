@@ -138,6 +138,17 @@ TEST_P(Timeouts, ATaskHasItsAwaitersDataAndThreadAndHasEndedWhenItIsLate) {
   EXPECT_EQ(job.wait(), Outcome::done);
 }
 
+TEST(Timeout, IsNotHeldUpByTheBackgroundWorkThatItIsToEnd) {
+  const CheckedScheduler scheduler(2);
+  const auto busy = []() -> Task<> { co_return block_until(this_job::cancelled); };
+  const Future<void> loader = async({.priority = Priority::background}, [&]() -> Task<> {
+    const auto of_future = with_timeout(launch(busy()), moment);
+    co_await of_future;
+    co_await with_timeout(busy(), moment);
+  });
+  EXPECT_NE(loader.wait_for(forever), Outcome::failed);
+}
+
 TEST_P(Timeouts, ATasksFailureIsPassedOn) {
   const auto fails = []() -> Task<> { co_return this_job::fail("bad file"); };
   const auto result = launch(with_timeout(fails(), forever));

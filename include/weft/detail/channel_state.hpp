@@ -12,14 +12,13 @@
 
 namespace weft::detail {
 
-struct ChannelState;
-
 struct ItemType {
   std::size_t size;
   std::size_t alignment;
-  void (*put)(void* slot, void* item) noexcept;  // Moves a T into an empty slot.
-  void (*take)(void* slot,
-               void* optional) noexcept;  // Empties the slot: into a std::optional<T>, unless null.
+  /// Moves a T into an empty slot.
+  void (*put)(void* slot, void* item) noexcept;
+  /// Empties the slot: into a std::optional<T>, unless that is null.
+  void (*take)(void* slot, void* optional) noexcept;
 };
 
 template <class T>
@@ -33,15 +32,6 @@ inline constexpr ItemType item_type{
         static_cast<std::optional<T>*>(optional)->emplace(std::move(*static_cast<T*>(slot)));
       std::destroy_at(static_cast<T*>(slot));
     }};
-
-/// One push or pop.
-struct Transfer {
-  ChannelState* channel;
-  void* item;  // The T to push, or the std::optional<T> to pop into.
-  bool is_push;
-  bool has_happened = false;
-  std::size_t items_before = 0;  // For an observer.
-};
 
 struct WEFT_API ChannelState {
   ChannelState(const ItemType& of_type, std::size_t most_items, const char* its_name);
@@ -65,6 +55,22 @@ struct WEFT_API ChannelState {
   const std::size_t capacity;
   const ItemType& type;
   const char* const name;
+};
+
+/// One push or pop.
+struct Transfer {
+  Transfer(ChannelState& at, void* its_item, bool pushes)
+      : channel(&at), item(its_item), is_push(pushes), name(at.name), capacity(at.capacity) {}
+
+  ChannelState* channel;
+  void* item;  // The T to push, or the std::optional<T> to pop into.
+  bool is_push;
+  bool has_happened = false;
+
+  // For an observer, which is told when the channel may be gone.
+  const char* name;
+  std::size_t capacity;
+  std::size_t items_before = 0;
 };
 
 template <class T>

@@ -42,46 +42,63 @@ concept ForeignAwaitable =
       awaiter.await_resume();
     };
 
-/// Refers to an awaiter. g++ would copy one that is an lvalue.
+/// The first half of an await. It only refers to the awaiter, which g++ would copy if it is an lvalue.
 template <class Awaiter>
-struct AwaiterRef {
+struct Suspension {
   bool await_ready() const { return awaiter->await_ready(); }
   template <class Promise>
   auto await_suspend(std::coroutine_handle<Promise> frame) const {
     return awaiter->await_suspend(frame);
   }
-  decltype(auto) await_resume() const { return awaiter->await_resume(); }
+  static void await_resume() {}
 
   Awaiter* awaiter;
+};
+
+template <class Value>
+struct BridgedResult {
+  std::optional<Value> value = {};
+  std::exception_ptr thrown = {};
 };
 
 inline namespace WEFT_EXCEPTION_MODE {
 
 /// It is started by hand, and frees itself. If it is destroyed unfinished, the Task ends `cancelled`.
+template <class Value>
 struct Bridge {
   struct promise_type {
     Bridge get_return_object() { return {std::coroutine_handle<promise_type>::from_promise(*this)}; }
     static std::suspend_always initial_suspend() noexcept { return {}; }
     std::suspend_never final_suspend() noexcept {
-      ended.set_value();
+      ended.set_value(std::move(result));
       return {};
     }
-    static void return_void() {}
-    void unhandled_exception() const { *thrown = std::current_exception(); }
+    void return_value(std::optional<Value>&& value) {
+      if (value) result.value.emplace(std::move(*value));
+    }
+    void unhandled_exception() { result.thrown = std::current_exception(); }
 
-    Promise<void> ended;
-    std::exception_ptr* thrown = nullptr;
+    Promise<BridgedResult<Value>> ended;
+    BridgedResult<Value> result;
   };
 
   std::coroutine_handle<promise_type> frame;
 };
 
+/// Shutdown may give up on the Task and destroy its frame, while the other library still has the bridge's
+/// handle. So the bridge keeps what it can of the awaitable, and looks at the rest only if the Task is still
+/// there.
 template <class Awaitable>
 class ForeignAwaiter : public AlwaysSuspends {
   using Result = decltype(std::declval<AwaiterOf<Awaitable>&>().await_resume());
   // What an rvalue reference leads to may be gone with the bridge.
   using Value = std::conditional_t<std::is_lvalue_reference_v<Result>, std::remove_reference_t<Result>*,
                                    Stored<std::remove_cvref_t<Result>>>;
+  using State = FutureState<BridgedResult<Value>>;
+  static constexpr bool is_moved_in = !std::is_reference_v<Awaitable> &&
+                                      std::is_move_constructible_v<Awaitable> &&
+                                      !std::is_lvalue_reference_v<Result>;
+  using Kept = std::conditional_t<is_moved_in, Awaitable, Awaitable&&>;
 
  public:
   ForeignAwaiter(Call& awaiting, std::remove_reference_t<Awaitable>& awaitable)
@@ -89,8 +106,7 @@ class ForeignAwaiter : public AlwaysSuspends {
 
   void await_suspend(std::coroutine_handle<>) {
     if (!ends_at_await(call_)) {
-      const auto frame = bridge(this).frame;
-      frame.promise().thrown = &thrown_;
+      const auto frame = bridge(static_cast<Awaitable&&>(*awaitable_), &ended_).frame;
       ended_ = frame.promise().ended.get_future();
       frame.resume();
     }
@@ -99,33 +115,37 @@ class ForeignAwaiter : public AlwaysSuspends {
 
   decltype(auto) await_resume() {
     FutureAwaiter<void, false>(&FutureAccess::completion_of(ended_)).await_resume();
-    rethrow_if_any(thrown_);
+    BridgedResult<Value>& result = *FutureAccess::state_of(ended_)->value;
+    rethrow_if_any(result.thrown);
     if constexpr (std::is_lvalue_reference_v<Result>) {
-      return static_cast<Result>(**value_);
+      return static_cast<Result>(**result.value);
     } else if constexpr (!std::is_void_v<Result>) {
-      return Value(std::move(*value_));
+      return Value(std::move(*result.value));
     }
   }
 
  private:
-  static Bridge bridge(ForeignAwaiter* self) {
-    auto&& awaiter = detail::awaiter_of(static_cast<Awaitable&&>(*self->awaitable_));
-    const AwaiterRef<AwaiterOf<Awaitable>> reference{std::addressof(awaiter)};
+  // NOLINTNEXTLINE(*-avoid-reference-coroutine-parameters)
+  static Bridge<Value> bridge(Kept awaitable, const Future<BridgedResult<Value>>* ended) {
+    const State& state = *FutureAccess::state_of(*ended);
+    auto&& awaiter = detail::awaiter_of(static_cast<Awaitable&&>(awaitable));
+    const Suspension<AwaiterOf<Awaitable>> suspension{std::addressof(awaiter)};
+    co_await suspension;
+    std::optional<Value> value;
+    if (state.holders < State::future) co_return std::move(value);
     if constexpr (std::is_void_v<Result>) {
-      co_await reference;
+      awaiter.await_resume();
     } else if constexpr (std::is_lvalue_reference_v<Result>) {
-      Result result = co_await reference;
-      self->value_ = std::addressof(result);
+      value = std::addressof(awaiter.await_resume());
     } else {
-      self->value_.emplace(co_await reference);
+      value.emplace(awaiter.await_resume());
     }
+    co_return std::move(value);
   }
 
   Call& call_;
   std::remove_reference_t<Awaitable>* awaitable_;
-  Future<void> ended_;
-  std::optional<Value> value_;
-  std::exception_ptr thrown_;
+  Future<BridgedResult<Value>> ended_;
 };
 
 }  // namespace WEFT_EXCEPTION_MODE

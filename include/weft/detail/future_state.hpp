@@ -105,6 +105,7 @@ struct CancelCallback : Waiter {
   /// Calls the callable if asked to, and frees the record.
   void (*consume)(CancelCallback& self, bool call) noexcept = nullptr;
   Completion* promise = nullptr;
+  GroupState* group = nullptr;  // It counts as a member.
 };
 
 template <class Callable>

@@ -92,7 +92,7 @@ struct TransferAwaiter : PlainAwaiter {
 template <class T>
 struct PopAwaiter : TransferAwaiter {
   PopAwaiter(CoroutineStack& awaiting, ChannelState& channel)
-      : TransferAwaiter(awaiting, {&channel, nullptr, false}) {}
+      : TransferAwaiter(awaiting, {channel, nullptr, false}) {}
 
   void await_suspend(std::coroutine_handle<> frame) {
     transfer.item = std::addressof(item);

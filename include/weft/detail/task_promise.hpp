@@ -104,7 +104,7 @@ struct TaskPromiseCore : TaskPromiseBase {
   }
   template <class T>
   TransferAwaiter await_transform(PushRequest<T>&& request) {
-    return {*call->stack, {request.channel, std::addressof(request.item), true}};
+    return {*call->stack, {*request.channel, std::addressof(request.item), true}};
   }
 
   template <ForeignAwaitable Awaitable>

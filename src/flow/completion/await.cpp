@@ -33,6 +33,9 @@ bool await_unfinished(Completion& completion, Deadline deadline) {
   if (deadline == never && completion.kind == Completion::Kind::job) {
     require_not_own_group(self, parts_of(completion));
     if (completion.thread && !self.pooled && !completion.is_coroutine) require_runs_in_wait(self, completion);
+    // All the pool's threads may be waiting like this.
+    if (self.thread->is_for_blocking && !self.pooled && completion.thread && completion.thread->is_pool())
+      completion.thread->take_back(self, completion);
     lend_before_waiting(self, completion);
     const Level likely = level_for(&completion, completion.priority);
     take_back(self, &completion, likely, is_finished);

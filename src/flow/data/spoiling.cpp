@@ -9,6 +9,7 @@
 #include "base/name.hpp"
 #include "base/report.hpp"
 #include "flow/data/resource_state.hpp"
+#include "scheduler/job/group_state.hpp"
 
 namespace weft::detail {
 namespace {
@@ -164,6 +165,8 @@ JobResult result_from_data(const DataUser& user) {
 
 void spoil(const DataUser& user, const JobResult& result, bool ran) {
   if (std::ranges::none_of(user.uses, [](const Use& use) { return use.writes != 0; })) return;
+  // The data is untouched, and those behind it that are in the group have been cancelled themselves.
+  if (!ran && result.outcome == Outcome::cancelled && is_group_cancelled(user.access_set.job->origin)) return;
   const Epoch now = ++current_epoch;
   const Reasons passed_on = ran ? Reasons() : reasons_to_pass_on(user, result, now);
   const bool lacks_its_failure =

@@ -146,14 +146,12 @@ void TaskGraph::overlap(unsigned runs) {
 void TaskGraph::clear() { graph_->clear(); }
 
 std::vector<Problem> TaskGraph::check() {
-  const std::lock_guard lock(graph_->runs_mutex);
-  detail::compile(*graph_);
+  const auto lock = detail::lock_compiled(*graph_);
   return graph_->plan.problems;
 }
 
 std::string TaskGraph::to_dot() {
-  const std::lock_guard lock(graph_->runs_mutex);
-  detail::compile(*graph_);
+  const auto lock = detail::lock_compiled(*graph_);
   return detail::to_dot(*graph_);
 }
 

@@ -257,9 +257,11 @@ void prepare_nodes_to_run(Graph& graph) {
   }
 }
 
+namespace {
+
 void compile(Graph& graph) {
   Plan& plan = graph.plan;
-  if (std::exchange(graph.is_compiled, true) && !plan.is_provisional) return;
+  graph.is_compiled = true;
   plan.problems.clear();
   plan.order.clear();
   plan.derived_edges.clear();
@@ -271,7 +273,7 @@ void compile(Graph& graph) {
   graph.ready.forget();
 
   report_unknown_nodes(graph);
-  plan.is_provisional = !graph.subgraphs.empty() && !compile_subgraphs(graph);
+  plan.is_provisional = !graph.subgraphs.empty() && !take_in_subgraphs(graph);
   if (plan.is_provisional || !find_serial_order(graph)) return;
   Conflicts conflicts, of_two_runs;
   if (graph.declarations) {
@@ -289,6 +291,21 @@ void compile(Graph& graph) {
   if (!conflicts.edges.empty()) find_missing_edges(graph, conflicts);
   prepare_nodes_to_run(graph);
   if (graph.overlap > 1 && plan.problems.empty() && !graph.nodes.empty()) make_replicas(graph, of_two_runs);
+}
+
+}  // namespace
+
+// No graph's lock is held with another's.
+std::unique_lock<std::mutex> lock_compiled(Graph& graph) {
+  const auto is_stale = [&] { return !graph.is_compiled || graph.plan.is_provisional; };
+  std::unique_lock lock(graph.runs_mutex);
+  if (is_stale() && !graph.subgraphs.empty()) {
+    lock.unlock();
+    compile_subgraphs(graph);
+    lock.lock();
+  }
+  if (is_stale()) compile(graph);
+  return lock;
 }
 
 }  // namespace weft::detail

@@ -87,10 +87,10 @@ inline OwnQueue* thread_of(const NodeRecord& node) {
   return node.options ? node.options->thread.get() : nullptr;
 }
 
-/// Brings the plan up to date. Under `runs_mutex`.
-void compile(Graph& graph);
+/// Takes `runs_mutex`, and brings the plan up to date.
+std::unique_lock<std::mutex> lock_compiled(Graph& graph);
 
-/// Steps of compile(), which a replica takes too. See compile.cpp.
+/// Steps of compiling, which a replica takes too. See compile.cpp.
 NodeRecord& add_join_node(Graph& graph, bool is_urgent);
 void list_successors(Graph& graph);
 void prepare_nodes_to_run(Graph& graph);

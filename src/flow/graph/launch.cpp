@@ -159,8 +159,7 @@ bool queue_run(RunLinker& links, const JobOptions& options) {
   GraphRun& run = links.run;
   Graph& graph = run.graph;
   links.linker.add_all(options.after);
-  std::unique_lock lock(graph.runs_mutex);
-  compile(graph);
+  std::unique_lock lock = lock_compiled(graph);
   const std::string problems = graph.plan.problems.empty() ? "" : describe_problems(graph.plan);
   run.least_urgent_part = std::max<Priority>(run.priority, graph.plan.least_urgent);
   run.needs = std::max<Priority>(run.needs, run.least_urgent_part);

@@ -24,7 +24,7 @@ std::string label_of(const SubgraphNode& node) {
   return static_cast<Graph*>(node.group)->label_of(node.index);
 }
 
-/// A depth-first search for a graph that contains itself. It takes no locks, so that it cannot meet its own.
+/// A depth-first search for a graph that contains itself.
 class Nesting {
  public:
   /// If so, `path` leads from `graph` round the loop.
@@ -70,8 +70,6 @@ void take_in(Graph& graph, const SubgraphNode& node) {
                     "\" has been destroyed. Keep it as long as this graph, or move it in."});
     return;
   }
-  const std::lock_guard lock(node.subgraph->runs_mutex);
-  compile(*node.subgraph);
   const Plan& inner = node.subgraph->plan;
   for (const Use& use : inner.footprint.uses) uses.emplace_back(use).node = node.index & 0x7FFF'FFFFU;
   graph.plan.least_urgent = std::max(graph.plan.least_urgent, inner.least_urgent);
@@ -98,7 +96,14 @@ SubgraphNode::~SubgraphNode() {
   subgraph->parents.pop_back();
 }
 
-bool compile_subgraphs(Graph& graph) {
+void compile_subgraphs(Graph& graph) {
+  if (Nesting().has_loop(graph)) return;
+  for (const SubgraphNode* const node : graph.subgraphs) {
+    if (node->subgraph != nullptr) lock_compiled(*node->subgraph).unlock();
+  }
+}
+
+bool take_in_subgraphs(Graph& graph) {
   if (Nesting nesting; nesting.has_loop(graph)) {
     graph.plan.problems.push_back(describe_loop(nesting.path));
     return false;

@@ -19,9 +19,12 @@ struct SubgraphNode : NodeRecord {
   std::optional<TaskGraph> owned;
 };
 
-/// For compile(): compiles the sub-graphs, and gives their nodes their footprints and the graph their
-/// problems. False, with only that problem noted, if one of them contains itself.
-bool compile_subgraphs(Graph& graph);
+/// Does nothing if one of them contains itself.
+void compile_subgraphs(Graph& graph);
+
+/// After that: gives their nodes their footprints, and the graph their problems. False, with only that
+/// problem noted, if one of them contains itself.
+bool take_in_subgraphs(Graph& graph);
 
 /// For a graph that is about to be destroyed: waits for the runs of all that contain it, and leaves them.
 void leave_parents(Graph& graph);

@@ -8,6 +8,7 @@
 #include "flow/completion/lending.hpp"
 #include "flow/job/cancel.hpp"
 #include "flow/job/membership.hpp"
+#include "scheduler/wait/interruption.hpp"
 #include "scheduler/wait/wait.hpp"
 
 namespace weft {
@@ -94,21 +95,25 @@ void Group::cancel() {
     if (!member->origin.is_shielded) detail::cancel(*member);
   }
   timers::cut_sleeps_short(group.get());
+  interrupt_cancelled_waits(this_fiber());
 }
 
 Outcome Group::wait_until(detail::Deadline deadline) {
   using namespace detail;
   checkpoint({"waits for group", state_->name});
   GroupState& group = *state_;
+  const std::uint64_t waits_before = group.waits_ended;
   if (!wait_until_unused(group, deadline)) return Outcome::pending;
   FaultRef fault;
   const QueueLock lock(group.unfinished);
+  if (group.waits_ended != waits_before) return group.last_outcome;  // Another waiter has taken the outcome.
+  group.waits_ended += 1;
   std::swap(fault, group.first_fault);
   group.last_error = text_of(fault.get());
   group.owed = Priority::background;
   if (group.members.empty()) group.members.shrink_to_fit();
   const bool was_cancelled = group.is_cancelled.exchange(false);
-  return fault ? Outcome::failed : was_cancelled ? Outcome::cancelled : Outcome::done;
+  return group.last_outcome = fault ? Outcome::failed : was_cancelled ? Outcome::cancelled : Outcome::done;
 }
 
 std::string Group::error() const {

@@ -46,8 +46,10 @@ void drop_hold_on_end(Completion& promise) {
 
 void consume_callback(CancelCallback& callback, bool call) {
   Completion& promise = *callback.promise;
+  GroupState* const group = callback.group;
   callback.consume(callback, call);
   drop_hold_on_end(promise);
+  if (group != nullptr) group->count_off();
 }
 
 WEFT_NOINLINE void finish_with_callback(Completion& promise, JobResult result) {
@@ -123,6 +125,8 @@ void call_on_cancel(Completion* promise, CancelCallback& callback) {
                 " calls on_cancel twice on one promise. Do both things in one callback."});
   }
   callback.promise = promise;
+  callback.group = group_of(this_fiber().current->job);
+  if (callback.group != nullptr) callback.group->count_in();
   callback.wake = [](Waiter& waiter) { consume_callback(static_cast<CancelCallback&>(waiter), true); };
   const auto alive = Ref<Completion>::share(promise);  // The callback may drop the promise.
   if (!flag::enlist(promise->cancel_request, callback)) return consume_callback(callback, true);

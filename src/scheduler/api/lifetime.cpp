@@ -9,6 +9,7 @@
 #include "scheduler/hooks/observer.hpp"
 #include "scheduler/job/overflow_message.hpp"
 #include "scheduler/registry/quiescence.hpp"
+#include "scheduler/wait/interruption.hpp"
 #include "scheduler/wait/wait.hpp"
 #include "scheduler/worker/blocking_pool.hpp"
 #include "scheduler/worker/scheduler_stack.hpp"
@@ -116,6 +117,7 @@ void shut_down_scheduler(Shutdown how) {
   let_queues_run_in_waits(*self.thread);
   if (how == Shutdown::cancel) {
     timers::cut_sleeps_short();
+    interrupt_cancelled_waits(self);
     registry.upper_layers.abandon_promises(true);
   }
 

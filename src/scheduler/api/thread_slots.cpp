@@ -2,6 +2,7 @@
 #include "base/report.hpp"
 #include "scheduler/registry/enter_guard.hpp"
 #include "scheduler/registry/registry.hpp"
+#include "scheduler/wait/guest.hpp"
 #include "weft/per_thread.hpp"
 #include "weft/scheduler.hpp"
 
@@ -13,14 +14,16 @@ unsigned slot_count() { return detail::outline.slots; }
 
 WEFT_NOINLINE unsigned thread_slot() {
   if (detail::process_flags.forked) return detail::this_fiber().slot;
-  const detail::EnterGuard guard(detail::this_fiber_on_entry(), detail::EnterGuard::Need::slot_index);
+  detail::Fiber& self = detail::this_fiber_on_entry();
+  detail::admit_guest(self);
+  const detail::EnterGuard guard(self, detail::EnterGuard::Need::own_slot);
   return guard.slot_or_abort("tell this thread's slot").index();
 }
 
 bool is_worker_thread() { return detail::this_fiber().thread->is_worker; }
 
 ExternalThread::ExternalThread() : took_slot_(!detail::this_fiber().thread->attached) {
-  const detail::EnterGuard guard(detail::this_fiber(), detail::EnterGuard::Need::slot_index);
+  const detail::EnterGuard guard(detail::this_fiber(), detail::EnterGuard::Need::own_slot);
   if (!guard.found_all_slots_taken()) guard.slot_or_abort("register a thread");
 }
 

@@ -48,6 +48,7 @@ struct WaitReason {
   /// Passes the lender's priority on to what is waited for.
   void (*lend)(void* object, Lender& lender) = nullptr;
 
+  bool is_interruptible() const { return kind == Kind::channel_item || kind == Kind::channel_room; }
   bool lets_thread_pump() const { return kind < Kind::loop; }
   bool lets_thread_help() const { return kind < Kind::mutex && kind != Kind::queue; }
 };

@@ -1,6 +1,7 @@
 // The state behind a Group, and how work comes to be in one. flow/job/group.cpp has the rest.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,8 @@ struct GroupState : Counted {
   std::vector<Completion*> members;  // Those that can be cancelled. Promises are here, and are not counted.
   FaultRef first_fault;              // Since the last wait.
   std::string last_error;
+  Outcome last_outcome = Outcome::done;
+  Relaxed<std::uint64_t> waits_ended;
 };
 
 inline GroupState* group_of(const Job* job) { return job != nullptr ? job->origin->group : nullptr; }

@@ -45,7 +45,7 @@ struct Job {
       0;  // The id of the one that it is, or that started it. It may be using its locals.
   Atomic<Counted*> fault{nullptr};
   Relaxed<bool> saw_cancel = false;
-  bool is_shielded = false;  // What it starts now is, whatever its origin says.
+  Relaxed<bool> is_shielded = false;  // What it starts or waits for now is, whatever its origin says.
 
   const char* name() const { return *label; }
 

@@ -78,7 +78,7 @@ WEFT_NOINLINE void unregister_this_thread() {
   }
   thread->overflow_stack.reset();
   thread->own.context.release_thread();
-  thread->is_worker = thread->is_guest = false;
+  thread->is_worker = thread->is_for_blocking = thread->is_guest = false;
   thread->name = nullptr;
   current_thread = nullptr;
 

@@ -37,7 +37,8 @@ struct Thread {
   unsigned jobs_until_clock = 1;
   bool has_timer_near = false;
   bool is_worker = false;
-  bool is_guest = false;  // It leaves the external slots to the user's threads, unless it must have one.
+  bool is_for_blocking = false;  // It is one of the blocking pool's.
+  bool is_guest = false;         // It takes no slot. See wait/guest.hpp.
   bool simulated = false;
   bool searching = false;
   bool was_roused = false;    // By someone who counts on it to come for some work.

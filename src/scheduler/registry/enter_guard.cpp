@@ -46,13 +46,12 @@ EnterGuard::State EnterGuard::attach(Thread& thread, Need need) {
   std::unique_lock lock(table.mutex);
   Registry* const registry = table.registry;
   if (registry == nullptr) return State::no_scheduler;
-  const bool takes_slot = !thread.is_guest || need == Need::slot_index;
-  if (Slot* const slot = takes_slot ? find_free_slot(*registry) : nullptr) {
+  if (Slot* const slot = thread.is_guest ? nullptr : find_free_slot(*registry)) {
     occupy_slot(thread, *slot);
     thread.entered = true;
     return State::outermost;
   }
-  if (need != Need::any_slot) return State::no_slot;
+  if (need == Need::own_slot) return State::no_slot;
   thread.slot = &registry->guest_slot();
   thread.entered = true;
   lock.release();

@@ -20,10 +20,9 @@ struct Registry;
 class EnterGuard {
  public:
   enum class Need {
-    any_slot,    // If none is free, lock the shared guest slot. Never under a queue's or deque's lock; and do
-                 // not wait.
-    own_slot,    // If none is free, go without.
-    slot_index,  // The same, and a thread that `is_guest` takes one too.
+    any_slot,  // If none is free, lock the shared guest slot. Never under a queue's or deque's lock; and do
+               // not wait.
+    own_slot,  // If none is free, go without.
   };
 
   WEFT_ALWAYS_INLINE explicit EnterGuard(Fiber& fiber, Need need = Need::any_slot) : fiber_(fiber) {

@@ -1,9 +1,11 @@
 #include "scheduler/worker/blocking_pool.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/report.hpp"
 #include "scheduler/hooks/hooks.hpp"
+#include "scheduler/wait_queue/permits.hpp"
 #include "scheduler/wake/submit.hpp"
 #include "scheduler/worker/stall_watch.hpp"
 
@@ -12,6 +14,7 @@ namespace weft::detail {
 BlockingPool::BlockingPool(const Settings& settings)
     : OwnQueue([](Counted& pool) { delete static_cast<BlockingPool*>(&pool); }, "blocking", nullptr,
                [](OwnQueue& pool) { static_cast<BlockingPool&>(pool).summon(); }),
+      slot_permits(std::max(settings.external_threads / 4, 1U)),
       most_threads_(settings.blocking_threads),
       keep_alive_(settings.blocking_keep_alive) {}
 
@@ -76,7 +79,7 @@ void BlockingPool::go_on_without_new_thread() {
 void BlockingPool::live() {
   Fiber& self = this_fiber();
   Thread& thread = *self.thread;
-  thread.is_guest = true;
+  thread.is_guest = thread.is_for_blocking = true;
   thread.name = "blocking";
   {
     const std::lock_guard lock(idle_lock_);
@@ -87,7 +90,9 @@ void BlockingPool::live() {
       if (size() != 0) summon();
       checkpoint();
       run(self, *job);
-      if (thread.attached) give_back_slot(thread);
+      if (std::exchange(thread.is_guest, true)) continue;
+      give_back_slot(thread);
+      permits::give(slot_permits, 1);
     }
   } while (rest(thread));
 }

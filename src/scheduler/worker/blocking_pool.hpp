@@ -27,7 +27,8 @@ class BlockingPool : public OwnQueue {
   using OwnQueue::unlist;
 
   unsigned thread_count() const { return alive_; }
-  unsigned most_threads() const { return most_threads_; }
+
+  WaitQueue slot_permits;  // See wait/guest.hpp.
 
  private:
   struct OsThread {

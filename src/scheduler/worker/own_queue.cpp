@@ -70,13 +70,19 @@ void OwnQueue::push(Fiber& self, Work& job, Priority priority) {
   if (is_pool()) summon_(*this);
 }
 
+bool OwnQueue::remove(Work& job) {
+  const std::lock_guard lock(lock_);
+  if (!jobs_.remove(job)) return false;
+  count(-1);
+  return true;
+}
+
 void OwnQueue::hand_to_workers(Fiber& self, Work& job) {
-  {
-    const std::lock_guard lock(lock_);
-    if (!jobs_.remove(job)) return;
-    count(-1);
-  }
-  requeue(EnterGuard(self).slot(), job, Priority::normal);
+  if (remove(job)) requeue(EnterGuard(self).slot(), job, Priority::normal);
+}
+
+void OwnQueue::take_back(Fiber& self, Work& job) {
+  if (remove(job)) run(self, job);
 }
 
 Work* OwnQueue::pop() {

@@ -27,6 +27,9 @@ class OwnQueue : public Counted {
   /// Passes a job to the ordinary queues, if it is still here.
   void hand_to_workers(Fiber& self, Work& job);
 
+  /// Runs a job on the caller's stack, if it is still here.
+  void take_back(Fiber& self, Work& job);
+
   /// For the owner: runs what is ready now, and says how many jobs it has run.
   std::size_t pump(Fiber& self, GoesOn goes_on);
 
@@ -72,6 +75,7 @@ class OwnQueue : public Counted {
   friend void promote_in_own_queues(const JobGroup* group, Priority priority);
 
   std::size_t run_due_jobs(Fiber& self, GoesOn goes_on);
+  bool remove(Work& job);
   void count(int jobs);
   void disown();
 
