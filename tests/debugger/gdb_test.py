@@ -22,6 +22,7 @@ PRINTED = {
     "held": 'weft::JobHandle "upload": pending, behind 2 dependencies',
     "done": 'weft::JobHandle "tidy": done',
     "failed": r'weft::JobHandle "parse": failed with "bad \"magic\""',
+    "failed_at_length": f'failed with "{"x" * 40}"',
     "cancelled": 'weft::JobHandle "skip": cancelled',
     "no_future": "weft::Future<int>: empty",
     "answer": 'weft::Future<int> "think": done = {value = 42}',

@@ -14,7 +14,7 @@ namespace stuck {
 using namespace std::chrono_literals;
 
 struct Handles {
-  weft::JobHandle empty, pending, held, done, failed, cancelled;
+  weft::JobHandle empty, pending, held, done, failed, failed_at_length, cancelled;
   weft::Future<int> no_future, answer;
   weft::Future<std::string> text, moved;
   weft::Future<void> nothing;
@@ -76,6 +76,7 @@ WEFT_NOINLINE void parse_header(int version) {
 void finish_some() {
   handles->done = weft::schedule({.name = "tidy"}, [] {});
   handles->failed = weft::schedule({.name = "parse"}, [] { weft::this_job::fail("bad \"magic\""); });
+  handles->failed_at_length = weft::schedule([] { weft::this_job::fail(std::string(40, 'x')); });
   handles->answer = weft::async({.name = "think"}, [] { return 42; });
   handles->text = weft::async([] { return std::string("hello"); });
   handles->moved = weft::async([] { return std::string("gone"); });

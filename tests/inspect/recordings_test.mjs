@@ -42,8 +42,11 @@ for (const [program, report] of programs) {
       const facts = await follow(row);
       assert.equal(facts.name, row.name);
       if (row.kind === 'thread') {
+        // Threads that share a name add up in a frame.
         const now = await rowNamed(row.name);
-        assert.equal(now['this frame'] ?? now.time, row['longest run']);
+        const [inFrame, longest] = [now['this frame'] ?? now.time, row['longest run']].map(nanoseconds);
+        const isAlone = (await rowsOf('#threads')).filter(({thread}) => thread === facts.thread).length === 1;
+        assert.ok(isAlone ? inFrame === longest : inFrame >= longest, `${row.name}: ${inFrame}, ${longest}`);
       } else {
         assert.ok(row.kind in facts, `${row.name} is no ${row.kind}`);
         assert.equal(facts['own time of run'].split(';')[0], row['longest run']);

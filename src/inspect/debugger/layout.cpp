@@ -172,9 +172,11 @@ struct DebugLayout {
         WEFT_FIELD(Completion, edges),
         WEFT_FIELD(Completion, is_graph_run),
         WEFT_FIELD(Completion, fault),
+        WEFT_FIELD(Fault, text),
 #if defined(__GLIBCXX__)
-        DebugFact{"Fault.text", offsetof(Fault, text),
-                  sizeof(void*)},  // Its strings begin with their pointer.
+        DebugFact{"libstdc++ strings"},
+#elif defined(_LIBCPP_VERSION) && !defined(_LIBCPP_ABI_ALTERNATE_STRING_LAYOUT)
+        DebugFact{"libc++ strings"},
 #endif
         WEFT_FIELD_AS("next", Edge, links.next),
         WEFT_FIELD(Edge, earlier),

@@ -78,9 +78,6 @@ class Memory:
                 break
             self._facts[text_at(name)] = value, size
 
-    def knows(self, name: str) -> bool:
-        return name in self._facts
-
     def _fact(self, name: str) -> tuple[int, int]:
         if name not in self._facts:
             raise gdb.GdbError(f"This weft has no {name}. Use the script that was installed with it.")
@@ -101,6 +98,13 @@ class Memory:
             return quoted(text_at(address)) if address else ""
         except gdb.MemoryError:
             return f"<name at {address:#x}>"
+
+    def string(self, address: int) -> str:
+        """A std::string in quotes, or nothing if its layout is unknown."""
+        if "libc++ strings" in self._facts:
+            is_long = word_at(address, 1) & 1  # A short one follows its size.
+            return quoted(text_at(word_at(address + 2 * WORD) if is_long else address + 1))
+        return quoted(text_at(word_at(address))) if "libstdc++ strings" in self._facts else ""
 
     def label(self, name: int) -> str:
         """A weft::Name: its text, or else its file and line."""

@@ -36,8 +36,8 @@ class HandlePrinter:
         name = record and memory.label(record + memory["Completion.name"])
         text = f"{self._type} {name}: {self._outcome}" if name else f"{self._type}: {self._outcome}"
         fault = self._outcome == "failed" and memory.get(record, "Completion.fault")
-        if fault and memory.knows("Fault.text"):
-            return f"{text} with {memory.name(fault, 'Fault.text')}"
+        if fault and (why := memory.string(fault + memory["Fault.text"])):
+            return f"{text} with {why}"
         if self._outcome == "pending" and (unmet := memory.get(record, "Completion.unmet")):
             return f"{text}, behind {unmet} {'dependency' if unmet == 1 else 'dependencies'}"
         return text
