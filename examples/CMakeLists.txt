@@ -10,14 +10,14 @@ function(weft_add_example name)
   endif()
 endfunction()
 
-# Three examples animate the same crowd.
+# Two examples animate the same crowd.
 add_library(crowd OBJECT frame/crowd.cpp)
 target_include_directories(crowd PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(crowd PRIVATE weft::weft)
 
 weft_add_example(frame crowd)
 weft_add_example(handles crowd)
-weft_add_example(streaming crowd)
+weft_add_example(streaming)
 
 # ThreadSanitizer cannot see how a prebuilt Jolt orders its threads.
 if(TARGET Jolt::Jolt AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")

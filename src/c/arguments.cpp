@@ -21,7 +21,15 @@ constexpr std::size_t largest_size = 4096;
 constexpr unsigned name_cache_bits = 12;
 constinit std::array<std::atomic<const char*>, 1U << name_cache_bits> name_cache{};
 
-weft_status refuse_no_slot() {
+WEFT_COLD weft_status refuse_region(const char* field, std::size_t index, const char* problem) {
+  return explain(WEFT_ERROR_ARGUMENT, {"`", field, "[", std::to_string(index), "]` ", problem});
+}
+
+WEFT_COLD weft_status refuse_waiting_for_itself(const Job& job) {
+  return explain(WEFT_ERROR_STATE, {describe(&job), " would wait for itself, or for its own graph."});
+}
+
+WEFT_COLD weft_status refuse_no_slot() {
   return explain(WEFT_ERROR_NO_SLOT,
                  {"this thread needs a slot, and all are taken. Raise `external_threads` in weft_config."});
 }
@@ -65,10 +73,8 @@ const char* lasting_name(const char* name) {
 weft_status check_regions(const char* field, const weft_region* regions, std::size_t count) {
   if (count != 0 && regions == nullptr) return refuse_null(field);
   for (std::size_t i = 0; i < count; ++i) {
-    if (regions[i].resource != nullptr && regions[i].begin <= regions[i].end) continue;
-    return explain(WEFT_ERROR_ARGUMENT,
-                   {"`", field, "[", std::to_string(i), "]` ",
-                    regions[i].resource == nullptr ? "has no resource." : "ends before it begins."});
+    if (regions[i].resource == nullptr) return refuse_region(field, i, "has no resource.");
+    if (regions[i].begin > regions[i].end) return refuse_region(field, i, "ends before it begins.");
   }
   return WEFT_OK;
 }
@@ -93,8 +99,7 @@ weft_status require_outside_jobs() {
 
 weft_status require_able_to_wait(const JobGroup* work) {
   const Job* const job = work != nullptr ? this_fiber().current->job : nullptr;
-  if (job != nullptr && job->group == work)
-    return explain(WEFT_ERROR_STATE, {describe(job), " would wait for itself, or for its own graph."});
+  if (job != nullptr && job->group == work) return refuse_waiting_for_itself(*job);
   return outline.workers != 0 ? WEFT_OK : require_slot();  // With no workers, the waiter does the work.
 }
 

@@ -37,7 +37,8 @@ struct weft_group : weft::Group {
 namespace weft::detail::c {
 
 weft_status check_size(std::size_t size);
-weft_status resize_options(const void* given, std::size_t given_size, void* known, std::size_t known_size);
+WEFT_COLD weft_status resize_options(const void* given, std::size_t given_size, void* known,
+                                     std::size_t known_size);
 
 /// The caller's options, as this version of the library has them. The caller may have been built with
 /// another.

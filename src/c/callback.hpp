@@ -25,13 +25,13 @@ class OwnedContext {
   weft_function cleanup_;
 };
 
-/// What a job or node does, unless it is a loop.
-struct Callback {
-  void operator()() const { function(context.get()); }
-
-  weft_function function;
-  OwnedContext context;
-};
+/// Calls `use` with the callable of a job or node. Without a clean-up, a job's record is a cache line
+/// shorter.
+template <class Use>
+auto with_callable(weft_function function, void* context, weft_function cleanup, const Use& use) {
+  if (cleanup == nullptr) return use([function, context] { function(context); });
+  return use([function, owned = OwnedContext(context, cleanup)] { function(owned.get()); });
+}
 
 /// A `parallel_for`, in which not even the last range is shorter than `min_range`.
 void run_ranges(const char* name, std::size_t count, std::size_t min_range, weft_loop_body body,

@@ -9,11 +9,14 @@
 #include "weft/outcome.hpp"
 #include "weft/weft.h"
 
-// A compiler takes code that follows many early returns to be rare, unless it is told that they are.
+// A compiler takes code that follows many early returns to be rare, and inlines little of it, unless it is
+// told.
 #if defined(__GNUC__)
-#define WEFT_COLD [[gnu::cold]]
+#define WEFT_COLD [[gnu::cold, gnu::noinline]]
+#define WEFT_FLATTEN [[gnu::flatten]]
 #else
 #define WEFT_COLD
+#define WEFT_FLATTEN
 #endif
 
 namespace weft::detail::c {
@@ -32,14 +35,21 @@ weft_status status_of(Outcome outcome);
 weft_status give_text(std::string_view text, char*& out);
 
 WEFT_COLD void put_call_in_message(const char* call) noexcept;
-weft_status explain_exception(const std::exception_ptr& exception);
+WEFT_COLD weft_status explain_exception(const std::exception_ptr& exception);
 
 /// Runs the body of the C function `call`.
 template <class Body>
 WEFT_ALWAYS_INLINE weft_status guarded(const char* call, const Body& body) noexcept {
   weft_status status = WEFT_OK;
-  catching([&] { status = body(); },
-           [&](const std::exception_ptr& exception) { status = explain_exception(exception); });
+#if WEFT_EXCEPTIONS
+  try {
+    status = body();
+  } catch (...) {
+    status = explain_exception(std::current_exception());
+  }
+#else
+  status = body();
+#endif
   if (status < 0) [[unlikely]] {
     put_call_in_message(call);
   }

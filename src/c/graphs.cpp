@@ -103,15 +103,16 @@ weft_status weft_graph_destroy(weft_graph* graph) {
   });
 }
 
-weft_status weft_graph_add(weft_graph* graph, weft_function function, void* context,
-                           const weft_node_options* options, weft_node* node) {
+WEFT_FLATTEN weft_status weft_graph_add(weft_graph* graph, weft_function function, void* context,
+                                        const weft_node_options* options, weft_node* node) {
   return guarded(__func__, [&] {
     if (function == nullptr) return refuse_null("function");
     const Sized given(options);
     if (const weft_status error = check_new_node(graph, given)) return error;
     if (given->count != nullptr)
       return explain(WEFT_ERROR_ARGUMENT, {"the option `count` is for weft_graph_add_parallel."});
-    return add_node(*graph, Callback{function, {context, given->cleanup}}, *given, node);
+    return with_callable(function, context, given->cleanup,
+                         [&](auto callable) { return add_node(*graph, std::move(callable), *given, node); });
   });
 }
 

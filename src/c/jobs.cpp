@@ -51,12 +51,13 @@ WEFT_ALWAYS_INLINE weft_status wait_for_job(weft_job* job, Deadline deadline) {
 
 using namespace weft::detail::c;
 
-weft_status weft_schedule(weft_function function, void* context, const weft_job_options* options,
-                          weft_job** job) {
+WEFT_FLATTEN weft_status weft_schedule(weft_function function, void* context, const weft_job_options* options,
+                                       weft_job** job) {
   return giving_job(__func__, job, [&] {
     if (function == nullptr) return refuse_null("function");
     return submit_with(options, job, [&](const weft::JobOptions& settings, const weft_job_options& given) {
-      return weft::schedule(settings, Callback{function, {context, given.cleanup}});
+      return with_callable(function, context, given.cleanup,
+                           [&](auto callable) { return weft::schedule(settings, std::move(callable)); });
     });
   });
 }
@@ -73,7 +74,7 @@ weft_status weft_schedule_parallel(size_t count, size_t min_range, weft_loop_bod
   });
 }
 
-weft_status weft_job_wait(weft_job* job) {
+WEFT_FLATTEN weft_status weft_job_wait(weft_job* job) {
   return guarded(__func__, [&] { return wait_for_job(job, weft::detail::never); });
 }
 

@@ -91,6 +91,17 @@ TEST_P(EnttSystem, AGraphGivesTheSerialResult) {
   expect_the_serial_result(registry);
 }
 
+TEST_P(EnttSystem, OverlappingFramesGiveTheSerialResult) {
+  entt::registry registry = game();
+  EnttSystems systems(registry);
+  TaskGraph frame;
+  for_each_system([&](auto system) { systems.add(frame, "system", system); });
+  frame.overlap(2);
+  for (int i = 0; i < frames; ++i) frame.launch();
+  wait_all();
+  expect_the_serial_result(registry);
+}
+
 TEST_P(EnttSystem, JobsGiveTheSerialResult) {
   entt::registry registry = game();
   {
