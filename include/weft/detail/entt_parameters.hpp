@@ -150,6 +150,7 @@ auto function_for() {
   } else {
     static_assert(sizeof(System*) == 0,
                   "weft: a system's parameters declare its data, so it cannot be overloaded or take auto");
+    return std::type_identity<std::function<void()>>();
   }
 }
 
