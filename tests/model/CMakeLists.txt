@@ -32,7 +32,7 @@ set_source_files_properties(main.cpp os.cpp ${checks} PROPERTIES UNITY_GROUP che
 set_source_files_properties(checker.cpp PROPERTIES COMPILE_OPTIONS -fno-access-control)
 
 foreach(group IN ITEMS deque ring spin_lock parker parking_lot counter timer permits mutex sleep park fibers
-                       shutdown loan scope join loop completion)
+                       shutdown loan scope join loop completion overlap group channel)
   add_test(NAME model.${group} COMMAND weft_model ${group}.)
   set_tests_properties(model.${group} PROPERTIES LABELS model TIMEOUT 300)
 endforeach()

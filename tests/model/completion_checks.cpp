@@ -44,7 +44,7 @@ const Check node_tree("completion.count_of_a_node_with_many_predecessors", {5'00
   using weft::detail::NodeRecord;
   static constexpr weft::detail::NodeType type{};
   const auto node_at = [](std::uint32_t index) {
-    NodeRecord node(type);
+    NodeRecord node(type, nullptr);
     node.index = index;
     return node;
   };

@@ -1,6 +1,5 @@
 #include "weft/group.hpp"
 
-#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -89,10 +88,11 @@ void Group::cancel() {
     members = members_of(*group, lock);
   }
   // Jobs first. Cancelling a promise may end it on the spot, and let what follows it start.
-  std::ranges::stable_partition(
-      members, [](const Ref<Completion>& member) { return member->kind != Completion::Kind::promise; });
-  for (const Ref<Completion>& member : members) {
-    if (!member->origin.is_shielded) detail::cancel(*member);
+  for (const bool promises : {false, true}) {
+    for (const Ref<Completion>& member : members) {
+      if ((member->kind == Completion::Kind::promise) == promises && !member->origin.is_shielded)
+        detail::cancel(*member);
+    }
   }
   timers::cut_sleeps_short(group.get());
   interrupt_cancelled_waits(this_fiber());
