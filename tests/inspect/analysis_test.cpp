@@ -179,6 +179,7 @@ TEST(Analysis, AJunctionShowsAsEdgesBetweenJobs) {
   const ProfileData data(recording);
   EXPECT_EQ(path_names(data), "early second");
   std::vector<std::pair<UnitId, UnitId>> shown;
+  shown.reserve(data.timeline.edges.size());
   for (const Edge& edge : data.timeline.edges) shown.emplace_back(edge.from, edge.to);
   EXPECT_EQ(shown, (decltype(shown){{early, first}, {late, first}, {late, second}}));
 }

@@ -163,7 +163,7 @@ inline void late_dependencies() {
 inline void counters_and_events() {
   each_frame([] {
     jobs::Counter unfinished;
-    Event ready, done;
+    Event ready;
     Scope scope;
     for (int job = 0; job < 4; ++job) {
       scope.spawn([&] {
@@ -298,19 +298,19 @@ inline void blocking_calls() {
   });
 }
 
-inline Task<> take_turn(Event& start, Mutex& world, Channel<int>& done) {
-  co_await start;
+inline Task<> take_turn(Event* start, Mutex* world, Channel<int>* done) {
+  co_await *start;
   {
-    const MutexGuard guard = co_await world;
+    const MutexGuard guard = co_await *world;
     work();
   }
-  co_await done.async_push(0);
+  co_await done->async_push(0);
 }
 
-inline Task<> collect(Event& start, Channel<int>& done, int count) {
+inline Task<> collect(Event* start, Channel<int>* done, int count) {
   work(2);
-  start.set();
-  while (count-- > 0) co_await done.async_pop();
+  start->set();
+  while (count-- > 0) co_await done->async_pop();
   work();
 }
 
@@ -319,8 +319,8 @@ inline void coroutine_waits() {
   Channel<int> done(8, "done");
   each_frame([&] {
     Event start("start");
-    for (int task = 0; task < 6; ++task) launch({.name = "script"}, take_turn(start, world, done));
-    launch({.name = "collect"}, collect(start, done, 6));
+    for (int task = 0; task < 6; ++task) launch({.name = "script"}, take_turn(&start, &world, &done));
+    launch({.name = "collect"}, collect(&start, &done, 6));
     wait_all();
   });
 }

@@ -92,14 +92,13 @@ TEST_P(ProfilingFlow, ACoroutineHasASpanForEachStretch) {
   EXPECT_EQ(spans[1].ending, Profile::Ending::finished);
 }
 
-Task<> wait_for_each(Event& event, Channel<int>& channel, GameClock& clock, std::atomic<int>& stage) {
-  stage = 1;
-  co_await event;
-  stage = 2;
-  co_await channel.async_pop();
-  auto next_frame = clock.next_frame();
-  stage = 3;
-  co_await std::move(next_frame);
+Task<> wait_for_each(Event* event, Channel<int>* channel, GameClock* clock, std::atomic<int>* stage) {
+  *stage = 1;
+  co_await *event;
+  *stage = 2;
+  co_await channel->async_pop();
+  *stage = 3;
+  co_await clock->next_frame();
 }
 
 TEST(ProfilingCoroutines, ShowWhatTheyWaitFor) {
@@ -109,7 +108,7 @@ TEST(ProfilingCoroutines, ShowWhatTheyWaitFor) {
   Channel<int> channel(1, "requests");
   GameClock clock("game");
   std::atomic<int> stage = 0;
-  const Future<void> done = launch({.name = "script"}, wait_for_each(event, channel, clock, stage));
+  const Future<void> done = launch({.name = "script"}, wait_for_each(&event, &channel, &clock, &stage));
   run_until([&] { return stage == 1; });
   event.set();
   run_until([&] { return stage == 2; });

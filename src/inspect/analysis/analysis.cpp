@@ -101,6 +101,7 @@ void add_up_frames(const Timeline& timeline, Analysis& analysis) {
     analysis.undisturbed_time += frame.undisturbed + frame.idle;
   }
   std::vector<Nanos> lengths;
+  lengths.reserve(timeline.frames.size());
   for (const Frame& frame : timeline.frames) lengths.push_back(frame.length());
   analysis.slowest_frame = static_cast<Index>(std::ranges::max_element(lengths) - lengths.begin());
   analysis.frame_time = percentiles(std::move(lengths));

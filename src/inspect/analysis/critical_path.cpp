@@ -18,22 +18,23 @@ CriticalPath critical_path(const StepGraph& graph, const Schedule& schedule, Ind
   CriticalPath path{.length = schedule.length_of(graph, frame), .steps = {}};
   const Scheduled& end = schedule.steps[graph.frames[frame].end];
   const Nanos begin = end.end - path.length;
-  std::vector<Index> backwards;
+  std::vector<Index> chain;
   for (Index step = end.cause; step != none && schedule.steps[step].end > begin;
        step = schedule.steps[step].cause) {
-    if (graph.steps[step].span != none) backwards.push_back(step);
+    if (graph.steps[step].span != none) chain.push_back(step);
   }
 
-  for (auto index = backwards.rbegin(); index != backwards.rend(); ++index) {
-    const Step& step = graph.steps[*index];
-    const Scheduled& scheduled = schedule.steps[*index];
+  std::ranges::reverse(chain);
+  for (const Index index : chain) {
+    const Step& step = graph.steps[index];
+    const Scheduled& scheduled = schedule.steps[index];
     const Nanos start = std::max(scheduled.begin, begin);
-    PathStep on{*index, *index, step.end - step.begin, start - begin, scheduled.end - start};
+    PathStep on{index, index, step.end - step.begin, start - begin, scheduled.end - start};
     if (scheduled.link != nullptr) {
       on.resource = scheduled.link->resource;
       on.writes = scheduled.link->writes;
     } else {
-      on.waited_for_lock = scheduled.cause != none && graph.needs[*index].takes != none;
+      on.waited_for_lock = scheduled.cause != none && graph.needs[index].takes != none;
     }
     if (path.steps.empty() || !runs_on(graph, path.steps.back(), on)) {
       path.steps.push_back(on);

@@ -207,7 +207,8 @@ class ListScheduler {
 
   void end_parts(Index step, Index parts) {
     if (takes_cores(step)) count_free_cores(step, parts);
-    if ((progress_[step].ended += parts) != progress_[step].parts) return;
+    progress_[step].ended += parts;
+    if (progress_[step].ended != progress_[step].parts) return;
     schedule_.steps[step].end = now_;
     schedule_.steps[step].busy_after = busy_;
     if (needs(step).thread != none) give(pool_of_thread(step), 1, step);

@@ -1,9 +1,9 @@
 #include "inspect/analysis/timeline.hpp"
 
 #include <algorithm>
-#include <unordered_map>
 #include <utility>
 
+#include "inspect/analysis/shown_edges.hpp"
 #include "inspect/text/sorting.hpp"
 #include "inspect/text/text.hpp"
 
@@ -164,49 +164,6 @@ void complete_units_and_edges(Timeline& timeline) {
   });
 }
 
-// A junction is left out, and stands for the last of its causes and for the first of its followers.
-std::vector<Edge> edges_to_show(const Timeline& timeline) {
-  std::unordered_map<UnitId, Edge> last_in, first_out;  // By junction.
-  const auto is_junction = [&](UnitId unit) { return timeline.units[unit].junction; };
-  const auto take_end = [](const std::unordered_map<UnitId, Edge>& edges, UnitId junction) {
-    const auto found = edges.find(junction);
-    return found != edges.end() ? found->second : Edge{};
-  };
-  std::vector<Edge> edges;
-  for (Edge edge : timeline.causes) {
-    if (edge.delay != 0) continue;
-    if (is_junction(edge.from)) {
-      const Edge in = take_end(last_in, edge.from);
-      if (!first_out.try_emplace(edge.from, edge).second)
-        edges.push_back({in.from, edge.to, edge.resource, in.at, edge.until});
-      edge.from = in.from;
-      edge.at = in.at;
-    } else {
-      edges.push_back(edge);
-    }
-    if (is_junction(edge.to) && edge.at > take_end(last_in, edge.to).at) last_in[edge.to] = edge;
-  }
-  // An edge out of a junction comes after those into it, so going backwards finds each end in one step.
-  for (auto cause = timeline.causes.rbegin(); cause != timeline.causes.rend(); ++cause) {
-    const auto out = is_junction(cause->from) ? first_out.find(cause->from) : first_out.end();
-    if (out != first_out.end() && out->second.to != none && is_junction(out->second.to))
-      out->second = take_end(first_out, out->second.to);
-  }
-  for (Edge& edge : edges) {
-    if (!is_junction(edge.to)) continue;
-    const Edge out = take_end(first_out, edge.to);
-    edge = {edge.from, out.to, out.resource, edge.at, out.until};
-  }
-  std::erase_if(edges, [&](const Edge& edge) {
-    return edge.from == none || edge.to == none || edge.from == edge.to || is_junction(edge.to);
-  });
-  for (Edge& edge : edges) {
-    if (edge.until == unknown_time)
-      edge.until = std::max(edge.at, timeline.spans[timeline.first_span[edge.to]].begin);
-  }
-  return edges;
-}
-
 }  // namespace
 
 Timeline::Timeline(Recording recording) : Recording(std::move(recording)) {
@@ -220,7 +177,10 @@ Timeline::Timeline(Recording recording) : Recording(std::move(recording)) {
   link_spans(*this);
   complete_units_and_edges(*this);
   causes = std::move(edges);
-  edges = edges_to_show(*this);
+  edges = edges_to_show(causes, units);
+  for (Edge& edge : edges) {
+    if (edge.until == unknown_time) edge.until = std::max(edge.at, spans[first_span[edge.to]].begin);
+  }
   paused = PauseIndex(pauses);
 }
 

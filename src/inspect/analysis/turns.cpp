@@ -116,20 +116,22 @@ std::vector<Turn> holders_turns(const Timeline& timeline, const Analysis& analys
 }  // namespace
 
 std::vector<Advice> advise_on_resources(const Timeline& timeline, const Analysis& analysis) {
+  constexpr std::string_view remedy =
+      "Declare ranges of it, declare reads where a job only reads, or give each writer its own copy.";
   std::vector<Advice> advice;
   for (const Turns& turns : add_up_turns(timeline, analysis, repeated(writers_turns(timeline, analysis)))) {
-    advice.push_back(
-        {Advice::Topic::resource, turns.main_user, turns.time,
-         concat({quoted_name(timeline.names[turns.longest.object]), " serialises the frame: runs of ",
-                 turns.users, " take turns to write it, for ", frame_share_text(timeline, turns.time),
-                 " on the critical path. Declare ranges of it, declare reads where a job only reads, or give"
-                 " each writer its own copy."}),
-         turns.longest.span});
+    advice.push_back({Advice::Topic::resource, turns.main_user, turns.time,
+                      concat({quoted_name(timeline.names[turns.longest.object]),
+                              " serialises the frame: runs of ", turns.users, " take turns to write it, for ",
+                              frame_share_text(timeline, turns.time), " on the critical path. ", remedy}),
+                      turns.longest.span});
   }
   return advice;
 }
 
 std::vector<Advice> advise_on_locks(const Timeline& timeline, const Analysis& analysis) {
+  constexpr std::string_view remedy =
+      "Hold it for less, or collect results in a PerThread and merge them afterwards.";
   std::vector<Advice> advice;
   for (const Turns& turns : add_up_turns(timeline, analysis, holders_turns(timeline, analysis))) {
     const Turn& turn = turns.longest;
@@ -144,9 +146,7 @@ std::vector<Advice> advise_on_locks(const Timeline& timeline, const Analysis& an
     advice.push_back({Advice::Topic::lock, was_waited_for ? wait->longest_waiter : turns.main_user,
                       turns.time,
                       concat({lock, " serialises the frame: runs of ", turns.users, " hold it in turn, for ",
-                              frame_share_text(timeline, turns.time),
-                              " on the critical path. Hold it for less, or collect results in a PerThread "
-                              "and merge them afterwards."}),
+                              frame_share_text(timeline, turns.time), " on the critical path. ", remedy}),
                       was_waited_for ? wait->longest : turn.span});
   }
   return advice;
