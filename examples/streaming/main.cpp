@@ -15,10 +15,10 @@
 namespace {
 
 using namespace std::chrono_literals;
-using streaming::Assets, streaming::Game, streaming::Level;
+using streaming::Assets, streaming::Level;
 
 /// Takes pointers: a coroutine outlives its call, and so would outlive a reference to a temporary.
-weft::Task<> play_story(Game* game, Assets* assets, std::optional<Level>* level, bool* has_won) {
+weft::Task<> play_story(streaming::Game* game, Assets* assets, std::optional<Level>* level, bool* has_won) {
   const std::size_t tiles = assets->files.size();
   Level& first = level->emplace("level 1", *assets, game->renderer.uploads());
   const std::size_t seen = co_await take_in(&first, tiles / 8, &game->clock);
@@ -54,7 +54,7 @@ int main(int argc, char** argv) {
   const weft::Scheduler scheduler;
   Assets assets(quick ? 500 : 10'000);
   std::optional<Level> level;
-  Game game(quick ? 2'000 : 50'000, 100'000);
+  streaming::Game game(quick ? 2'000 : 50'000, 100'000);
 
   bool has_won = false;
   print_percentiles(game.play(play_story(&game, &assets, &level, &has_won)));

@@ -56,7 +56,7 @@ class WEFT_API Semaphore {
  private:
   friend detail::SyncAccess;
 
-  bool acquire_until(detail::Deadline deadline, std::ptrdiff_t permits);
+  bool acquire_until(detail::Deadline deadline, std::ptrdiff_t count);
 
   detail::WaitQueue queue_;
   const char* name_;

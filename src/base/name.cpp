@@ -53,8 +53,8 @@ std::string named(std::string_view noun, const Name& name, const Name& parent) {
 const char* Name::copy_text(std::string_view text) {
   using detail::SharedText;
   const std::size_t size = sizeof(SharedText) + text.size() + 1;
-  auto* const copy =
-      reinterpret_cast<char*>(::new (detail::allocate(size, alignof(SharedText))) SharedText(size) + 1);
+  auto* const header = ::new (detail::allocate(size, alignof(SharedText))) SharedText(size);
+  auto* const copy = reinterpret_cast<char*>(header + 1);
   copy[text.copy(copy, text.size())] = '\0';
   return copy;
 }

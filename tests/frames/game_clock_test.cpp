@@ -49,7 +49,7 @@ TEST_P(GameClocks, ScriptsEndWhenTheyAreCancelledOrTheClockIsDestroyed) {
   Trace trace;
   int frames = 0;
   std::vector<Future<void>> delayed;
-  for (int script = 0; script < 3; ++script)
+  while (delayed.size() < 3)
     delayed.push_back(launch({.name = "script", .thread = &scripts}, note_after(&*clock, 1s, &trace, 'x')));
   const Future<void> counter = launch({.thread = &scripts}, count_frames(&*clock, &frames));
   scripts.pump();

@@ -8,6 +8,7 @@
 #include "explore/exploring.hpp"
 #include "support/handles.hpp"
 
+// NOLINTBEGIN(*-avoid-capturing-lambda-coroutines): a job keeps such a lambda until its task has ended.
 namespace weft::test::overlap_test {
 
 WEFT_SUITE(Overlap);
@@ -47,7 +48,7 @@ TEST_P(Overlap, NoMoreRunsAreUnderWayThanItSaysAndTheyFinishInOrder) {
     graph.add([&] { ++begun <= runs ? to_begin.decrement() : nothing(); });
     graph.add([&] { release.wait(); });
     std::vector<JobHandle> handles;
-    for (int run = 0; run < 12; ++run) handles.push_back(graph.launch());
+    while (handles.size() < 12) handles.push_back(graph.launch());
     to_begin.wait();
     EXPECT_TRUE(stays_pending(handles.front()));
     EXPECT_EQ(begun, runs);
@@ -225,3 +226,4 @@ TEST(OverlapMisuse, RunningItsOwnGraph) {
 }
 
 }  // namespace weft::test::overlap_test
+// NOLINTEND(*-avoid-capturing-lambda-coroutines)

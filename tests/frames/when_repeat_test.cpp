@@ -4,6 +4,7 @@
 
 #include "support/handles.hpp"
 
+// NOLINTBEGIN(*-avoid-capturing-lambda-coroutines): a job keeps such a lambda until its task has ended.
 namespace weft::test::when_repeat_test {
 
 WEFT_SUITE(WhenAndRepeat);
@@ -94,3 +95,4 @@ TEST_P(WhenAndRepeat, TheirCallablesGoWithTheNodes) {
 }
 
 }  // namespace weft::test::when_repeat_test
+// NOLINTEND(*-avoid-capturing-lambda-coroutines)

@@ -8,6 +8,7 @@
 #include "explore/exploring.hpp"
 #include "support/handles.hpp"
 
+// NOLINTBEGIN(*-avoid-capturing-lambda-coroutines): a job keeps such a lambda until its task has ended.
 namespace weft::test::foreign_test {
 
 WEFT_SUITE(ForeignAwaits);
@@ -185,3 +186,4 @@ TEST_P(ForeignAwaits, AnotherCoroutineIsAlwaysResumed) {
 #endif
 
 }  // namespace weft::test::foreign_test
+// NOLINTEND(*-avoid-capturing-lambda-coroutines)

@@ -7,6 +7,7 @@
 #include "explore/exploring.hpp"
 #include "support/handles.hpp"
 
+// NOLINTBEGIN(*-avoid-capturing-lambda-coroutines): a job keeps such a lambda until its task has ended.
 namespace weft::test::timeout_test {
 
 WEFT_SUITE(Cancelling);
@@ -173,3 +174,4 @@ TEST(ExploredTimeout, ATaskRacesItsTimerAndACancellation) {
 }
 
 }  // namespace weft::test::timeout_test
+// NOLINTEND(*-avoid-capturing-lambda-coroutines)

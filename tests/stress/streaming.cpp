@@ -65,7 +65,9 @@ void cancel_a_group(Step& step) {
   schedule({.priority = step.priority(), .group = &group}, [tally, step]() mutable {
     launch_detached(hold_for(tally, std::chrono::hours(1)));
     launch_detached({.priority = step.priority()}, take_turns(step.child(1)));
-    blocking([tally] { return tally; }).then([](const std::shared_ptr<Tally>& own) { own->add(); });
+    blocking([tally] { return std::shared_ptr(tally); }).then([](const std::shared_ptr<Tally>& own) {
+      own->add();
+    });
     static_cast<void>(with_timeout(launch(hold_for(tally, step.short_time())), step.short_time()));
     Scope scope;
     scope.spawn([tally] { this_job::sleep_for(std::chrono::hours(1)); });

@@ -63,7 +63,7 @@ struct WEFT_API ScopeState : JobGroup {
   WEFT_ALWAYS_INLINE ~ScopeState() = default;
 
   void open();
-  void submit(Work& job, ConsumeJob consume, const Name* own_name);
+  void submit(Work& record, ConsumeJob consume, const Name* own_name);
   Outcome finish();
   void finish_in_destructor();
   void cancel();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <new>
 #include <numeric>
+#include <ranges>
 #include <tuple>
 
 #include "flow/graph/nodes.hpp"
@@ -48,10 +49,10 @@ PoolVector<bool> find_joins_between(const Conflicts& found, NodeIndex own_count)
         (edge.from < own_count || (edge.from >= first_join && is_reached[edge.from - first_join])))
       is_reached[edge.to - first_join] = true;
   }
-  for (auto edge = found.edges.rbegin(); edge != found.edges.rend(); ++edge) {
-    if (edge->from >= first_join && edge->to >= own_count &&
-        (edge->to < first_join || leads_on[edge->to - first_join]))
-      leads_on[edge->from - first_join] = is_reached[edge->from - first_join];
+  for (const DerivedEdge& edge : std::views::reverse(found.edges)) {
+    if (edge.from >= first_join && edge.to >= own_count &&
+        (edge.to < first_join || leads_on[edge.to - first_join]))
+      leads_on[edge.from - first_join] = is_reached[edge.from - first_join];
   }
   return leads_on;
 }

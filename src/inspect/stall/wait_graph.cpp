@@ -219,6 +219,7 @@ class WaitReader {
           {*stuck.obstacle,
            {shown("group", group.name), name_of(*member), WaitKind::job, false, follow(*member), true}});
     }
+    if (example.empty()) example = ": raw jobs, a scope's jobs, or on_cancel callbacks of unset promises";
     return join_text({", which has ",
                       profiling::count_text(countdown::count_in(lock.value), "unfinished member"), example});
   }
