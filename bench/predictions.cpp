@@ -32,7 +32,8 @@ void compute_for(nanoseconds time) {
   for (const nanoseconds end = cpu_time() + time; cpu_time() < end;) continue;
 }
 
-// Its pieces are short enough to be merged in the log. Reading the clock adds to each, so they are made shorter.
+// Its pieces are short enough to be merged in the log. Reading the clock adds to each, so they are made
+// shorter.
 void fine_loop() {
   constexpr int items_in_a_unit = 64, trials = 200;
   const nanoseconds item = unit / items_in_a_unit;
@@ -42,7 +43,8 @@ void fine_loop() {
     for (int trial = 0; trial < trials; ++trial) compute_for(item);
     return ((cpu_time() - start) / trials) - item;
   }();
-  known::each_frame([&] { weft::parallel_for(128 * items_in_a_unit, [&](std::size_t) { compute_for(item - excess); }); });
+  known::each_frame(
+      [&] { weft::parallel_for(128 * items_in_a_unit, [&](std::size_t) { compute_for(item - excess); }); });
 }
 
 // For each core, one thread that never stops, and one that interrupts as an audio thread does.
@@ -73,8 +75,8 @@ std::vector<nanoseconds> record(const known::Program& program) {
   return totals;
 }
 
-// Prints a row, and gives its largest error. Each figure is the median of three recordings, because a hypervisor
-// can stall a core for milliseconds, and the OS then counts that as the thread's CPU time.
+// Prints a row, and gives its largest error. Each figure is the median of three recordings, because a
+// hypervisor can stall a core for milliseconds, and the OS then counts that as the thread's CPU time.
 double measure(const known::Program& program, bool has_known_path) {
   const std::array recordings{record(program), record(program), record(program)};
   const auto& machines = weft::Profile::simulated_cores;
@@ -98,8 +100,7 @@ double measure_all(const char* machine) {
   std::printf("   path\n");
   double worst =
       measure({"fine_loop", fine_loop, [](unsigned cores) { return known::frames * 128 / cores; }}, false);
-  for (const known::Program& program : known::programs)
-    worst = std::max(worst, measure(program, true));
+  for (const known::Program& program : known::programs) worst = std::max(worst, measure(program, true));
   std::printf("largest error: %.1f%%\n\n", 100 * worst);
   return worst;
 }

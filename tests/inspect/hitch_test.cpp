@@ -12,7 +12,8 @@ WEFT_SUITE(Snapshots);
 
 void run_frame(Profiler& profiler, std::size_t jobs, Clock::duration stall = {}) {
   run_empty_jobs(jobs, "job");
-  if (stall != Clock::duration{}) schedule({.name = "stall"}, [=] { std::this_thread::sleep_for(stall); }).wait();
+  if (stall != Clock::duration{})
+    schedule({.name = "stall"}, [=] { std::this_thread::sleep_for(stall); }).wait();
   work_for(2us);  // Longer than a tick of any clock.
   profiler.mark_frame();
 }
@@ -64,7 +65,8 @@ TEST_P(Snapshots, AHitchOutlastsTheLog) {
   EXPECT_EQ(spans_named(*hitch, "job").size(), 5 * 50U);
   EXPECT_TRUE(summary_has(*hitch, "Kept around a hitch"));
   for (const Profile& each : hitches) {
-    EXPECT_TRUE(std::ranges::any_of(each.frames(), [](const Profile::Frame& frame) { return frame.end - frame.begin > 19ms; }));
+    EXPECT_TRUE(std::ranges::any_of(
+        each.frames(), [](const Profile::Frame& frame) { return frame.end - frame.begin > 19ms; }));
   }
   EXPECT_TRUE(profiler.take_hitches().empty());
 }

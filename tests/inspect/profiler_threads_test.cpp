@@ -17,7 +17,8 @@ namespace {
 using namespace std::chrono_literals;
 
 std::string_view thread_that_ran(const Profile& profile, std::string_view name) {
-  return std::ranges::find(profile.threads(), spans_named(profile, name).at(0).slot, &Profile::Thread::slot)->name;
+  return std::ranges::find(profile.threads(), spans_named(profile, name).at(0).slot, &Profile::Thread::slot)
+      ->name;
 }
 
 TEST(ThreadNames, ShowWhetherGivenBeforeOrDuringTheRecording) {

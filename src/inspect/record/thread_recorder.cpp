@@ -17,7 +17,8 @@ Ticks ticks_in(Nanoseconds time) {
 
 }  // namespace
 
-ThreadRecorder::ThreadRecorder(const detail::Thread& thread) : thread_(&thread), usage_interval_(ticks_in(usage_interval)) {}
+ThreadRecorder::ThreadRecorder(const detail::Thread& thread)
+    : thread_(&thread), usage_interval_(ticks_in(usage_interval)) {}
 
 // The time is read last, since a system call is where a thread is most often preempted.
 WEFT_NOINLINE Ticks ThreadRecorder::record_usage() {

@@ -22,7 +22,8 @@ void PauseFinder::advance(Recording& recording, const Lane& lane, Nanos time) {
 }
 
 // The CPU time is asked for at the first event after a short interval. So a long absence lies in the last
-// gap, and a short one most likely in the longest. That may also be a run of merged pieces, which had no long one.
+// gap, and a short one most likely in the longest. That may also be a run of merged pieces, which had no long
+// one.
 Pause PauseFinder::place(const Lane& lane, Nanos lost) {
   constexpr Nanos noise = 3'000, long_gap = 45'000;
   const Nanos since = std::exchange(last_usage_, lane.time);
