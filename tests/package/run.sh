@@ -160,14 +160,14 @@ conan_create() {
   need_conda conan conan=2.26
   export CONAN_HOME=$work/conan_home
   local conan=$root/.deps/conan/bin/conan
-  if [[ ! -d test_package ]]; then
-    cp -r consumer test_package
-    cp "$root/tests/package/conan/uses_weft.py" test_package/conanfile.py
+  if [[ ! -d conan_user ]]; then
+    cp -r consumer conan_user
+    cp "$root/tests/package/conan/uses_weft.py" conan_user/conanfile.py
     cp "$root/tests/package/conan/system_boost.py" .
     "$conan" profile detect -vquiet >/dev/null
     "$conan" create system_boost.py --no-remote -vwarning
   fi
-  "$conan" create source --no-remote -vwarning --test-folder "$work/test_package" -s compiler.cppstd=20 \
+  "$conan" create source --no-remote -vwarning --test-folder "$work/conan_user" -s compiler.cppstd=20 \
     -c tools.cmake.cmaketoolchain:generator=Ninja -c tools.build:jobs="${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "$@"
 }
 
