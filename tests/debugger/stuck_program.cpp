@@ -63,8 +63,8 @@ weft::Task<> wait_an_hour() {
   co_await weft::delay(1h);
 }
 
-weft::Task<> hold(weft::Mutex& mutex) {
-  const auto guard = co_await mutex;
+weft::Task<> hold(weft::Mutex* mutex) {
+  const auto guard = co_await *mutex;
   ++coroutines_started;
   co_await level_loaded;
 }
@@ -116,7 +116,7 @@ void finish_some() {
   wait_until_parked(++parked);
 
   weft::Mutex cache("cache");
-  weft::launch_detached({.name = "holder"}, hold(cache));
+  weft::launch_detached({.name = "holder"}, hold(&cache));
   while (coroutines_started < 1) std::this_thread::yield();
   park("evict", [&] { const std::lock_guard lock(cache); });
 
