@@ -2,7 +2,6 @@
 // uploads, and then waits for the display.
 #pragma once
 
-#include <algorithm>
 #include <chrono>
 #include <optional>
 #include <stop_token>
@@ -35,7 +34,13 @@ class RenderThread {
   Presented wait_for_display() { return presented_.pop().value_or(Presented()); }
 
  private:
+  static void wait_for_refresh(Clock::time_point time) {
+    const weft::IdleZone idle("display");
+    std::this_thread::sleep_until(time);
+  }
+
   void run(const std::stop_token& stop) {
+    weft::set_thread_name("render");
     commands_.emplace("render commands");
     uploads_.emplace("uploads", weft::ThreadQueueOptions{.runs_in_waits = false});
     opened_.set();
@@ -45,7 +50,7 @@ class RenderThread {
       drawn_.reset();
       uploads_->pump_for(upload_budget);
       const Clock::time_point ready = Clock::now();
-      std::this_thread::sleep_until(std::max(shown + period, ready));
+      wait_for_refresh(shown + period);
       shown = Clock::now();
       presented_.push({ready, shown});
     }
