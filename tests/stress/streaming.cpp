@@ -91,8 +91,11 @@ void use_channel(Step& step) {
       launch({.priority = step.priority()}, produce(std::move(producing), count, &sent));
   const Future<void> consumer = launch({.priority = step.priority()}, consume(&channel, &received));
   if (step.random.one_in(2)) consumer.cancel();
-  while (const std::optional<std::uint64_t> item = channel.pop())
-    received.add(static_cast<std::int64_t>(*item));
+  // In a job of its own, since this one may have been cancelled, which ends a pop.
+  schedule({.priority = step.priority()}, [&] {
+    while (const std::optional<std::uint64_t> item = channel.pop())
+      received.add(static_cast<std::int64_t>(*item));
+  }).wait();
   consumer.wait();
   const bool is_whole = step.expect(combine(job, task).wait());
   check(sent.value() == received.value(), "an item of a channel was lost or repeated");
