@@ -37,6 +37,10 @@ void call_in_forked_child(void (*function)());
 /// Names the calling thread for debuggers and profilers. Windows keeps the first 63 bytes, the others 15.
 void name_this_thread(const char* name);
 
+/// From now on the calling thread, when it wakes, lets a running one finish its time slice. It keeps its
+/// share of the cores. Does nothing where the OS has no such setting, or refuses it.
+void stop_preempting_on_wake();
+
 /// Offers the rest of the time slice to another thread.
 void yield_thread();
 

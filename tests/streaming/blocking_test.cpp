@@ -1,3 +1,7 @@
+#if defined(__linux__)
+#include <sched.h>
+#endif
+
 #include <atomic>
 #include <chrono>
 #include <memory>
@@ -20,6 +24,12 @@ Config with_pool(unsigned workers, unsigned threads, std::chrono::milliseconds k
   config.blocking_keep_alive = keep_alive;
   return config;
 }
+
+#if defined(__linux__) && !defined(WEFT_POSIX)
+TEST_P(Blocking, ThePoolDoesNotPreemptTheWorkers) {
+  EXPECT_EQ(blocking([] { return sched_getscheduler(0); }).get(), SCHED_BATCH);
+}
+#endif
 
 TEST_P(Blocking, ACallIsAJobOnAThreadOfItsOwn) {
   Tracked<int> data("data");

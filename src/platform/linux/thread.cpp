@@ -1,6 +1,7 @@
 #include "platform/thread.hpp"
 
 #include <pthread.h>
+#include <sched.h>
 #include <sys/prctl.h>
 
 #include "platform/linux/affinity.hpp"
@@ -29,5 +30,10 @@ bool create_thread(pthread_t& thread, void* (*run)(void*), void* argument) {
 
 // prctl cuts a long name short, where pthread_setname_np would refuse it.
 void name_this_thread(const char* name) { prctl(PR_SET_NAME, name); }
+
+void stop_preempting_on_wake() {
+  const sched_param no_priority{};
+  pthread_setschedparam(pthread_self(), SCHED_BATCH, &no_priority);
+}
 
 }  // namespace weft::detail::platform

@@ -31,4 +31,6 @@ void name_this_thread(const char* name) {
 #endif
 }
 
+void stop_preempting_on_wake() {}
+
 }  // namespace weft::detail::platform

@@ -67,6 +67,8 @@ void name_this_thread(const char* name) {
   set_description(GetCurrentThread(), wide.data());
 }
 
+void stop_preempting_on_wake() { SetThreadPriorityBoost(GetCurrentThread(), TRUE); }  // TRUE disables it.
+
 void yield_thread() { SwitchToThread(); }
 
 }  // namespace weft::detail::platform

@@ -48,6 +48,7 @@ bool BlockingPool::start_thread() {
   const auto entry = [](void* argument) {
     auto& own = *static_cast<OsThread*>(argument);
     platform::name_this_thread("weft-blocking");
+    platform::stop_preempting_on_wake();  // Or each read could hold up a piece of the frame.
     own.pool->live();
     unregister_this_thread();
     own.pool->join_those_that_have_left(own);
