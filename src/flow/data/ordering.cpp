@@ -11,9 +11,9 @@
 namespace weft::detail {
 namespace {
 
-void for_each_resource(const AccessSet& access_set, const auto& visit) {
+void for_each_resource(std::span<const Use> uses, const auto& visit) {
   const ResourceState* last = nullptr;
-  for (const Use& use : access_set.uses) {
+  for (const Use& use : uses) {
     if (std::exchange(last, use.resource) != use.resource) visit(*use.resource);
   }
 }
@@ -22,6 +22,31 @@ void report_uses(const Completion& job) {
   tell_observer([&](Observer& observer) {
     for (const Use& use : job.access_set->uses) observer.declares(&job, data_use_of(use));
   });
+}
+
+// It holds all its resources at once, or two jobs could each come first on one of them.
+bool enter_if(Completion& job, OrderAfter order_after, const auto& may_enter) {
+  AccessSet& access_set = *job.access_set;
+  access_set.normalize();
+  const std::span<const Use> uses = access_set.uses;
+  for_each_resource(uses, [](ResourceState& resource) { resource.lock.lock(); });
+  access_set.job = &job;
+  access_set.epoch = current_epoch;
+  JobFollower follower{&access_set, nullptr, order_after};
+  for (const Use& use : uses) {
+    follower.resource = use.resource;
+    use.resource->users.find_conflicts(use.interval, use.writes != 0, std::as_const(follower));
+  }
+  const bool enters = may_enter();
+  if (enters) report_uses(job);
+  // On each resource the reads come before the writes, which replace them where they overlap.
+  for (const Use& use : enters ? uses : std::span<const Use>()) {
+    ResourceState& resource = *use.resource;
+    resource.users.add(use.interval, use.writes != 0, job.access_set);
+    if (!resource.has_users) resource.has_users = true;
+  }
+  for_each_resource(uses, [](ResourceState& resource) { resource.lock.unlock(); });
+  return enters;
 }
 
 }  // namespace
@@ -35,7 +60,7 @@ void JobFollower::follow(const Ref<AccessSet>& earlier) const {
   const std::lock_guard lock(earlier->lock);
   if (earlier->job == nullptr || (own != nullptr && std::exchange(earlier->last_follower, own) == own))
     return;
-  order_after(*earlier->job, resource);
+  order_after(*earlier->job, resource != nullptr ? resource->name.c_str() : nullptr);
 }
 
 Ref<AccessSet> JobFollower::join(std::span<const Ref<AccessSet>> earlier) const {
@@ -63,29 +88,11 @@ Ref<AccessSet> JobFollower::join(std::span<const Ref<AccessSet>> earlier) const 
 }
 
 void enter_access_set(Completion& job, OrderAfter order_after) {
-  try_enter_access_set(job, order_after, [] { return true; });
+  enter_if(job, order_after, [] { return true; });
 }
 
-// It holds all its resources at once, or two jobs could each come first on one of them.
 bool try_enter_access_set(Completion& job, OrderAfter order_after, FunctionRef<bool()> may_enter) {
-  AccessSet& access_set = *job.access_set;
-  access_set.normalize();
-  for_each_resource(access_set, [](ResourceState& resource) { resource.lock.lock(); });
-  access_set.job = &job;
-  access_set.epoch = current_epoch;
-  for (const Use& use : access_set.uses) {
-    const JobFollower follower{&access_set, use.resource->name.c_str(), order_after};
-    use.resource->users.find_conflicts(use.interval, use.writes != 0, follower);
-  }
-  const bool enters = may_enter();
-  if (enters) report_uses(job);
-  // On each resource the reads come before the writes, which replace them where they overlap.
-  for (const Use& use : enters ? std::span(access_set.uses) : std::span<Use>()) {
-    use.resource->users.add(use.interval, use.writes != 0, job.access_set);
-    if (!use.resource->has_users) use.resource->has_users = true;
-  }
-  for_each_resource(access_set, [](ResourceState& resource) { resource.lock.unlock(); });
-  return enters;
+  return enter_if(job, order_after, may_enter);
 }
 
 // A use that conflicts with it has to ask whether it is over, and so has a tracker before it forgets it.

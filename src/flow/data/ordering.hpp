@@ -22,7 +22,7 @@ struct JobFollower {
   Ref<AccessSet> join(std::span<const Ref<AccessSet>> earlier) const;
 
   const AccessSet* own;  // Null if it is only looking. It may then be told of a job twice.
-  const char* resource;
+  const ResourceState* resource;
   OrderAfter order_after;
 };
 

@@ -35,7 +35,7 @@ PoolVector<Rival> find_rivals(ResourceState& resource, Interval interval, bool w
   const auto note = [&](Completion& job, const char* name) {
     rivals.push_back({Ref<Completion>::share(&job), name});
   };
-  const JobFollower follower{nullptr, resource.name.c_str(), note};
+  const JobFollower follower{nullptr, &resource, note};
   const std::lock_guard lock(resource.lock);
   if (resource.users.is_idle()) resource.has_users = false;
   resource.users.find_conflicts(interval, writes, follower);
