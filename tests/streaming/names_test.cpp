@@ -1,7 +1,11 @@
 // What diagnostics call a job: a name that may be a string, or else where it was submitted and by whom.
+#include <array>
+#include <atomic>
+#include <chrono>
 #include <source_location>
 #include <string>
 #include <string_view>
+#include <thread>
 #include <vector>
 
 #include "support/handles.hpp"
@@ -69,6 +73,23 @@ TEST_P(Names, AParentMayBeUnnamedOrGone) {
   EXPECT_TRUE(mentions(dump_state(), {"(" + child + ", started by the job from " + parent + ") cannot start",
                                       "started by job \"update\") cannot start"}));
   gate.open();
+}
+
+// A coroutine may end on one thread while another is still on its way out of it. Sanitizers judge this too.
+TEST_P(Names, AReportDoesNotReadThatOfAFinishedCoroutine) {
+  constexpr auto hop = []() -> Task<> { co_await resume_on(Priority::high); };
+  std::atomic<bool> over = false;
+  std::thread onlooker([&] {
+    while (!over) EXPECT_EQ(dump_state().find("freed"), std::string::npos);
+  });
+  const auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds(300);
+  for (std::array<char, 6> name{}; std::chrono::steady_clock::now() < end;) {
+    name = {"alive"};
+    launch({.name = name.data()}, hop()).wait();
+    name = {"freed"};
+  }
+  over = true;
+  onlooker.join();
 }
 
 }  // namespace weft::test::names_test

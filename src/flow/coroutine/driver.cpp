@@ -54,6 +54,7 @@ class Driving {
         queue_(stack.innermost->place.queue.get()),
         priority_(stack.innermost->place.priority),
         entered_(self, &job_, priority_) {
+    job_.may_be_over = true;
     if (record_.only_part != nullptr) record_.note_runner(self);  // Branches would all write to one word.
   }
 
@@ -110,15 +111,23 @@ class Driving {
     call.shield = Shield::none;
     job_.is_shielded = call.is_shielded;
     stack.step = Step::leave_call;
+    run_frame(call, must_end);
+    if (!job_.went_well()) [[unlikely]] {
+      keep_result();
+    }
+    return stack;
+  }
+
+  // Any step after this may hand the stack to another thread, which may end the job before this one has left
+  // it. That end waits for a FrozenStacks, so one that has found `may_be_over` false is safe.
+  WEFT_ALWAYS_INLINE void run_frame(Call& call, bool must_end) {
+    job_.may_be_over = false;
     if (must_end) [[unlikely]] {
       call.frame.destroy();
     } else {
       call.frame.resume();
     }
-    if (!job_.went_well()) [[unlikely]] {
-      keep_result();
-    }
-    return stack;
+    job_.may_be_over = true;
   }
 
   // An item that has changed hands must not be lost, so that coroutine goes on to its next await. A lock is
@@ -235,7 +244,7 @@ class Driving {
   // For a stack whose queue has gone: ends all its coroutines, innermost first.
   WEFT_NOINLINE CoroutineStack* abandon(CoroutineStack& stack) {
     for (;; stack.innermost = stack.innermost->caller) {
-      stack.innermost->frame.destroy();
+      run_frame(*stack.innermost, true);
       stack.innermost->outcome = Outcome::cancelled;
       if (stack.innermost->caller == nullptr) return leave_call(stack);
     }

@@ -90,7 +90,7 @@ class WaitReader {
         wait->ending != Waiter::Ending::none) {
       if (!fiber.pooled) contexts_[&fiber.outside_any_job] = {nullptr, &fiber, {}};
       const JobContext& innermost = *fiber.current.read();
-      if (innermost.job != nullptr)
+      if (innermost.job != nullptr && !innermost.job->may_be_over)
         graph_.running.push_back({owner_of(innermost, fiber), Stopwatch(innermost.started).elapsed()});
       return;
     }

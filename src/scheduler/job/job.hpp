@@ -46,6 +46,7 @@ struct Job {
   Atomic<Counted*> fault{nullptr};
   Relaxed<bool> saw_cancel = false;
   Relaxed<bool> is_shielded = false;  // What it starts or waits for now is, whatever its origin says.
+  Relaxed<bool> may_be_over = false;  // Between a coroutine's steps. Other threads then follow no pointer.
 
   const char* name() const { return *label; }
 
