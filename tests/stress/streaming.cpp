@@ -13,7 +13,8 @@ using Producing = std::shared_ptr<Channel<std::uint64_t>>;
 Task<> produce(Producing channel, unsigned count, Tally* sent) {
   for (unsigned item = 1; item <= count; ++item) {
     const bool is_sent = co_await channel->async_push(item);
-    check(is_sent, "a push to an open channel failed");
+    check(is_sent || channel->is_closed(), "a push to an open channel failed");
+    if (!is_sent) co_return;
     sent->add(item);
   }
 }
@@ -92,12 +93,15 @@ void use_channel(Step& step) {
   const Future<void> consumer = launch({.priority = step.priority()}, consume(&channel, &received));
   if (step.random.one_in(2)) consumer.cancel();
   // In a job of its own, since this one may have been cancelled, which ends a pop.
-  schedule({.priority = step.priority()}, [&] {
+  const auto drain = [&] {
     while (const std::optional<std::uint64_t> item = channel.pop())
       received.add(static_cast<std::int64_t>(*item));
-  }).wait();
+  };
+  const bool is_drained = step.expect(schedule({.priority = step.priority()}, drain).wait());
+  if (!is_drained) channel.close();  // Shutdown has refused or cancelled it, so no room may ever come.
   consumer.wait();
-  const bool is_whole = step.expect(combine(job, task).wait());
+  const bool is_whole = step.expect(combine(job, task).wait()) && is_drained;
+  if (!is_drained) drain();
   check(sent.value() == received.value(), "an item of a channel was lost or repeated");
   check(!is_whole || sent.value() == std::int64_t{count} * (count + 1), "a producer stopped early");
 }
