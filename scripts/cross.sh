@@ -76,7 +76,8 @@ cross_arm() (
   for page_size in 16384 65536; do
     echo "With $page_size-byte pages:"
     # With 64 KB pages, QEMU 7.2 crashes any program that calls std::locale::global, as a test of the quota does.
-    GTEST_FILTER='-CpuQuota.*' QEMU_PAGESIZE=$page_size run_tests platform
+    # With either size, glibc finds no main thread's stack in QEMU's /proc/self/maps.
+    GTEST_FILTER='-CpuQuota.*:Thread.FindsItsStack' QEMU_PAGESIZE=$page_size run_tests platform
   done
 )
 

@@ -95,6 +95,7 @@ void Thread::join() { delete reinterpret_cast<model::Thread*>(std::exchange(hand
 
 void yield_thread() { model::pause(); }
 void name_this_thread(const char*) {}
+void stop_preempting_on_wake() {}
 unsigned usable_cores() { return 64; }
 
 // A check's threads unregister themselves.

@@ -116,7 +116,7 @@ Reasons reasons_to_pass_on(const DataUser& user, const JobResult& result, Epoch 
     const KeptFault fault(result.fault);
     const std::lock_guard lock(fault_causes_lock);
     for (const Ref<Counted>& counted : result.fault->causes) {
-      auto& cause = static_cast<Cause&>(*counted.get());
+      auto& cause = static_cast<Cause&>(*counted);
       if (user.access_set.epoch < cause.ended_at) add_reason(reasons, {Ref<Cause>::share(&cause), fault});
     }
   } else if (reasons.empty() || cancelled_at != 0) {
