@@ -24,7 +24,7 @@ std::byte* allocate_ring(const ItemType& type, std::size_t capacity, const char*
 }
 
 bool try_once(Transfer& transfer) {
-  QueueLock lock(transfer.channel->queue);
+  QueueLock lock(transfer.channel->queue, 0);  // The other end has the line, so ask for it only once.
   return transfers::attempt(lock, transfer);
 }
 

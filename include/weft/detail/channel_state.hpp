@@ -1,6 +1,7 @@
 // A channel with the type of its items erased. src/sync/transfers.hpp has the protocol.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -50,7 +51,8 @@ struct WEFT_API ChannelState {
   static constexpr std::int64_t one_item = 2;
 
   WaitQueue queue;
-  std::size_t head = 0;   // Under the queue's lock.
+  std::size_t head = 0;             // Under the queue's lock.
+  std::array<std::byte, 56> gap{};  // Keeps what is only read off the lock's cache line.
   std::byte* const ring;  // It has a slot to spare, through which an item goes straight to a waiter.
   const std::size_t capacity;
   const ItemType& type;
