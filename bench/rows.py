@@ -64,6 +64,7 @@ def standard_rows(threads: int) -> list[Row]:
     rows.append(Row("recording", [Run("weft", 1, "recording")], {}, 1.0, ("60 ns", 60)))
     rows.append(Row("simulation", [Run("weft", 2, "simulation")], {}, 1.15, ("measured frame", 1)))
     rows.append(Row("explore", [Run("weft", 1, "explore")], {}, 1.0, ("200 us", 200)))
+    rows.append(Row("game_streaming", [Run("weft", threads, "game_streaming")], {}, 1.1, ("no streaming", 1)))
 
     # Eight threads a core, against one.
     cores = len(os.sched_getaffinity(0))
@@ -73,8 +74,7 @@ def standard_rows(threads: int) -> list[Row]:
     # The same work, put in a way that should cost no more.
     for name, count, baseline, other, target in (("blocking_join", 64, "a Scope", "blocking_spawn", 1.2),
                                                  ("for_wrapped", 16, "unwrapped", "for_mixed", 1.2),
-                                                 ("graph_chain_timer", threads, "no timer", "graph_chain", 1.2),
-                                                 ("game_streaming", threads, "no streaming", "game_quiet", 1.1)):
+                                                 ("graph_chain_timer", threads, "no timer", "graph_chain", 1.2)):
         rows.append(against_itself(name, Run("weft", count, name), baseline, Run("weft", count, other, for_row=name),
                                    target))
     return rows

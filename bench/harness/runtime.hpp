@@ -91,9 +91,9 @@ concept HasChannel = requires(typename R::Channel channel, std::uint64_t item) {
   item = channel.pop();
 };
 
-/// Plays the streaming example's game, and gives the 99th percentile of its frame times.
+/// Plays the streaming example's game, and gives what streaming does to its 99th percentile.
 template <class R>
-concept HasGame = requires(bool streams) { R::game_p99(streams); };
+concept HasGame = requires { R::streaming_slowdown(); };
 
 /// Hands `job` to a thread that may be asleep, calls then(), and only then joins.
 template <class R>

@@ -91,10 +91,7 @@ std::vector<Workload> workloads_of(Runtime& runtime, unsigned threads, const std
     on_main("channel_1x1", "ns", channel<1, Runtime>);
     on_main("channel_4x4", "ns", channel<4, Runtime>);
   }
-  if constexpr (HasGame<Runtime>) {
-    all.push_back({"game_streaming", "ms", [] { return Runtime::game_p99(true); }});
-    all.push_back({"game_quiet", "ms", [] { return Runtime::game_p99(false); }});
-  }
+  if constexpr (HasGame<Runtime>) all.push_back({"game_streaming", "x", Runtime::streaming_slowdown});
   if constexpr (HasWake<Runtime>) on_main("wake", "us", wake<Runtime>);
   if constexpr (HasBackground<Runtime>) {
     on_main("frame_p99", "ms", [=](Runtime& host) { return frame_p99(host, threads); });
