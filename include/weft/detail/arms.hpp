@@ -19,7 +19,7 @@ struct TypedArm : Arm {
 
   static void call(Arm& erased) noexcept {
     auto& self = static_cast<TypedArm&>(erased);
-    self.exception.guard(self.callable);
+    self.exception.guard([&self] { static_cast<void>(self.callable()); });
   }
 
   Callable& callable;

@@ -86,7 +86,7 @@ inline void end_this_job_with(const std::exception_ptr& exception) {
 
 #if WEFT_EXCEPTIONS
 template <class Body, class OnThrow>
-WEFT_NOINLINE void catching_only_cancelled(Body& body, OnThrow& on_throw) noexcept {
+WEFT_NOINLINE void catching_only_cancelled(Body body, OnThrow on_throw) noexcept {
   auto call = [&] {
     try {
       body();
@@ -98,9 +98,10 @@ WEFT_NOINLINE void catching_only_cancelled(Body& body, OnThrow& on_throw) noexce
 }
 #endif
 
-/// Calls `body`, and hands any exception to `on_throw`.
+/// Calls `body`, and hands any exception to `on_throw`. Both are small closures, and are passed on by value
+/// so that they can stay in registers.
 template <class Body, class OnThrow>
-void catching(Body&& body, [[maybe_unused]] OnThrow&& on_throw) noexcept {
+WEFT_ALWAYS_INLINE void catching(Body body, [[maybe_unused]] OnThrow on_throw) noexcept {
 #if WEFT_EXCEPTIONS
   // Relaxed: it is set before any job can start, and publishes nothing.
   if (exceptions_crash.load(std::memory_order_relaxed)) [[unlikely]] {
@@ -118,8 +119,8 @@ void catching(Body&& body, [[maybe_unused]] OnThrow&& on_throw) noexcept {
 
 /// Calls the body of a job. An exception becomes the job's outcome.
 template <class Body>
-void run_job_body(Body&& body) noexcept {
-  catching(body, end_this_job_with);
+WEFT_ALWAYS_INLINE void run_job_body(Body body) noexcept {
+  catching(body, [](const std::exception_ptr& exception) { end_this_job_with(exception); });
 }
 
 inline void rethrow_if_any([[maybe_unused]] const std::exception_ptr& exception) {

@@ -14,7 +14,7 @@ class FirstException {
  public:
   /// Calls `body`, unless something has thrown already. Says whether all is still well.
   template <class Body>
-  bool guard(Body&& body) noexcept {
+  WEFT_ALWAYS_INLINE bool guard(Body body) noexcept {
     if (!thrown_) catching(body, [this](std::exception_ptr exception) { keep(std::move(exception)); });
     return !thrown_;
   }

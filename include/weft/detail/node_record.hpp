@@ -112,7 +112,7 @@ struct TypedNode : Record {
       run_job_body([&] { self.callable(self.grain); });
     } else {
       run_job_body(
-          [&] { call_job(self.callable, {node.options ? &node.options->thread : nullptr, !node.always}); });
+          [&] { call_job(self.callable, {self.options ? &self.options->thread : nullptr, !self.always}); });
     }
   }
   static void destroy(NodeRecord& node) { static_cast<TypedNode&>(node).~TypedNode(); }
