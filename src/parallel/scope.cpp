@@ -202,7 +202,8 @@ WEFT_NOINLINE Work& counted_if_need_be(const ScopeState& scope, Work& job, Consu
 }
 
 // Stacks grow downwards, and a job's context lies just above its locals.
-WEFT_NOINLINE void open_in_group(ScopeState& scope, const Fiber& self) {
+WEFT_NOINLINE void hold_on_to_maker(ScopeState& scope, const Fiber& self) {
+  scope.declarations = Ref<Counted>::share(scope.access.declarations);
   scope.group = Ref<GroupState>::share(scope.origin.group);
   const auto address = [](const void* object) { return reinterpret_cast<std::uintptr_t>(object); };
   const char below = 0;
@@ -226,9 +227,8 @@ WEFT_NOINLINE void ScopeState::open() {
   coroutine = job != nullptr ? job->coroutine : 0;
   exceptions_in_flight = self.context.uncaught_exceptions();
   access = job != nullptr ? job->access : Access{.as_outside_code = true};
-  if (access.declarations != nullptr) declarations = Ref<Counted>::share(access.declarations);
   inherit_origin(origin, name, job);
-  if (origin.group != nullptr) open_in_group(*this, self);
+  if (access.declarations != nullptr || origin.group != nullptr) hold_on_to_maker(*this, self);
 }
 
 WEFT_NOINLINE void ScopeState::submit(Work& record, ConsumeJob consume, const Name* own_name) {

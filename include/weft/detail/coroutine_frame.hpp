@@ -38,7 +38,7 @@ inline void* allocate_frame(std::size_t size) {
   return frame;
 }
 
-inline void deallocate_frame(void* frame, std::size_t size) noexcept {
+WEFT_ALWAYS_INLINE void deallocate_frame(void* frame, std::size_t size) noexcept {
   deallocate(header_of(frame).block, size + frame_alignment(size), alignof(FrameHeader));
 }
 

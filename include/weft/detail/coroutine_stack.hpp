@@ -60,6 +60,7 @@ struct Call {
   }
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
+  WEFT_ALWAYS_INLINE ~Call() = default;
 
   std::coroutine_handle<> frame;
   CoroutineStack* stack;

@@ -49,8 +49,12 @@ inline bool is_group_cancelled(const Origin& origin) {
 /// Fills in the origin of work that `parent`, which may be null, is starting.
 WEFT_ALWAYS_INLINE void inherit_origin(Origin& origin, const Name& name, const Job* parent) {
   if (parent == nullptr) return;
-  if (!NameAccess::has_text(name)) NameAccess::keep(origin.parent, *parent->label);
-  if (parent->origin->group == nullptr) return;
+  if (!NameAccess::has_text(name)) [[likely]] {
+    NameAccess::keep(origin.parent, *parent->label);
+  }
+  if (parent->origin->group == nullptr) [[likely]] {
+    return;
+  }
   origin.group = parent->origin->group;
   origin.is_shielded = parent->is_shielded || parent->origin->is_shielded;
 }
