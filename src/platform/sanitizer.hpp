@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <exception>
 
 #if defined(__has_feature)
 #define WEFT_HAS_FEATURE(feature) __has_feature(feature)
@@ -19,6 +20,9 @@
 #if defined(__SANITIZE_THREAD__) || WEFT_HAS_FEATURE(thread_sanitizer)
 #define WEFT_THREAD_SANITIZER 1
 #include <sanitizer/tsan_interface.h>
+// Both compilers' runtimes have these, and no header of theirs does.
+extern "C" void AnnotateIgnoreWritesBegin(const char* file, int line);  // NOLINT(*-identifier-naming)
+extern "C" void AnnotateIgnoreWritesEnd(const char* file, int line);    // NOLINT(*-identifier-naming)
 #else
 #define WEFT_THREAD_SANITIZER 0
 #endif
@@ -39,6 +43,18 @@ inline void poison([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t s
 inline void unpoison([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t size) {
 #if WEFT_ADDRESS_SANITIZER
   __asan_unpoison_memory_region(memory, size);
+#endif
+}
+
+/// For one that a handler on another thread may have used. The C++ runtime's own count of references orders
+/// that use before the exception's end, but it is not instrumented, so ThreadSanitizer would see a race.
+inline void drop_exception(std::exception_ptr& exception) {
+#if WEFT_THREAD_SANITIZER
+  AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
+#endif
+  exception = nullptr;
+#if WEFT_THREAD_SANITIZER
+  AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
 #endif
 }
 

@@ -1,4 +1,5 @@
 // Coroutines. Every awaited handle or future has a name, as g++ 12 mishandles temporaries in a co_await.
+#include <atomic>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -250,6 +251,20 @@ TEST_P(Tasks, AnAwaitThrowsAsGetDoesAndMayBeCaught) {
   launch_detached({.name = "retarget"}, call(&thrower));
   shutdown();
   diagnostics().expect_one(Kind::lost_failure, {"retarget", "no such bone"});
+}
+
+// Relaxed, so that only the exception's own count orders the handler before its end. ThreadSanitizer judges.
+TEST_P(Tasks, AnExceptionMayEndOnAnotherThreadThanItsHandler) {
+  Future<void> last = async([] { throw std::out_of_range("no such bone"); });
+  wait_all();
+  std::atomic<bool> is_handled = false;
+  std::thread handler([&, own = last]() mutable {
+    EXPECT_EQ(thrown_by<std::out_of_range>([&] { Future<void>(std::move(own)).get(); }), "no such bone");
+    is_handled.store(true, std::memory_order_relaxed);
+  });
+  while (!is_handled.load(std::memory_order_relaxed)) std::this_thread::yield();
+  last = {};
+  handler.join();
 }
 #endif
 

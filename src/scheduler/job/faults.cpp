@@ -1,4 +1,5 @@
 // The failures that are alive, and what becomes of their exceptions.
+#include <algorithm>
 #include <map>
 #include <mutex>
 #include <set>
@@ -9,6 +10,7 @@
 #include "base/report.hpp"
 #include "base/spin_lock.hpp"
 #include "platform/end_of_stack.hpp"
+#include "platform/sanitizer.hpp"
 #include "scheduler/job/fault.hpp"
 #include "scheduler/job/group_state.hpp"
 #include "scheduler/job/thread.hpp"
@@ -49,6 +51,7 @@ void destroy_fault(Counted& counted) {
   const bool is_members_code = faults.thrown_in_groups.erase({group.get(), fault}) != 0;
   if (is_members_code) group->count_in();
   lock.unlock();
+  platform::drop_exception(fault->exception);
   delete fault;
   if (is_members_code) group->count_off();
   warn_of_lost(reports);
@@ -109,17 +112,20 @@ void report_lost_failures(Occasion occasion) {
   });
   lock.unlock();
   warn_of_lost(reports);
+  std::ranges::for_each(exceptions, platform::drop_exception);
 }
 
 void destroy_exceptions_of(const GroupState& group) {
   auto& faults = immortal<Faults>();
   std::vector<std::exception_ptr> exceptions;  // Their destructors are the user's code.
-  const std::lock_guard lock(faults.lock);
+  std::unique_lock lock(faults.lock);
   auto& thrown = faults.thrown_in_groups;
   for (auto next = thrown.lower_bound({&group, nullptr}); next != thrown.end() && next->first == &group;) {
     exceptions.push_back(std::exchange(next->second->exception, nullptr));
     next = thrown.erase(next);
   }
+  lock.unlock();
+  std::ranges::for_each(exceptions, platform::drop_exception);
 }
 
 void forget_lost_failures() {
