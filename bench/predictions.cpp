@@ -1,5 +1,6 @@
 // Records programs whose ideal time is known, on a quiet machine and on a busy one. Prints the profiler's
-// predictions over the ideal times, and fails if any is more than 10% off.
+// predictions over the ideal times, and fails if any is more than 10% off, or if the advice on preemption is
+// wrong.
 #include <algorithm>
 #include <array>
 #include <chrono>
@@ -7,6 +8,7 @@
 #include <cstdio>
 #include <ctime>
 #include <functional>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -105,13 +107,36 @@ double measure_all(const char* machine) {
   return worst;
 }
 
+bool advises_on_preemption(unsigned threads, const std::function<void()>& frame) {
+  const weft::Scheduler scheduler({.workers = threads - 1});
+  weft::Profiler profiler;
+  for (int i = 0; i < 10; ++i) {
+    frame();
+    profiler.mark_frame();
+  }
+  return profiler.stop().summary().find("  preemption: ") != std::string::npos;
+}
+
+// This topic depends on what else the machine does, so it is no part of the tests.
+bool check_preemption_advice() {
+  const unsigned cores = std::thread::hardware_concurrency();
+  const auto loop = [&] { weft::parallel_for(16 * cores, [](std::size_t) { compute_for(unit); }); };
+  const bool with_problem = advises_on_preemption(4 * cores, loop);
+  const bool without = advises_on_preemption(4 * cores, [] { compute_for(8 * unit); });
+  const bool after_remedy = advises_on_preemption(cores, loop);
+  std::printf("advice on preemption: %d with too many workers, %d with idle ones, %d with fewer\n\n",
+              with_problem, without, after_remedy);
+  return with_problem && !without && !after_remedy;
+}
+
 }  // namespace
 
 int main() {
+  const bool is_advice_right = check_preemption_advice();
   const weft::Scheduler scheduler;
   known::work_one_unit = [] { compute_for(unit); };
   const double quiet = measure_all("quiet machine");
   const std::vector<std::jthread> rivals = start_rivals();
   const double busy = measure_all("busy machine");
-  return std::max(quiet, busy) <= tolerance ? 0 : 1;
+  return is_advice_right && std::max(quiet, busy) <= tolerance ? 0 : 1;
 }
