@@ -97,6 +97,20 @@ TEST_P(ParallelFor, TheSlotIsFreshForEachItemThoughEarlierOnesWaited) {
   });
 }
 
+// In jobs, whose fibers can move, and with many items to a piece.
+TEST_P(ParallelFor, TheSlotIsFreshWithinAPieceThatHasMovedToAnotherThread) {
+  Scope scope;
+  for (int job = 0; job < 16; ++job) {
+    scope.spawn([] {
+      parallel_for(64, {.grain = 32}, [](std::size_t, unsigned slot) {
+        EXPECT_EQ(slot, thread_slot());
+        this_job::sleep_for(std::chrono::microseconds(50));
+      });
+    });
+  }
+  scope.wait();
+}
+
 TEST_P(ParallelFor, TheBodyMayBeMoveOnly) {
   std::atomic<int> sum = 0;
   parallel_for(10, [&sum, step = std::make_unique<int>(3)](std::size_t) { sum += *step; });

@@ -76,7 +76,7 @@ class TypedLoopBody : LoopBody {
 
   static bool run_piece(LoopBody& erased, Range range, const unsigned& slot) noexcept {
     auto& self = static_cast<TypedLoopBody&>(erased);
-    return self.exception_.guard([&self, range, slot] { call_for_range(self.body_, range, slot); });
+    return self.exception_.guard([&self, range, &slot] { call_for_range(self.body_, range, slot); });
   }
 
   Body& body_;
