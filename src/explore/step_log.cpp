@@ -27,7 +27,9 @@ void StepLog::add_beginning(unsigned thread, const Fiber& fiber, const Unit& uni
     intent = {"runs an arm of a join"};
   } else if (unit.kind == Unit::Kind::zone) {
     intent = {"enters zone", unit.name};
-  } else if (fiber.current->job != nullptr) {
+  } else if (fiber.current->job == nullptr || job.open_units != 0) {  // Only this enters no job of its own.
+    intent = {"begins a graph's run", unit.name};
+  } else {
     job = {.number = ++jobs_begun_};
   }
   ++job.open_units;

@@ -74,6 +74,18 @@ TEST(Explore, ShowsTheLastStepsInOrder) {
                                           "  main      job 1 \"host\" returns\n"}));
 }
 
+TEST(Explore, TheStartOfAGraphsRunIsNotTakenForItsCallers) {
+  const auto finding = explore({.workers = 0}, [] {
+    TaskGraph graph("frame");
+    graph.add("node", [] {});
+    in_job([&] { graph.run(); });
+    return false;
+  });
+  ASSERT_TRUE(finding);
+  EXPECT_TRUE(mentions(finding->message, {"job 1 \"host\" begins a graph's run \"frame\"\n",
+                                          "job 2 \"node\" starts\n", "job 1 \"host\" returns\n"}));
+}
+
 TEST(Explore, TakesATestThatCanOnlyBeMoved) {
   EXPECT_TRUE(explore([left = std::make_unique<int>(2)]() mutable { return --*left > 0; }));
 }
