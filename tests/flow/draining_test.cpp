@@ -71,10 +71,11 @@ TEST_P(Draining, CancelsAndNamesWhatStillHangsAfterAStandstill) {
   for (const JobHandle& job : {continuation, dependent, coroutine})
     EXPECT_EQ(job.outcome(), Outcome::cancelled);
   EXPECT_EQ(waiter.outcome(), Outcome::done);
-  // A slow machine may have stood still before the shutdown, too.
+  // A slow machine may also stand still before the shutdown, or halfway through the cancelling.
   const std::vector<std::string> reports = diagnostics().claim(Kind::stall);
-  ASSERT_FALSE(reports.empty());
-  EXPECT_TRUE(mentions(reports.back(), {"Shutdown has stood still", "upload", "stream", "decode"}));
+  EXPECT_TRUE(std::ranges::any_of(reports, [](const std::string& report) {
+    return static_cast<bool>(mentions(report, {"Shutdown has stood still", "upload", "stream", "decode"}));
+  })) << testing::PrintToString(reports);
 }
 
 TEST_P(Draining, IsNoStandstillWhileAJobSleepsOrRuns) {
