@@ -120,7 +120,8 @@ JobResult consult_marks(Completion& job) {
   if (marked_resources == 0 || !has_marks(access_set.uses)) return {};
   JobResult result = result_from_data({access_set, access_set.uses, job.name});
   access_set.met_spoiled_data = result.outcome != Outcome::done;
-  if (!access_set.met_spoiled_data) erase_lapsed_marks(access_set);
+  // A graph's run leaves that to its end, since the run before may still need them.
+  if (!access_set.met_spoiled_data && access_set.graph == 0) erase_lapsed_marks(access_set);
   return result;
 }
 

@@ -1,4 +1,4 @@
-// What writers that did not end well have left behind on one resource. See spoilage.hpp for the rule.
+// What writers that did not end well have left behind on one resource. See spoiling.hpp for the rule.
 #pragma once
 
 #include <cstdint>
@@ -11,11 +11,9 @@
 
 namespace weft::detail {
 
-/// Two runs of a graph differ in their epoch if the first has spoiled anything.
+/// Of two runs of a graph, the second has the later epoch if they overlap or the first has spoiled anything.
 struct RunId {
-  bool is_before(const AccessSet& run) const {
-    return graph != 0 && graph == run.graph && epoch != run.epoch;
-  }
+  bool is_before(const AccessSet& run) const { return graph != 0 && graph == run.graph && epoch < run.epoch; }
 
   std::uint64_t graph = 0;
   Epoch epoch = 0;

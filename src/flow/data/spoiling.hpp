@@ -33,7 +33,8 @@ JobResult result_from_data(const DataUser& user);
 /// Marks what the user was to write, once it has ended otherwise than `done`.
 void spoil(const DataUser& user, const JobResult& result, bool ran);
 
-/// For a job that starts: takes out the marks on what it writes that nobody behind it can meet.
+/// For a writer whose data has no earlier user left: takes out the marks there that nobody behind it can
+/// meet.
 void erase_lapsed_marks(const AccessSet& access_set);
 
 /// For a run whose nodes have written these again: undoes what the graph's earlier runs did to them.

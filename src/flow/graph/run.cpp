@@ -68,6 +68,7 @@ Work* conclude(Fiber& self, GraphRun& run, const JobResult& result, bool ran, Pr
       return conclude_after(self, run, *earlier, result, ran, priority);
   }
   keep_results(run, result.outcome, ran);
+  if (ran && has_marks(run.access_set->uses)) erase_lapsed_marks(*run.access_set);
   if (ran && run.declared && has_marks(run.declared->uses)) mend(*run.access_set, *run.declared);
   if (result.outcome != Outcome::done) spoil_for_run(run, result, ran);
   if (run.declared) run.declared->holder = nullptr;
