@@ -67,9 +67,8 @@ class RandomFailures {
   /// For each node the runs in which it was called, and then how each launch and job ended.
   using History = std::vector<std::vector<std::uint64_t>>;
 
-  /// Unless it `may_warn`, only one node fails in a run, and no other job uses the data.
-  RandomFailures(unsigned seed, unsigned nodes, unsigned overlap, bool may_warn)
-      : random_(seed), may_warn_(may_warn) {
+  RandomFailures(unsigned seed, unsigned nodes, unsigned overlap, bool with_other_users)
+      : random_(seed), with_other_users_(with_other_users) {
     graph_.overlap(overlap);
     std::vector<Node> added;
     while (added.size() < nodes) {
@@ -87,10 +86,10 @@ class RandomFailures {
       handles.push_back(below(8) == 0 ? graph_.launch({.writes = any_data()}) : graph_.launch());
       if (below(3) == 0) this_job::yield();
       if (below(4) == 0) any_data().reset();
-      if (may_warn_ && below(8) == 0) handles.push_back(schedule({.reads = any_data()}, nothing));
+      if (with_other_users_ && below(8) == 0) handles.push_back(schedule({.reads = any_data()}, nothing));
     }
     for (const Resource& resource : data_) {
-      if (may_warn_) handles.push_back(schedule({.reads = resource}, nothing));
+      if (with_other_users_) handles.push_back(schedule({.reads = resource}, nothing));
     }
     History history(1);
     for (const JobHandle& handle : handles) history[0].push_back(static_cast<std::uint64_t>(handle.wait()));
@@ -111,8 +110,8 @@ class RandomFailures {
   }
 
   Node add_node(TaskGraph& graph) {
-    const Runs bad_runs = some_runs(8) & ~taken_;
-    if (!may_warn_) taken_ |= bad_runs;
+    const Runs bad_runs = some_runs(6) & ~taken_;
+    taken_ |= bad_runs;  // Of two failures in a run, timing decides which is passed on.
     Node node = graph.add([&calls = calls_.emplace_back(), bad_runs, yields = below(4)] {
       for (std::size_t count = 0; count < yields; ++count) this_job::yield();
       calls.push_back(this_job::run_index());
@@ -131,25 +130,24 @@ class RandomFailures {
   }
 
   std::mt19937 random_;
-  bool may_warn_;
+  bool with_other_users_;
   Runs taken_;
   std::array<Resource, 5> data_{Resource("a"), Resource("b"), Resource("c"), Resource("d"), Resource("e")};
   std::deque<std::vector<std::uint64_t>> calls_;
   TaskGraph graph_;
 };
 
-RandomFailures::History history_of(unsigned seed, unsigned overlap, bool may_warn) {
-  return RandomFailures(seed, 2 + (seed % 7), overlap, may_warn).run(8);
+RandomFailures::History history_of(unsigned seed, unsigned overlap, bool with_other_users) {
+  return RandomFailures(seed, 2 + (seed % 7), overlap, with_other_users).run(8);
 }
 
 TEST_P(OverlapFailures, RandomGraphsEndAsIfTheyTookTurns) {
   for (unsigned seed = 0; seed < scaled(800); ++seed)
     ASSERT_EQ(history_of(seed, 2 + (seed % 3), true), history_of(seed, 1, true)) << seed;
-  wait_all();
-  diagnostics().claim(Kind::lost_failure);
   diagnostics().claim(Kind::spoiled_resource);
 }
 
+// Without other users, whose warnings would be findings.
 TEST(ExploredOverlapFailures, EndAsIfTheyTookTurns) {
   for (unsigned seed = 0; seed < 10; ++seed)
     expect_always([=] { return history_of(seed, 2 + (seed % 3), false) == history_of(seed, 1, false); }, 100);

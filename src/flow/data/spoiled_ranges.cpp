@@ -89,7 +89,8 @@ void SpoiledRanges::end_causes_if(Epoch end, FunctionRef<bool(const Cause&)> is_
 
 void SpoiledRanges::reset(PoolVector<Ref<AccessSet>> unfinished, PoolVector<Mark>& removed) {
   const Epoch now = ++current_epoch;
-  end_causes_if(now, [](const Cause&) { return true; });
+  for (const Ref<Cause>& cause : causes_) cause->ended_at = std::min<Epoch>(cause->ended_at, now);
+  if (unfinished.empty()) causes_.clear();  // Otherwise a run among those may yet end one sooner.
   const auto is_needed = [](Reset& reset) {
     while (!reset.unfinished.empty() && reset.unfinished.back()->is_over()) reset.unfinished.pop_back();
     return !reset.unfinished.empty();

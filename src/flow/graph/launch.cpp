@@ -154,6 +154,10 @@ struct RunLinker {
   Ref<AccessSet> previous_access_set = {};
 };
 
+const Completion& outer_run_of(const Fiber& in_node) {
+  return *static_cast<Graph*>(in_node.current->job->group)->run;
+}
+
 // Says whether the run is ready.
 bool queue_run(RunLinker& links, const JobOptions& options) {
   GraphRun& run = links.run;
@@ -167,6 +171,8 @@ bool queue_run(RunLinker& links, const JobOptions& options) {
   if (!run.is_of_subgraph) run.number = ++graph.runs_launched;
   const bool follows_unfinished_run = graph.last_run != nullptr;
   links.link(options);
+  // A reset, or a job behind the outer run, must find it as old as the other nodes, whenever it starts.
+  if (run.is_of_subgraph) run.access_set->epoch = outer_run_of(*links.caller).access_set->epoch;
   tell_observer([&](Observer& observer) {
     // A run that has finished is gone, and most likely declared the same as this one.
     const bool overlaps = follows_unfinished_run ? run.overlapped.get() != nullptr
