@@ -215,6 +215,20 @@ class OtherPrograms(unittest.TestCase):
         self.assertRegex(output["weft bt plain"], r"(?s)stuck::crash_in_a_job.*main \(")
         self.assertIn("stuck::parse_header", output["weft bt crash"])
 
+    def test_nodes_are_listed_with_the_nodes_that_they_wait_for(self) -> None:
+        self.assertCountEqual(rows_of(run(["graphs"], ["weft jobs"])["weft jobs"]), [
+            (2, "running", '"frame"', "as its nodes"),
+            (1, "parked", '"simulate"', 'event "level loaded"'),
+            (1, "held", '"draw"', 'job "simulate"'),
+            (1, "held", '"simulate"', 'job "simulate", job "draw"'),
+            (1, "held", '"draw"', 'job "draw", job "simulate"'),
+            (1, "running", '"crowd"', "as its nodes"),
+            (1, "running", '"animate"', "on thread"),
+            (19, "queued", '"animate"', ""),
+            (1, "queued", '"log"', ""),
+            (20, "held", '"cull"', "a combination of " + 4 * 'job "animate", ' + "16 more"),
+        ])
+
     def test_the_core_of_an_exception_shows_where_it_was_thrown(self) -> None:
         output = from_gcore(["crash"], ["backtrace"])
         self.assertRegex(output["backtrace"], r"(?s)abort.*__cxa_throw.*stuck::parse_header")

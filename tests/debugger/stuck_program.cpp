@@ -1,4 +1,5 @@
-// Leaves jobs in every state, and aborts. Given a number, it only parks so many; given `crash`, a job throws.
+// Leaves jobs in every state, and aborts. Given a number, it only parks so many; given `crash`, a job throws;
+// given `graphs`, a node aborts.
 #include <atomic>
 #include <chrono>
 #include <cstdlib>
@@ -175,6 +176,32 @@ void finish_some() {
   std::exit(1);
 }
 
+// With no workers, so that each node stays where it is.
+[[noreturn]] void abort_in_a_graph() {
+  const weft::Resource world("world"), cells("cells");
+  weft::TaskGraph frame("frame");
+  frame.overlap(2);
+  frame.add("input", [] {});
+  frame.add("simulate", [] { wait_for_level(4); }).writes(world);
+  frame.add("draw", [] {}).reads(world);
+  frame.launch();
+  frame.launch();
+  while (weft::jobs::assist_one()) continue;
+
+  // Nodes this slow are taken longest path first, from the second run on.
+  weft::TaskGraph crowd("crowd");
+  const auto work = [] { std::this_thread::sleep_for(100us); };
+  const weft::Node start = crowd.add("start", work);
+  const auto animate = [&] { weft::this_job::run_index() == 1 ? std::abort() : work(); };
+  for (std::size_t cell = 0; cell < 20; ++cell)
+    crowd.add("animate", animate).writes(cells.range(cell, cell + 1)).after(start);
+  for (int view = 0; view < 20; ++view) crowd.add("cull", work).reads(cells);
+  crowd.add("log", work).after(start).priority(weft::Priority::low);
+  crowd.run();
+  crowd.run();
+  std::exit(1);
+}
+
 [[noreturn]] void park_many(unsigned count) {
   for (unsigned job = 0; job < count; ++job) {
     weft::schedule({.name = "agent"}, [job] { wait_for_level(static_cast<int>(job)); });
@@ -186,10 +213,12 @@ void finish_some() {
 }  // namespace stuck
 
 int main(int argc, char** argv) {
-  const bool crashes = argc > 1 && argv[1] == std::string("crash");
-  const weft::Scheduler scheduler(
-      {.workers = crashes ? 0U : 2U, .blocking_threads = 1, .crash_on_exception = true});
-  if (crashes) stuck::crash_in_a_job();
+  const std::string mode = argc > 1 ? argv[1] : "";
+  const weft::Scheduler scheduler({.workers = mode == "crash" || mode == "graphs" ? 0U : 2U,
+                                   .blocking_threads = 1,
+                                   .crash_on_exception = true});
+  if (mode == "crash") stuck::crash_in_a_job();
+  if (mode == "graphs") stuck::abort_in_a_graph();
   if (argc > 1) stuck::park_many(static_cast<unsigned>(std::stoul(argv[1])));
   stuck::handles = new stuck::Handles();
   stuck::get_stuck();

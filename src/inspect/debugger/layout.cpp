@@ -10,7 +10,7 @@
 
 #include "flow/completion/edges.hpp"
 #include "flow/completion/roster.hpp"
-#include "flow/graph/graph.hpp"
+#include "flow/graph/nodes.hpp"
 #include "scheduler/api/raw_access.hpp"
 #include "scheduler/job/group_state.hpp"
 #include "scheduler/registry/registry.hpp"
@@ -61,6 +61,10 @@ struct DebugLayout {
   using Shard = roster::Shard;
   using JobDeque = decltype(LocalQueue::jobs);
   using Cell = JobDeque::Cell;
+  using Heap = CriticalPathQueue::Heap;
+  using HeapEntry = CriticalPathQueue::Entry;
+  using Progress = Replica::Progress;
+  using CrossEdge = Replica::CrossEdge;
   using NamedScopeJob = ScopeJob<Name, void (*)(), exceptions_enabled>;
 
 // NOLINTBEGIN(bugprone-macro-parentheses, bugprone-sizeof-*)
@@ -155,9 +159,37 @@ struct DebugLayout {
         WEFT_FIELD(NamedScopeJob, name),
         WEFT_FIELD(ScopeState, name),
         WEFT_FIELD(ScopeState, origin),
-        WEFT_FIELD(NodeRecord, name),
+
+        // Graphs.
         WEFT_FIELD(RunParts, run),
-        WEFT_FIELD_AS("heaps", Graph, ready.heap_count_),
+        WEFT_FIELD(Graph, nodes),
+        WEFT_FIELD_AS("joins", Graph, plan.join_count),
+        WEFT_FIELD_AS("successors", Graph, plan.successors),
+        WEFT_FIELD_AS("priority", Graph, execution.priority),
+        WEFT_FIELD_AS("heap count", Graph, ready.heap_count_),
+        WEFT_FIELD_AS("heaps", Graph, ready.heaps_),
+        WEFT_SIZE(Heap),
+        WEFT_FIELD(Heap, entries),
+        WEFT_SIZE(HeapEntry),
+        WEFT_FIELD(HeapEntry, node),
+        WEFT_FIELD(NodeRecord, name),
+        WEFT_FIELD(NodeRecord, options),
+        WEFT_FIELD(NodeOptions, thread),
+        WEFT_FIELD(NodeRecord, priority),
+        DebugFact{"no priority", NodeRecord::no_priority},
+        WEFT_FIELD(NodeRecord, index),
+        WEFT_FIELD(NodeRecord, first_successor),
+        WEFT_FIELD(NodeRecord, successor_count),
+        DebugFact{"run_replica_node", run_replica_node},
+        WEFT_FIELD(Replica, next),
+        WEFT_FIELD(Replica, progress),
+        WEFT_SIZE(Progress),
+        WEFT_ENUM(Progress),
+        WEFT_FIELD(Replica, first_cross_edge),
+        WEFT_SIZE(NodeIndex),
+        WEFT_FIELD(Replica, cross_edges),
+        WEFT_SIZE(CrossEdge),
+        WEFT_FIELD(CrossEdge, to),
 
         // Jobs with handles, and what links them.
         WEFT_BASE(Completion, JobGroup, type),

@@ -1,13 +1,14 @@
 """Finds the unfinished jobs: on stacks, in queues, in the roster of coroutines, and behind any of those."""
 
 import bisect
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import gdb
 
 from . import stacks
-from .memory import WORD, Memory, symbol_at, word_at
+from .graphs import Graphs
+from .memory import WORD, Memory, items_of, symbol_at, word_at
 
 MOST_NAMED = 4  # Of the things that one job waits for.
 
@@ -32,6 +33,11 @@ def spaced(*words: str) -> str:
     return " ".join(word for word in words if word)
 
 
+def listed(things: list[int], describe: Callable[[int], str]) -> str:
+    more = [f"{len(things) - MOST_NAMED} more"] if len(things) > MOST_NAMED else []
+    return ", ".join([*map(describe, things[:MOST_NAMED]), *more])
+
+
 class Census:
     def __init__(self, memory: Memory) -> None:
         self.jobs: list[Job] = []
@@ -39,6 +45,9 @@ class Census:
         self._memory = memory
         self._by_context: dict[int, Job] = {}
         self._by_completion: dict[int, Job] = {}
+        self._by_node: dict[int, Job] = {}
+        self._graphs = Graphs(memory)
+        self._running_graphs: dict[int, None] = {}
         self._reached: dict[int, None] = {}  # Completions, in order.
         self._symbols: dict[int, str] = {}
         self._threads = stacks.stack_pointers()
@@ -49,12 +58,13 @@ class Census:
             raise gdb.GdbError("No scheduler is alive.")
         self._read_stacks(registry)
         self._read_queues(registry)
+        self._read_graphs()
         self._read_roster()
         self._follow_edges()
         for job in self.jobs:
             if job.wait:
                 job.detail = spaced(self._describe_wait(job.wait), job.detail)
-            elif job.state in ("held", "suspended"):
+            elif job.completion and job.state in ("held", "suspended"):
                 job.detail = self._describe_edges(job.completion)
 
     def _add(self, name: str, state: str, detail: str = "", completion: int = 0) -> Job:
@@ -73,7 +83,7 @@ class Census:
         memory = self._memory
         kind = self._type_of(group)
         if kind == "graph" and (run := memory.get(group, "RunParts.run")):
-            self._reached[run] = None
+            self._reached[run] = self._running_graphs[group] = None
         return group - memory["Completion.JobGroup"] if kind == "completion" else 0
 
     # Jobs that have started.
@@ -129,6 +139,8 @@ class Census:
             else:
                 job = self._add(name, "running" if is_running else "ready", where, completion)
             job.thread, job.registers = thread, 0 if is_running else memory.get(fiber, "Fiber.registers")
+            if record and self._type_of(memory.get(record, "Job.group")) == "graph":
+                self._by_node.setdefault(memory.get(record, "Job.label") - memory["NodeRecord.name"], job)
             self._by_context[context] = above = job
             record_above = record
 
@@ -152,7 +164,7 @@ class Census:
                 for work in self._items_of(queue + memory["LocalQueue.jobs"]):
                     self._add_queued(work, "")
         if vector := word_at(memory["thread queues"]):
-            for queue in map(word_at, range(word_at(vector), word_at(vector + WORD), WORD)):
+            for queue in map(word_at, items_of(vector, WORD)):
                 is_pool = memory.get(queue, "OwnQueue.is_pool")
                 where = "a blocking thread" if is_pool else spaced("ThreadQueue", memory.name(queue, "OwnQueue.name"))
                 for each in memory.elements(queue, "OwnQueue.lists", "ReadyList::List"):
@@ -175,8 +187,9 @@ class Census:
         elif run == memory["run_raw_job"]:
             name = memory.name_of(work, "RawJob")
         elif self._type_of(group) == "graph":
-            is_stand_in = not where and memory.get(group, "Graph.heaps")  # For whichever ready node is best.
-            name = "(node of a graph)" if is_stand_in else memory.label(work + memory["NodeRecord.name"])
+            if not self._graphs.is_stand_in(work):
+                self._add_node(work, "queued", where)
+            return
         else:
             # Only the type of a scope's job says whether it has a name of its own.
             if run not in self._symbols:
@@ -185,6 +198,34 @@ class Census:
             label = work + memory["NamedScopeJob.name"] if has_name else group + memory["ScopeState.name"]
             name = memory.job_name(label, group + memory["ScopeState.origin"])
         self._add(name, "queued", where, completion)
+
+    # Nodes of graphs.
+
+    def _add_node(self, node: int, state: str, detail: str = "") -> None:
+        memory = self._memory
+        graph = memory.get(node, "Work.group")
+        self._completion_of(graph)
+        origin = memory.get(graph, "RunParts.run") + memory["Completion.origin"]
+        self._by_node[node] = self._add(memory.job_name(node + memory["NodeRecord.name"], origin), state, detail)
+
+    def _read_graphs(self) -> None:
+        for graph in list(self._running_graphs):
+            for node in self._graphs.nodes_in_heaps(graph):
+                self._add_node(node, "queued")
+        behind = self._graphs.nodes_behind(self._by_node)
+        held = [node for node in behind if node not in self._by_node and not self._graphs.is_join(node)]
+        for node in held:
+            self._add_node(node, "held")
+
+        def describe(node: int, may_expand: bool = True) -> str:
+            if node in self._by_node:
+                return f"job {self._by_node[node]}"
+            if not may_expand:
+                return "a combination"
+            return f"a combination of {listed(behind[node], lambda earlier: describe(earlier, False))}"
+
+        for node in held:
+            self._by_node[node].detail = listed(behind[node], describe)
 
     # Jobs that wait without a stack.
 
@@ -260,9 +301,7 @@ class Census:
             text = spaced(kind.replace("_", " "), memory.name(wait, "ObjectWait.name"))
             return text + (self._held_by(memory.get(wait, "ObjectWait.queue")) if kind == "mutex" else "")
 
-        edges = list(self._edges_of(completion))[::-1]
-        more = [f"{len(edges) - MOST_NAMED} more"] if len(edges) > MOST_NAMED else []
-        return ", ".join([*map(describe, edges[:MOST_NAMED]), *more])
+        return listed(list(self._edges_of(completion))[::-1], describe)
 
     def _describe_wait(self, wait: int) -> str:
         memory = self._memory

@@ -34,6 +34,11 @@ def word_at(address: int, size: int = WORD) -> int:
     return int.from_bytes(read(address, size), "little")
 
 
+def items_of(vector: int, size: int) -> range:
+    """The addresses of a std::vector's items, which have that size."""
+    return range(word_at(vector), word_at(vector + WORD), size)
+
+
 def text_at(address: int) -> str:
     """A C string. What follows it may not be readable."""
     text = bytearray()
