@@ -116,9 +116,9 @@ class WEFT_API Node {
         [count = std::move(count)]() mutable { return detail::to_size(detail::ask_count(count)); }));
   }
 
-  /// How it ended in the last run; `pending` before the first.
+  /// How it ended in the last run; `pending` before the first. A node that follows it learns of its own run.
   [[nodiscard]] Outcome outcome() const;
-  /// Whether the last run called it.
+  /// Whether that run called it.
   [[nodiscard]] bool ran() const;
 
   bool operator==(const Node&) const = default;

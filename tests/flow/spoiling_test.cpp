@@ -103,28 +103,6 @@ TEST_P(Spoiling, JobsBetweenQueuedRunsSeeTheRunBeforeThem) {
   EXPECT_TRUE(is_skipped(first, Outcome::failed) && runs(second));
 }
 
-// The second run mends what the first has spoiled through `world`, though it does not write that itself.
-void expect_a_queued_run_to_mend(bool in_subgraph, bool with_later_reset) {
-  Resource world("world"), paths("paths");
-  TaskGraph physics, frame;
-  const Node step = (in_subgraph ? physics : frame)
-                        .add([] { this_job::run_index() == 0 ? this_job::fail("halfway") : nothing(); })
-                        .writes(world);
-  const Node writer = in_subgraph ? frame.add("physics", physics) : step;
-  frame.add(must_not_run).writes(paths).after(writer).when([] { return false; });
-  EXPECT_EQ(frame.run(), Outcome::failed);
-  Gate gate;
-  frame.launch({.after = gate.handle()});
-  const JobHandle behind = schedule({.reads = paths}, nothing);
-  if (with_later_reset) world.reset();
-  gate.open();
-  EXPECT_TRUE(runs(behind));
-}
-
-TEST_P(Spoiling, AQueuedRunMendsThoughAResetComesBeforeItStarts) { expect_a_queued_run_to_mend(false, true); }
-
-TEST_P(Spoiling, AQueuedRunMendsThoughItsSubgraphStartsLater) { expect_a_queued_run_to_mend(true, false); }
-
 WEFT_SUITE(LostFailures);
 
 TEST_P(LostFailures, WithNoHandleLeftAreReportedByWaitAll) {

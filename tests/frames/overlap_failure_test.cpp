@@ -61,6 +61,19 @@ TEST_P(OverlapFailures, AResetIsNotForTheRunThatIsStillUnderWay) {
   EXPECT_EQ(frame.read_in, std::vector<std::uint64_t>{1});
 }
 
+TEST_P(OverlapFailures, ANodeLearnsHowAnotherEndedInItsOwnRun) {
+  std::vector<Outcome> seen;
+  TaskGraph graph;
+  graph.overlap(2);
+  const Node step = graph.add([] { this_job::run_index() == 1 ? this_job::fail("broken") : nothing(); });
+  graph.add([&] { Scope().spawn([&] { seen.push_back(step.outcome()); }); }).after(step).always();
+  for (const Outcome outcome : {Outcome::done, Outcome::failed, Outcome::done}) {
+    EXPECT_EQ(graph.run(), outcome);
+    EXPECT_EQ(step.outcome(), outcome);
+  }
+  EXPECT_EQ(seen, (std::vector{Outcome::done, Outcome::failed, Outcome::done}));
+}
+
 /// Launches a random graph whose nodes fail now and then, between resets and other users of its data.
 class RandomFailures {
  public:

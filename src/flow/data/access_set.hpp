@@ -46,6 +46,7 @@ struct alignas(platform::cache_line) AccessSet : Declarations {
   Epoch epoch = 0;                           // When the job was scheduled.
   Atomic<Epoch> cancelled_at{0};
   std::uint64_t graph = 0;  // Its `id`, if the job is one of its runs.
+  std::uint64_t turn = 0;   // Among those runs, a sub-graph's included.
   Access lender;            // What the run's nodes may use besides their own declarations.
 };
 

@@ -53,6 +53,11 @@ void SpoiledRanges::for_each(Interval interval, Epoch epoch, FunctionRef<bool(co
   }
 }
 
+void SpoiledRanges::for_each_unwritten(Interval interval, FunctionRef<void(const Mark&)> visit) const {
+  auto next = unwritten_.upper_bound(interval.begin);
+  for (; next != unwritten_.end() && next->second.interval.begin < interval.end; ++next) visit(next->second);
+}
+
 void SpoiledRanges::add(Mark mark, Epoch epoch, bool writer_ran, PoolVector<Mark>& removed) {
   const auto is_failure = [](const Reason& reason) { return reason.fault.get() != nullptr; };
   has_failures_ = (has_failures_ && !empty()) || std::ranges::any_of(mark.reasons, is_failure);
@@ -81,16 +86,15 @@ void SpoiledRanges::add_cause(const Ref<Cause>& cause, Epoch epoch) {
 
 void SpoiledRanges::end_causes_if(Epoch end, FunctionRef<bool(const Cause&)> is_mended) {
   std::erase_if(causes_, [&](const Ref<Cause>& cause) {
-    if (!is_mended(*cause)) return false;
-    cause->ended_at = std::min<Epoch>(cause->ended_at, end);
-    return true;
+    if (is_mended(*cause)) cause->ended_at = std::min<Epoch>(cause->ended_at, end);
+    return cause->is_unique();
   });
 }
 
 void SpoiledRanges::reset(PoolVector<Ref<AccessSet>> unfinished, PoolVector<Mark>& removed) {
   const Epoch now = ++current_epoch;
-  for (const Ref<Cause>& cause : causes_) cause->ended_at = std::min<Epoch>(cause->ended_at, now);
-  if (unfinished.empty()) causes_.clear();  // Otherwise a run among those may yet end one sooner.
+  end_causes_if(now, [](const Cause&) { return true; });
+  if (unfinished.empty()) causes_.clear();
   const auto is_needed = [](Reset& reset) {
     while (!reset.unfinished.empty() && reset.unfinished.back()->is_over()) reset.unfinished.pop_back();
     return !reset.unfinished.empty();

@@ -11,12 +11,11 @@
 
 namespace weft::detail {
 
-/// Of two runs of a graph, the second has the later epoch if they overlap or the first has spoiled anything.
 struct RunId {
-  bool is_before(const AccessSet& run) const { return graph != 0 && graph == run.graph && epoch < run.epoch; }
+  bool is_before(const AccessSet& run) const { return graph != 0 && graph == run.graph && turn < run.turn; }
 
   std::uint64_t graph = 0;
-  Epoch epoch = 0;
+  std::uint64_t turn = 0;
 };
 
 /// Where spoiling began. All that is spoiled through it refers to it, and is whole again when it ends.
@@ -59,12 +58,16 @@ class SpoiledRanges {
   /// Shows `visit` the marks in `interval` that have not lapsed by `epoch`, until it returns false.
   void for_each(Interval interval, Epoch epoch, FunctionRef<bool(const Mark&)> visit);
 
+  /// Shows `visit` the marks that one for a writer that did not run would replace.
+  void for_each_unwritten(Interval interval, FunctionRef<void(const Mark&)> visit) const;
+
   /// For a writer that was scheduled in `epoch`.
   void add(Mark mark, Epoch epoch, bool writer_ran, PoolVector<Mark>& removed);
   void erase_if(Interval interval, FunctionRef<bool(const Mark&)> is_obsolete, PoolVector<Mark>& removed);
 
   /// For a cause that lies here, in a writer that was scheduled in `epoch`.
   void add_cause(const Ref<Cause>& cause, Epoch epoch);
+  /// They stay listed, since a run that was launched earlier may yet end them sooner.
   void end_causes_if(Epoch end, FunctionRef<bool(const Cause&)> is_mended);
 
   /// `unfinished` are users that end only when all that were scheduled so far have.

@@ -46,13 +46,18 @@ void for_each_run(const AccessSet& access_set, const auto& visit) {
   });
 }
 
-bool is_from_an_earlier_run(const Mark& mark, const Cause& cause, const AccessSet& access_set) {
+bool is_earlier_run(RunId id, const AccessSet& access_set) {
   bool found = false;
-  for_each_run(access_set, [&](const AccessSet& run) {
-    found = found || mark.run.is_before(run) ||
-            std::ranges::any_of(cause.runs, [&](RunId id) { return id.is_before(run); });
-  });
+  for_each_run(access_set, [&](const AccessSet& run) { found = found || id.is_before(run); });
   return found;
+}
+
+bool is_from_an_earlier_run(const Cause& cause, const AccessSet& access_set) {
+  return std::ranges::any_of(cause.runs, [&](RunId id) { return is_earlier_run(id, access_set); });
+}
+
+bool is_from_an_earlier_run(const Mark& mark, const Cause& cause, const AccessSet& access_set) {
+  return is_earlier_run(mark.run, access_set) || is_from_an_earlier_run(cause, access_set);
 }
 
 struct Spoiled {
@@ -122,6 +127,9 @@ Reasons reasons_to_pass_on(const DataUser& user, const JobResult& result, Epoch 
   } else if (reasons.empty() || cancelled_at != 0) {
     auto cancel = Ref<Cause>::adopt(&make_pooled<Cause>());
     cancel->ended_at = cancel->began_at = cancelled_at != 0 ? cancelled_at : now;
+    for_each_run(user.access_set, [&](const AccessSet& run) {  // The mark names only the innermost.
+      if (&run != &user.access_set) cancel->runs.push_back({run.graph, run.turn});
+    });
     add_reason(reasons, {std::move(cancel), {}});
   }
   return reasons;
@@ -133,8 +141,21 @@ Ref<Cause> make_cause(const DataUser& user, const Use& use, const JobResult& res
   cause->resource = named("resource", use.resource->name.c_str());
   cause->interval = use.interval;
   cause->began_at = now;
-  for_each_run(user.access_set, [&](const AccessSet& run) { cause->runs.push_back({run.graph, run.epoch}); });
+  for_each_run(user.access_set, [&](const AccessSet& run) { cause->runs.push_back({run.graph, run.turn}); });
   return cause;
+}
+
+// A graph's mark must speak for one that it replaces, even for reasons that the graph does not heed. And if
+// others have spoiled the data, that must go on stopping its later runs.
+void take_over_reasons(Mark& mark, const Mark& old, const DataUser& user) {
+  const AccessSet& access_set = user.access_set;
+  if (access_set.epoch >= old.reset_at) return;
+  const bool is_of_this_run = user.sees_marks_after != 0 && old.left_at > user.sees_marks_after;
+  for (const Reason& reason : old.reasons) {
+    if (access_set.epoch >= reason.cause->ended_at) continue;
+    add_reason(mark.reasons, reason);
+    if (!is_of_this_run && !is_from_an_earlier_run(old, *reason.cause, access_set)) mark.run = {};
+  }
 }
 
 // Calls `change(use, ranges, removed)` for each use that writes, under its resource's lock.
@@ -175,13 +196,15 @@ void spoil(const DataUser& user, const JobResult& result, bool ran) {
   const KeptFault fault(result.fault);
   std::vector<Ref<Counted>> causes;
   change_written(user.uses, [&](const Use& use, SpoiledRanges& ranges, PoolVector<Mark>& removed) {
-    Mark mark{use.interval, passed_on, {user.access_set.graph, user.access_set.epoch}, now};
+    Mark mark{use.interval, passed_on, {user.access_set.graph, user.access_set.turn}, now};
     if (is_cause) {
       const Ref<Cause> cause = make_cause(user, use, result, now);
       ranges.add_cause(cause, user.access_set.epoch);
       add_reason(mark.reasons, {cause, fault});
       if (ran && causes.size() < most_reasons) causes.push_back(Ref<Counted>::share(cause.get()));
     }
+    if (!ran && user.access_set.graph != 0)
+      ranges.for_each_unwritten(use.interval, [&](const Mark& old) { take_over_reasons(mark, old, user); });
     ranges.add(std::move(mark), user.access_set.epoch, ran, removed);
   });
   if (!result.fault) return;
@@ -199,10 +222,10 @@ void erase_lapsed_marks(const AccessSet& access_set) {
 void mend(const AccessSet& run, const Declarations& written) {
   const ResourceState* last = nullptr;
   change_written(written.uses, [&](const Use& use, SpoiledRanges& ranges, PoolVector<Mark>& removed) {
-    ranges.erase_if(use.interval, [&](const Mark& mark) { return mark.run.is_before(run); }, removed);
+    ranges.erase_if(use.interval, [&](const Mark& mark) { return is_earlier_run(mark.run, run); }, removed);
     if (std::exchange(last, use.resource) == use.resource) return;
     ranges.end_causes_if(run.epoch, [&](const Cause& cause) {
-      return std::ranges::any_of(cause.runs, [&](RunId id) { return id.is_before(run); }) &&
+      return is_from_an_earlier_run(cause, run) &&
              written.allows(0, {use.resource, cause.interval, use.number, 0, true});
     });
   });

@@ -73,6 +73,7 @@ struct Graph : RunParts, Structure {
   Ref<AccessSet> last_access_set;  // Unlike a run, it keeps no exception or name alive.
   bool last_access_set_is_footprint = false;
   std::uint64_t runs_launched = 0;
+  std::uint64_t turns_taken = 0;  // The same, with its runs as a sub-graph.
   std::size_t next_replica = 0;
   Atomic<unsigned> unfinished_runs{0};
   KeptFault last_fault;

@@ -171,6 +171,7 @@ bool queue_run(RunLinker& links, const JobOptions& options) {
   if (!run.is_of_subgraph) run.number = ++graph.runs_launched;
   const bool follows_unfinished_run = graph.last_run != nullptr;
   links.link(options);
+  run.access_set->turn = ++graph.turns_taken;
   // A reset, or a job behind the outer run, must find it as old as the other nodes, whenever it starts.
   if (run.is_of_subgraph) run.access_set->epoch = outer_run_of(*links.caller).access_set->epoch;
   tell_observer([&](Observer& observer) {
@@ -253,11 +254,11 @@ JobHandle queue_and_start(Fiber& self, GraphRun& run, const Name& name, Function
 
 }  // namespace
 
-void run_subgraph(Graph& graph, const NodeRecord& node) {
+void run_subgraph(SubgraphNode& node) {
   checkpoint();
   Fiber& self = this_fiber();
   const Job& job = *self.current->job;
-  GraphRun& run = make_run(graph);
+  GraphRun& run = make_run(*node.subgraph);
   run.is_of_subgraph = true;
   run.number = job.access.run;
   std::optional<ForwardedCancel> forwarded;
@@ -267,6 +268,7 @@ void run_subgraph(Graph& graph, const NodeRecord& node) {
   });
   Completion& ended = *HandleAccess::job_of(handle);
   await(ended, never);
+  node.has_left_marks = ended.outcome() != Outcome::done && ended.ran();
   if (ended.outcome() != Outcome::done) take_on_outcome_of(ended);
 }
 

@@ -2,14 +2,35 @@
 #include "weft/node.hpp"
 
 #include <algorithm>
+#include <mutex>
 #include <utility>
 
 #include "base/report.hpp"
 #include "flow/data/resource_state.hpp"
+#include "flow/graph/replica.hpp"
 #include "flow/graph/subgraph.hpp"
+#include "scheduler/job/thread.hpp"
 #include "scheduler/worker/own_queue.hpp"
 
 namespace weft {
+namespace detail {
+namespace {
+
+// The graph's own nodes learn of an overlapped run only as it concludes, too late for code that is part of
+// it.
+std::uint8_t result_of(Graph& graph, NodeIndex node) {
+  const Job* const job = graph.overlap > 1 ? this_fiber().current->job : nullptr;
+  if (job != nullptr && job->access.run != 0) {
+    const std::lock_guard lock(graph.runs_mutex);
+    for (const Replica* const replica : graph.replicas) {
+      if (replica->run_number == job->access.run) return replica->nodes[node]->result;
+    }
+  }
+  return graph.nodes[node]->result;
+}
+
+}  // namespace
+}  // namespace detail
 
 // The index is checked because generations come round again.
 bool Node::is_live() const {
@@ -114,11 +135,11 @@ Node Node::always() const {
 
 Outcome Node::outcome() const {
   if (!is_live()) return Outcome::pending;
-  return static_cast<Outcome>(graph_->nodes[index_]->result & ~detail::NodeRecord::ran_bit);
+  return static_cast<Outcome>(detail::result_of(*graph_, index_) & ~detail::NodeRecord::ran_bit);
 }
 
 bool Node::ran() const {
-  return is_live() && (graph_->nodes[index_]->result & detail::NodeRecord::ran_bit) != 0;
+  return is_live() && (detail::result_of(*graph_, index_) & detail::NodeRecord::ran_bit) != 0;
 }
 
 }  // namespace weft

@@ -27,6 +27,7 @@ struct Replica : Graph {
   PoolVector<CrossEdge> cross_edges;  // By their source.
   PoolVector<std::uint32_t> first_cross_edge;
   PoolVector<Atomic<Progress>> progress;  // Of the user's nodes.
+  Relaxed<std::uint64_t> run_number;      // Of the run whose nodes it is running, or 0.
   Replica* next = nullptr;                // Valid for a node that finds itself followed.
 };
 

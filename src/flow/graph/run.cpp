@@ -86,6 +86,7 @@ Work* finish_run(Fiber& self, Graph& graph, Priority priority) {
   graph.ready.end_run(graph, result.outcome == Outcome::done);
   if (graph.declarations) graph.declarations->holder = nullptr;
   auto& run = static_cast<GraphRun&>(*graph.run);
+  if (run.replica != nullptr) run.replica->run_number = 0;
   {
     const QueueLock lock(run.cancel_request);
     run.owns_parts = false;

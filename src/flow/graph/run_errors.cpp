@@ -3,7 +3,22 @@
 #include <mutex>
 #include <utility>
 
+#include "flow/graph/run.hpp"
+#include "flow/graph/subgraph.hpp"
+
 namespace weft::detail {
+namespace {
+
+// Null for other nodes. A replica has only a proxy for it.
+SubgraphNode* subgraph_at(const AccessSet& run, NodeIndex index) {
+  const PoolVector<NodeRecord*>& nodes = static_cast<GraphRun*>(run.job)->graph.nodes;
+  return index < nodes.size() && nodes[index]->type->is_subgraph ? static_cast<SubgraphNode*>(nodes[index])
+                                                                 : nullptr;
+}
+
+bool has_run(const NodeRecord& node) { return (node.result & NodeRecord::ran_bit) != 0; }
+
+}  // namespace
 
 void RunErrors::begin_run(const AccessSet& run) {
   run_ = &run;
@@ -16,7 +31,13 @@ DataUser RunErrors::as_user(const Structure& graph, const NodeRecord& node) cons
 }
 
 void RunErrors::note(const Structure& graph, const NodeRecord& node, const JobResult& result) {
-  spoil(as_user(graph, node), result, (node.result & NodeRecord::ran_bit) != 0);
+  DataUser user = as_user(graph, node);
+  if (SubgraphNode* const subgraph = subgraph_at(*run_, node.index)) {
+    // Only its nodes can leave their data half written, and they mark and mend that themselves.
+    if (!std::exchange(subgraph->has_left_marks, false)) spoil(user, result, false);
+    user.uses = has_run(node) ? subgraph->own_uses.uses : std::span<const Use>();
+  }
+  spoil(user, result, has_run(node));
   const std::lock_guard lock(lock_);
   has_begun_ = true;
   take_on(worst_, result);
@@ -37,10 +58,12 @@ JobResult RunErrors::result_for(const Structure& graph, const NodeRecord& node) 
 JobResult RunErrors::conclude(const Structure& graph) {
   if (graph.declarations && has_marks(graph.plan.footprint.uses)) {
     Declarations written;
-    for (Use use : graph.declarations->uses) {
-      if (use.writes == 0 || (graph.nodes[use.node]->result & NodeRecord::ran_bit) == 0) continue;
-      use.node = 0;
-      written.uses.push_back(use);
+    for (const NodeRecord* const node : graph.nodes) {
+      if (!has_run(*node)) continue;
+      const SubgraphNode* const subgraph = subgraph_at(*run_, node->index);
+      for (const Use& use : subgraph != nullptr ? subgraph->own_uses.uses : as_user(graph, *node).uses) {
+        if (use.writes != 0) written.uses.emplace_back(use).node = 0;
+      }
     }
     written.normalize();
     mend(*run_, written);

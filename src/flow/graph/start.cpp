@@ -42,6 +42,7 @@ void report_structure(Observer& observer, Fiber& self, const GraphRun& run) {
 NodeRecord* begin_in_replica(Fiber& self, GraphRun& run, Priority priority) {
   const auto* const before = static_cast<const GraphRun*>(run.overlapped.get());
   const bool is_under_way = before != nullptr && before->outcome() == Outcome::pending;
+  run.replica->run_number = run.number;
   NodeRecord* const kept = follow_run(self, *run.replica, is_under_way ? before->replica : nullptr, priority);
   {
     const std::lock_guard lock(run.graph.runs_mutex);

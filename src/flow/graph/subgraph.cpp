@@ -13,7 +13,7 @@ namespace weft::detail {
 namespace {
 
 constexpr NodeType subgraph_type{
-    .call = [](NodeRecord& node) noexcept { run_subgraph(*static_cast<SubgraphNode&>(node).subgraph, node); },
+    .call = [](NodeRecord& node) noexcept { run_subgraph(static_cast<SubgraphNode&>(node)); },
     .destroy = [](NodeRecord& node) { static_cast<SubgraphNode&>(node).~SubgraphNode(); },
     .has_trivial_callable = false,
     .is_loop = false,

@@ -17,6 +17,7 @@ struct SubgraphNode : NodeRecord {
   Graph* subgraph;  // Null once that has been destroyed.
   Declarations own_uses;
   std::optional<TaskGraph> owned;
+  bool has_left_marks = false;  // Its run has just ended badly, and its nodes have marked their data.
 };
 
 /// Does nothing if one of them contains itself.
