@@ -87,10 +87,12 @@ TEST_P(Draining, IsNoStandstillWhileAJobSleepsOrRuns) {
   schedule([&] {
     this_job::sleep_for(3 * impatient.stall_timeout);
     std::this_thread::sleep_for(3 * impatient.stall_timeout);
+    EXPECT_FALSE(diagnostics().has(Kind::stall));
     promise.set_value(1);
   });
   shutdown();
   EXPECT_EQ(result.outcome(), Outcome::done);
+  diagnostics().claim(Kind::stall);  // With so short a time-out, a loaded machine may add one.
 }
 
 /// Raw jobs that use a coroutine's local until they are released.

@@ -98,9 +98,12 @@ TEST(Preemption, IsNotCountedAsWork) {
   if (emulated) GTEST_SKIP() << "The emulator blocks on locks of its own.";
   const CheckedScheduler scheduler(1);
   const int core = sched_getcpu();
+  std::atomic<bool> has_rival = false;
   const std::jthread rival([&](const std::stop_token& stop) {
-    for (pin_to(core); !stop.stop_requested();) continue;
+    pin_to(core);
+    for (has_rival = true; !stop.stop_requested();) continue;
   });
+  block_until([&] { return has_rival.load(); });
   Profile profile;
   std::atomic<bool> has_run = false;
   schedule([&] {

@@ -8,6 +8,7 @@
 
 #include <array>
 #include <atomic>
+#include <csignal>
 #include <cstdlib>
 #include <fstream>
 #include <mutex>
@@ -260,6 +261,33 @@ TEST_P(Process, SaysSoIfItGetsNoStackAtAll) {
     leave_room_for(config.stack_size / 2);
     const Scheduler scheduler(config);
   });
+}
+
+// The signal's handler keeps the thread from noticing its wake-up, as an OS with no core for it would.
+TEST_P(Process, AThreadThatIsSlowToWakeIsNoStall) {
+  static std::atomic<bool> is_held;
+  const auto before = std::signal(SIGUSR1, [](int) {
+    for (is_held = true; is_held;) usleep(100);
+  });
+  CheckedScheduler scheduler(with_stall_timeout(GetParam(), std::chrono::milliseconds(20)));
+  Event woken, over;
+  std::thread slow([&] { woken.wait(); });
+  block_until([&] { return !scheduler.diagnostics().claim(Kind::stall).empty(); });
+  pthread_kill(slow.native_handle(), SIGUSR1);
+  block_until([] { return is_held.load(); });
+  woken.set();
+
+  schedule(nothing).wait();  // So that a standstill would be a new one.
+  std::thread watcher([&] { over.wait(); });
+  std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  EXPECT_FALSE(scheduler.diagnostics().has(Kind::stall));
+  over.set();
+  watcher.join();
+  is_held = false;
+  slow.join();
+  scheduler.shutdown(Shutdown::drain);
+  scheduler.diagnostics().claim(Kind::stall);  // With so short a time-out, a loaded machine may add one.
+  std::signal(SIGUSR1, before);
 }
 
 }  // namespace

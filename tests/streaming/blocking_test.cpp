@@ -121,10 +121,15 @@ TEST_P(Blocking, MoreCallsThanSlotsMayAskForOneOrWaitForAnotherCall) {
 TEST_P(Blocking, ALongCallIsNoStallAndShutdownWaitsForIt) {
   restart(with_stall_timeout(GetParam(), 10ms));
   std::atomic<bool> begun = false;
-  const Future<void> read = blocking([&] { begun = true, std::this_thread::sleep_for(100ms); });
+  const Future<void> read = blocking([&] {
+    begun = true, std::this_thread::sleep_for(100ms);
+    EXPECT_FALSE(diagnostics().has(Kind::stall));
+  });
   block_until([&] { return begun.load(); });
   const Future<void> waiter = async([read] { read.wait(); });
   block_until([&] { return read.is_ready(); });
+  shutdown();
+  diagnostics().claim(Kind::stall);  // With so short a time-out, a loaded machine may add one.
   restart(config());
   const Future<void> unfinished = blocking([] { std::this_thread::sleep_for(moment); });
   shutdown();

@@ -30,6 +30,9 @@ class Parker {
     if (state_.exchange(notified, std::memory_order_release) == sleeping) platform::wake_one(&state_);
   }
 
+  /// Whether an unpark() has yet to be noticed.
+  bool is_notified() const { return state_ == notified; }
+
  private:
   enum State : std::uint32_t { awake, notified, sleeping };
 

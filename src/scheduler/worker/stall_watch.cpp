@@ -58,7 +58,8 @@ Deadline time_of_next_look() {
 
 bool is_any_thread_running() {
   for (const Thread* thread = first_thread(); thread != nullptr; thread = thread->next_made) {
-    if ((thread->entered || thread->pumping) && !thread->asleep) return true;
+    // One that has been woken only lacks a core.
+    if (thread->asleep ? thread->parker.is_notified() : thread->entered || thread->pumping) return true;
   }
   return false;
 }
