@@ -91,6 +91,40 @@ TEST_P(Mending, ACancelStaysInItsRun) {
   }
 }
 
+TEST_P(Mending, ARunThatWasSkippedForAnotherJobStopsNoLaterOne) {
+  for (const bool has_subgraph : {false, true}) {
+    Frame frame(has_subgraph);
+    const Node step =
+        frame.systems.add([] { this_job::run_index() == 1 ? this_job::fail("once") : nothing(); });
+    frame.systems.add(nothing).writes(frame.paths).after(step);
+    const JobHandle load = schedule({.writes = frame.world}, failing("halfway"));
+    EXPECT_TRUE(is_skipped(frame.graph.launch({.after = load}), Outcome::failed));
+    EXPECT_EQ(frame.graph.run(), Outcome::failed);
+    EXPECT_EQ(frame.graph.run(), Outcome::done) << has_subgraph;
+  }
+}
+
+TEST_P(Mending, NodesMayShareTheWriting) {
+  for (const bool has_subgraph : {false, true}) {
+    Frame frame(has_subgraph);
+    frame.systems.add(nothing).writes(frame.world.range(0, 50));
+    frame.graph.add(nothing).writes(frame.world.range(50, 100));
+    EXPECT_TRUE(is_skipped(frame.graph.launch({.after = schedule(failing("no level"))}), Outcome::failed));
+    EXPECT_TRUE(
+        is_skipped(schedule({.reads = frame.world, .writes = frame.paths}, nothing), Outcome::failed));
+    EXPECT_EQ(frame.graph.run(), Outcome::done);
+    EXPECT_TRUE(is_whole(frame.paths)) << has_subgraph;
+  }
+}
+
+TEST_P(Mending, ASubgraphThatIsCancelledBetweenPassesSpoils) {
+  Frame frame(false);
+  frame.inner.add([&] { frame.graph.cancel(); }).writes(frame.world).when(is_first_run);
+  frame.graph.add("inner", frame.inner).repeat(3);
+  EXPECT_EQ(frame.graph.run(), Outcome::cancelled);
+  EXPECT_FALSE(is_whole(frame.world));
+}
+
 TEST_P(Mending, WhatOthersHaveSpoiledStopsEveryRun) {
   Frame frame(false);
   frame.graph.add(nothing).writes(frame.paths);

@@ -74,6 +74,29 @@ TEST_P(OverlapFailures, ANodeLearnsHowAnotherEndedInItsOwnRun) {
   EXPECT_EQ(seen, (std::vector{Outcome::done, Outcome::failed, Outcome::done}));
 }
 
+TEST_P(OverlapFailures, ANodeIsNotToldOfALaterRunNorOfAnOlderOneThanItsLast) {
+  std::vector<Outcome> own_last;
+  Event second_stepped;
+  TaskGraph graph;
+  graph.overlap(2);
+  const Node step = graph.add([&] {
+    own_last.push_back(step.outcome());
+    if (this_job::run_index() == 1) this_job::fail("broken");
+  });
+  graph.add([&] { second_stepped.set(); }).after(step).always().when([] {
+    return this_job::run_index() == 1;
+  });
+  graph
+      .add([&] {
+        second_stepped.wait();
+        EXPECT_EQ(step.outcome(), Outcome::done);
+      })
+      .after(step);
+  const std::array handles{graph.launch(), graph.launch(), graph.launch(), graph.launch()};
+  EXPECT_TRUE(runs(handles[1], Outcome::failed) && runs(handles[3]));
+  EXPECT_EQ(own_last, (std::vector{Outcome::pending, Outcome::done, Outcome::failed, Outcome::done}));
+}
+
 /// Launches a random graph whose nodes fail now and then, between resets and other users of its data.
 class RandomFailures {
  public:

@@ -1,6 +1,7 @@
 #include "flow/data/spoiled_ranges.hpp"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 namespace weft::detail {
@@ -23,6 +24,8 @@ void erase_marks(PoolMap<std::size_t, Mark>& marks, Interval interval,
 }
 
 bool any_mark(const Mark&) { return true; }
+
+Epoch end_of(const Ref<Cause>& cause) { return cause->ended_at; }
 
 }  // namespace
 
@@ -81,14 +84,15 @@ void SpoiledRanges::add_cause(const Ref<Cause>& cause, Epoch epoch) {
     std::erase_if(causes_, [](const Ref<Cause>& old) { return old->is_unique(); });
     causes_.reserve(2 * causes_.size());
   }
-  causes_.push_back(cause);
+  causes_.insert(std::ranges::upper_bound(causes_, end_of(cause), {}, end_of), cause);
 }
 
 void SpoiledRanges::end_causes_if(Epoch end, FunctionRef<bool(const Cause&)> is_mended) {
-  std::erase_if(causes_, [&](const Ref<Cause>& cause) {
-    if (is_mended(*cause)) cause->ended_at = std::min<Epoch>(cause->ended_at, end);
-    return cause->is_unique();
-  });
+  const std::span later(std::ranges::upper_bound(causes_, end, {}, end_of), causes_.end());
+  for (const Ref<Cause>& cause : later) {
+    if (is_mended(*cause)) cause->ended_at = end;
+  }
+  std::ranges::sort(later, {}, end_of);
 }
 
 void SpoiledRanges::reset(PoolVector<Ref<AccessSet>> unfinished, PoolVector<Mark>& removed) {

@@ -43,7 +43,7 @@ struct Mark {
 
   Interval interval;
   PoolVector<Reason> reasons;
-  RunId run;  // If the writer was a graph's.
+  PoolVector<RunId> runs;  // That the writer was part of.
   Epoch left_at = 0;
   Epoch reset_at = for_good;
 };
@@ -93,7 +93,7 @@ class SpoiledRanges {
   // Writers of a part end in order, so the last of each kind speaks for the earlier.
   Marks half_written_;
   Marks unwritten_;
-  PoolVector<Ref<Cause>> causes_;
+  PoolVector<Ref<Cause>> causes_;  // By their end.
   PoolVector<Reset> resets_;
   Epoch all_lapse_by_ = for_good;
   std::size_t lapsed_visits_ = 0;

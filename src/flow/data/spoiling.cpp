@@ -46,18 +46,22 @@ void for_each_run(const AccessSet& access_set, const auto& visit) {
   });
 }
 
-bool is_earlier_run(RunId id, const AccessSet& access_set) {
-  bool found = false;
-  for_each_run(access_set, [&](const AccessSet& run) { found = found || id.is_before(run); });
-  return found;
+PoolVector<RunId> runs_of(const AccessSet& access_set) {
+  PoolVector<RunId> runs;
+  for_each_run(access_set, [&](const AccessSet& run) { runs.push_back({run.graph, run.turn}); });
+  return runs;
 }
 
-bool is_from_an_earlier_run(const Cause& cause, const AccessSet& access_set) {
-  return std::ranges::any_of(cause.runs, [&](RunId id) { return is_earlier_run(id, access_set); });
+bool has_run_before(std::span<const RunId> runs, const AccessSet& run) {
+  return std::ranges::any_of(runs, [&](RunId id) { return id.is_before(run); });
 }
 
 bool is_from_an_earlier_run(const Mark& mark, const Cause& cause, const AccessSet& access_set) {
-  return is_earlier_run(mark.run, access_set) || is_from_an_earlier_run(cause, access_set);
+  bool found = false;
+  for_each_run(access_set, [&](const AccessSet& run) {
+    found = found || has_run_before(mark.runs, run) || has_run_before(cause.runs, run);
+  });
+  return found;
 }
 
 struct Spoiled {
@@ -127,9 +131,6 @@ Reasons reasons_to_pass_on(const DataUser& user, const JobResult& result, Epoch 
   } else if (reasons.empty() || cancelled_at != 0) {
     auto cancel = Ref<Cause>::adopt(&make_pooled<Cause>());
     cancel->ended_at = cancel->began_at = cancelled_at != 0 ? cancelled_at : now;
-    for_each_run(user.access_set, [&](const AccessSet& run) {  // The mark names only the innermost.
-      if (&run != &user.access_set) cancel->runs.push_back({run.graph, run.turn});
-    });
     add_reason(reasons, {std::move(cancel), {}});
   }
   return reasons;
@@ -141,7 +142,7 @@ Ref<Cause> make_cause(const DataUser& user, const Use& use, const JobResult& res
   cause->resource = named("resource", use.resource->name.c_str());
   cause->interval = use.interval;
   cause->began_at = now;
-  for_each_run(user.access_set, [&](const AccessSet& run) { cause->runs.push_back({run.graph, run.turn}); });
+  cause->runs = runs_of(user.access_set);
   return cause;
 }
 
@@ -154,7 +155,7 @@ void take_over_reasons(Mark& mark, const Mark& old, const DataUser& user) {
   for (const Reason& reason : old.reasons) {
     if (access_set.epoch >= reason.cause->ended_at) continue;
     add_reason(mark.reasons, reason);
-    if (!is_of_this_run && !is_from_an_earlier_run(old, *reason.cause, access_set)) mark.run = {};
+    if (!is_of_this_run && !is_from_an_earlier_run(old, *reason.cause, access_set)) mark.runs.clear();
   }
 }
 
@@ -196,7 +197,7 @@ void spoil(const DataUser& user, const JobResult& result, bool ran) {
   const KeptFault fault(result.fault);
   std::vector<Ref<Counted>> causes;
   change_written(user.uses, [&](const Use& use, SpoiledRanges& ranges, PoolVector<Mark>& removed) {
-    Mark mark{use.interval, passed_on, {user.access_set.graph, user.access_set.turn}, now};
+    Mark mark{use.interval, passed_on, runs_of(user.access_set), now};
     if (is_cause) {
       const Ref<Cause> cause = make_cause(user, use, result, now);
       ranges.add_cause(cause, user.access_set.epoch);
@@ -222,10 +223,10 @@ void erase_lapsed_marks(const AccessSet& access_set) {
 void mend(const AccessSet& run, const Declarations& written) {
   const ResourceState* last = nullptr;
   change_written(written.uses, [&](const Use& use, SpoiledRanges& ranges, PoolVector<Mark>& removed) {
-    ranges.erase_if(use.interval, [&](const Mark& mark) { return is_earlier_run(mark.run, run); }, removed);
+    ranges.erase_if(use.interval, [&](const Mark& mark) { return has_run_before(mark.runs, run); }, removed);
     if (std::exchange(last, use.resource) == use.resource) return;
     ranges.end_causes_if(run.epoch, [&](const Cause& cause) {
-      return is_from_an_earlier_run(cause, run) &&
+      return has_run_before(cause.runs, run) &&
              written.allows(0, {use.resource, cause.interval, use.number, 0, true});
     });
   });

@@ -37,8 +37,7 @@ void spoil(const DataUser& user, const JobResult& result, bool ran);
 /// meet.
 void erase_lapsed_marks(const AccessSet& access_set);
 
-/// For a run whose nodes have written these again: undoes what earlier runs did to them, of its graph and of
-/// those around it.
+/// For a run whose nodes have written these again: undoes what the graph's earlier runs did to them.
 void mend(const AccessSet& run, const Declarations& written);
 
 }  // namespace weft::detail

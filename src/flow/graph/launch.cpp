@@ -154,10 +154,6 @@ struct RunLinker {
   Ref<AccessSet> previous_access_set = {};
 };
 
-const Completion& outer_run_of(const Fiber& in_node) {
-  return *static_cast<Graph*>(in_node.current->job->group)->run;
-}
-
 // Says whether the run is ready.
 bool queue_run(RunLinker& links, const JobOptions& options) {
   GraphRun& run = links.run;
@@ -168,12 +164,12 @@ bool queue_run(RunLinker& links, const JobOptions& options) {
   run.least_urgent_part = std::max<Priority>(run.priority, graph.plan.least_urgent);
   run.needs = std::max<Priority>(run.needs, run.least_urgent_part);
   run.has_bound_nodes = graph.plan.has_bound_nodes;
-  if (!run.is_of_subgraph) run.number = ++graph.runs_launched;
+  if (run.outer == nullptr) run.number = ++graph.runs_launched;
   const bool follows_unfinished_run = graph.last_run != nullptr;
   links.link(options);
   run.access_set->turn = ++graph.turns_taken;
   // A reset, or a job behind the outer run, must find it as old as the other nodes, whenever it starts.
-  if (run.is_of_subgraph) run.access_set->epoch = outer_run_of(*links.caller).access_set->epoch;
+  if (run.outer != nullptr) run.access_set->epoch = run.outer->run->access_set->epoch;
   tell_observer([&](Observer& observer) {
     // A run that has finished is gone, and most likely declared the same as this one.
     const bool overlaps = follows_unfinished_run ? run.overlapped.get() != nullptr
@@ -259,10 +255,10 @@ void run_subgraph(SubgraphNode& node) {
   Fiber& self = this_fiber();
   const Job& job = *self.current->job;
   GraphRun& run = make_run(*node.subgraph);
-  run.is_of_subgraph = true;
+  run.outer = static_cast<Graph*>(job.group);
   run.number = job.access.run;
   std::optional<ForwardedCancel> forwarded;
-  const Name name = NameAccess::transient(reported_name(static_cast<Graph&>(*job.group), node));
+  const Name name = NameAccess::transient(reported_name(*run.outer, node));
   const JobHandle handle = queue_and_start(self, run, NameAccess::has_text(name) ? name : Name(nullptr), [&] {
     if (!node.always) forwarded.emplace(job.cancel, run);
   });

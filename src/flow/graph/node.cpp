@@ -16,14 +16,14 @@ namespace weft {
 namespace detail {
 namespace {
 
-// The graph's own nodes learn of an overlapped run only as it concludes, too late for code that is part of
-// it.
+// Where runs overlap, the node may since have run again for a later one than the caller's.
 std::uint8_t result_of(Graph& graph, NodeIndex node) {
   const Job* const job = graph.overlap > 1 ? this_fiber().current->job : nullptr;
   if (job != nullptr && job->access.run != 0) {
     const std::lock_guard lock(graph.runs_mutex);
     for (const Replica* const replica : graph.replicas) {
-      if (replica->run_number == job->access.run) return replica->nodes[node]->result;
+      if (replica->run_number == job->access.run && replica->progress[node] == Replica::Progress::finished)
+        return replica->nodes[node]->result;
     }
   }
   return graph.nodes[node]->result;

@@ -126,6 +126,8 @@ void meet_cross_edges(Replica& replica, NodeIndex node, const auto& on_ready) {
 // The next run cannot finish before this one, so its replica stays as it is meanwhile.
 void hand_on(Fiber& self, Replica& replica, const NodeRecord& node) {
   if (node.index >= replica.progress.size()) return;  // A join.
+  NodeRecord& original = static_cast<const Proxy&>(node).original;
+  if (original.result != node.result) original.result = +node.result;
   if (replica.progress[node.index].exchange(Progress::finished) != Progress::followed) return;
   Replica& next = *replica.next;
   meet_cross_edges(next, node.index, [&](NodeRecord& ready) { queue_node(self, next, ready); });
@@ -179,7 +181,8 @@ NodeRecord* follow_run(Fiber& self, Replica& replica, Replica* earlier, Priority
   if (earlier != nullptr) earlier->next = &replica;
   NodeRecord* kept = nullptr;
   for (NodeIndex node = 0; node < replica.progress.size(); ++node) {
-    if (earlier != nullptr && earlier->progress[node].exchange(Progress::followed) != Progress::finished)
+    Progress unfinished = Progress::unfinished;
+    if (earlier != nullptr && earlier->progress[node].compare_exchange_strong(unfinished, Progress::followed))
       continue;
     meet_cross_edges(replica, node,
                      [&](NodeRecord& ready) { keep_or_queue(self, replica, &ready, kept, priority); });

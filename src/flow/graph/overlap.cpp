@@ -13,23 +13,6 @@ namespace {
 
 using CrossEdge = Replica::CrossEdge;
 
-struct Proxy : NodeRecord {
-  Proxy(const NodeType& of_type, NodeRecord& node) : NodeRecord(of_type, node.name), original(node) {
-    options = node.options;
-    priority = node.priority;
-    always = node.always;
-    index = node.index;
-  }
-
-  static void call(NodeRecord& node) noexcept {
-    NodeRecord& original = static_cast<Proxy&>(node).original;
-    original.type->call(original);
-  }
-  static void destroy(NodeRecord& node) { static_cast<Proxy&>(node).~Proxy(); }
-
-  NodeRecord& original;
-};
-
 constexpr NodeType proxy_type{Proxy::call, Proxy::destroy, false, false, false};
 constexpr NodeType task_proxy_type{Proxy::call, Proxy::destroy, false, false, true};
 

@@ -7,8 +7,25 @@
 
 namespace weft::detail {
 
-/// The nodes of one of a graph's overlapping runs. Each stands for the graph's node of the same index, and
-/// calls its callable. See overlap.hpp.
+/// Stands for the graph's node of the same index, and calls its callable.
+struct Proxy : NodeRecord {
+  Proxy(const NodeType& of_type, NodeRecord& node) : NodeRecord(of_type, node.name), original(node) {
+    options = node.options;
+    priority = node.priority;
+    always = node.always;
+    index = node.index;
+  }
+
+  static void call(NodeRecord& node) noexcept {
+    NodeRecord& original = static_cast<Proxy&>(node).original;
+    original.type->call(original);
+  }
+  static void destroy(NodeRecord& node) { static_cast<Proxy&>(node).~Proxy(); }
+
+  NodeRecord& original;
+};
+
+/// The nodes of one of a graph's overlapping runs. See overlap.hpp.
 struct Replica : Graph {
   /// Whichever of the node and the next run comes second meets the edges that lead from one to the other.
   enum class Progress : std::uint8_t { unfinished, finished, followed };

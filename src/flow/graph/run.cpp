@@ -42,12 +42,6 @@ Ref<Completion> take_overlapped(GraphRun& run) {
   return std::exchange(run.overlapped, {});
 }
 
-void keep_results(const GraphRun& run, Outcome outcome, bool ran) {
-  if (!ran) return skip_nodes(run.graph, outcome);
-  if (run.replica == nullptr) return;
-  for (NodeRecord* const node : run.graph.nodes) node->result = run.replica->nodes[node->index]->result;
-}
-
 }  // namespace
 
 void skip_nodes(Graph& graph, Outcome outcome) {
@@ -67,7 +61,7 @@ Work* conclude(Fiber& self, GraphRun& run, const JobResult& result, bool ran, Pr
     if (earlier->outcome() == Outcome::pending)
       return conclude_after(self, run, *earlier, result, ran, priority);
   }
-  keep_results(run, result.outcome, ran);
+  if (!ran) skip_nodes(run.graph, result.outcome);
   if (ran && has_marks(run.access_set->uses)) erase_lapsed_marks(*run.access_set);
   if (ran && run.declared && has_marks(run.declared->uses)) mend(*run.access_set, *run.declared);
   if (result.outcome != Outcome::done) spoil_for_run(run, result, ran);

@@ -14,12 +14,12 @@ struct GraphRun : GroupRun {
 
   Graph& graph;
   Replica* replica = nullptr;    // If the graph's runs overlap.
+  Graph* outer = nullptr;        // For a sub-graph's run: the running graph that its node is in.
   std::uint64_t number = 0;      // As Access::run.
   GraphRun* previous = nullptr;  // Among those that have not concluded.
   GraphRun* next = nullptr;
   Ref<Declarations> declared;  // By its options.
   bool checks_borrowed_data = false;
-  bool is_of_subgraph = false;
   bool may_be_overlapped = false;
   bool has_begun = false;          // Under `runs_mutex`, for one that may be overlapped.
   bool has_run = false;            // While it waits for the run before to finish.

@@ -32,11 +32,9 @@ DataUser RunErrors::as_user(const Structure& graph, const NodeRecord& node) cons
 
 void RunErrors::note(const Structure& graph, const NodeRecord& node, const JobResult& result) {
   DataUser user = as_user(graph, node);
-  if (SubgraphNode* const subgraph = subgraph_at(*run_, node.index)) {
-    // Only its nodes can leave their data half written, and they mark and mend that themselves.
-    if (!std::exchange(subgraph->has_left_marks, false)) spoil(user, result, false);
-    user.uses = has_run(node) ? subgraph->own_uses.uses : std::span<const Use>();
-  }
+  SubgraphNode* const subgraph = subgraph_at(*run_, node.index);
+  if (subgraph != nullptr && std::exchange(subgraph->has_left_marks, false))
+    user.uses = subgraph->own_uses.uses;
   spoil(user, result, has_run(node));
   const std::lock_guard lock(lock_);
   has_begun_ = true;
@@ -55,19 +53,28 @@ JobResult RunErrors::result_for(const Structure& graph, const NodeRecord& node) 
   return result;
 }
 
-JobResult RunErrors::conclude(const Structure& graph) {
-  if (graph.declarations && has_marks(graph.plan.footprint.uses)) {
-    Declarations written;
-    for (const NodeRecord* const node : graph.nodes) {
-      if (!has_run(*node)) continue;
-      const SubgraphNode* const subgraph = subgraph_at(*run_, node->index);
-      for (const Use& use : subgraph != nullptr ? subgraph->own_uses.uses : as_user(graph, *node).uses) {
-        if (use.writes != 0) written.uses.emplace_back(use).node = 0;
-      }
+// A sub-graph's node may have run without all of the inner ones, so it goes by what they have written.
+void RunErrors::mend_what_was_written(const Structure& graph) {
+  Declarations written;
+  written.uses.swap(written_by_subgraphs_);
+  for (const NodeRecord* const node : graph.nodes) {
+    if (!has_run(*node)) continue;
+    const SubgraphNode* const subgraph = subgraph_at(*run_, node->index);
+    for (const Use& use : subgraph != nullptr ? subgraph->own_uses.uses : as_user(graph, *node).uses) {
+      if (use.writes != 0) written.uses.emplace_back(use).node = 0;
     }
-    written.normalize();
-    mend(*run_, written);
   }
+  written.normalize();
+  mend(*run_, written);
+  if (Graph* const outer = static_cast<GraphRun*>(run_->job)->outer) {
+    const std::lock_guard lock(outer->errors.lock_);
+    PoolVector<Use>& noted = outer->errors.written_by_subgraphs_;
+    noted.insert(noted.end(), written.uses.begin(), written.uses.end());
+  }
+}
+
+JobResult RunErrors::conclude(const Structure& graph) {
+  if (has_marks(graph.plan.footprint.uses) || !written_by_subgraphs_.empty()) mend_what_was_written(graph);
   if (!has_begun_) return {};
   has_begun_ = false;
   return std::exchange(worst_, {});

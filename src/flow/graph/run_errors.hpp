@@ -30,6 +30,7 @@ class RunErrors {
 
  private:
   DataUser as_user(const Structure& graph, const NodeRecord& node) const;
+  void mend_what_was_written(const Structure& graph);
 
   Relaxed<bool> has_begun_;
   const AccessSet* run_ = nullptr;
@@ -37,6 +38,7 @@ class RunErrors {
   SpinLock lock_;
   JobResult worst_;
   PoolMap<const NodeRecord*, JobResult> inherited_;  // Along explicit edges.
+  PoolVector<Use> written_by_subgraphs_;             // Noted only where data has marks.
 };
 
 }  // namespace weft::detail

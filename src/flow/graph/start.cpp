@@ -31,7 +31,7 @@ void report_structure(Observer& observer, Fiber& self, const GraphRun& run) {
     const Replica& before = *(own == replicas.begin() ? replicas.back() : own[-1]);
     for (const DerivedEdge& edge : run.replica->cross_edges) report(before, edge);
   }
-  if (!run.is_of_subgraph) return;
+  if (run.outer == nullptr) return;
   const char* const outer = run.name;
   for (const NodeRecord* const node : graph.nodes)
     graph.execution.reported_names.push_back(std::string(outer != nullptr ? outer : "") + "/" +
