@@ -21,6 +21,13 @@ void spoil_for_run(GraphRun& run, const JobResult& result, bool ran) {
   });
 }
 
+void clear_marks(GraphRun& run) {
+  Graph& graph = run.running_graph();
+  graph.errors.mend_what_was_written(graph);
+  if (run.declared && has_marks(run.declared->uses)) mend(*run.access_set, *run.declared);
+  if (has_marks(run.access_set->uses)) erase_lapsed_marks(*run.access_set);
+}
+
 // It goes back to being held. Its result waits where a dependency's would.
 Work* conclude_after(Fiber& self, GraphRun& run, Completion& earlier, JobResult result, bool ran,
                      Priority priority) {
@@ -61,9 +68,7 @@ Work* conclude(Fiber& self, GraphRun& run, const JobResult& result, bool ran, Pr
     if (earlier->outcome() == Outcome::pending)
       return conclude_after(self, run, *earlier, result, ran, priority);
   }
-  if (!ran) skip_nodes(run.graph, result.outcome);
-  if (ran && has_marks(run.access_set->uses)) erase_lapsed_marks(*run.access_set);
-  if (ran && run.declared && has_marks(run.declared->uses)) mend(*run.access_set, *run.declared);
+  ran ? clear_marks(run) : skip_nodes(run.graph, result.outcome);
   if (result.outcome != Outcome::done) spoil_for_run(run, result, ran);
   if (run.declared) run.declared->holder = nullptr;
   KeptFault replaced(result.fault);
@@ -76,7 +81,7 @@ Work* conclude(Fiber& self, GraphRun& run, const JobResult& result, bool ran, Pr
 }
 
 Work* finish_run(Fiber& self, Graph& graph, Priority priority) {
-  JobResult result = graph.errors.conclude(graph);
+  JobResult result = graph.errors.take_result();
   graph.ready.end_run(graph, result.outcome == Outcome::done);
   if (graph.declarations) graph.declarations->holder = nullptr;
   auto& run = static_cast<GraphRun&>(*graph.run);

@@ -55,6 +55,7 @@ JobResult RunErrors::result_for(const Structure& graph, const NodeRecord& node) 
 
 // A sub-graph's node may have run without all of the inner ones, so it goes by what they have written.
 void RunErrors::mend_what_was_written(const Structure& graph) {
+  if (!has_marks(graph.plan.footprint.uses) && written_by_subgraphs_.empty()) return;
   Declarations written;
   written.uses.swap(written_by_subgraphs_);
   for (const NodeRecord* const node : graph.nodes) {
@@ -73,8 +74,7 @@ void RunErrors::mend_what_was_written(const Structure& graph) {
   }
 }
 
-JobResult RunErrors::conclude(const Structure& graph) {
-  if (has_marks(graph.plan.footprint.uses) || !written_by_subgraphs_.empty()) mend_what_was_written(graph);
+JobResult RunErrors::take_result() {
   if (!has_begun_) return {};
   has_begun_ = false;
   return std::exchange(worst_, {});

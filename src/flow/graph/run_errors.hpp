@@ -26,11 +26,13 @@ class RunErrors {
   JobResult result_for(const Structure& graph, const NodeRecord& node);
 
   /// The run's own result. It is then ready for the next.
-  JobResult conclude(const Structure& graph);
+  JobResult take_result();
+
+  /// For a run that has ended, after the one before: undoes what earlier runs did to the data that it wrote.
+  void mend_what_was_written(const Structure& graph);
 
  private:
   DataUser as_user(const Structure& graph, const NodeRecord& node) const;
-  void mend_what_was_written(const Structure& graph);
 
   Relaxed<bool> has_begun_;
   const AccessSet* run_ = nullptr;
