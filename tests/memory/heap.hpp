@@ -7,6 +7,8 @@
 #include <atomic>
 #include <cstddef>
 #include <functional>
+#include <vector>
+#include <weft/detail/pool_vector.hpp>
 
 #include "support/fixture.hpp"
 
@@ -21,10 +23,19 @@ inline std::size_t allocations_in(const Action& action) {
   return heap_allocations - before;
 }
 
+/// A wait that lends its priority keeps short lists. How long they get, and on which threads, is up to
+/// timing.
+inline void grow_the_pools_of_short_lists() {
+  for (std::size_t length = 1; length <= 256; length *= 2) {
+    const std::vector<detail::PoolVector<void*>> lists(1024, detail::PoolVector<void*>(length));
+  }
+}
+
 /// Expects that `frame(size)` allocates nothing once larger frames have run.
 inline void expect_no_allocation_once_warm(const std::function<void(std::size_t size)>& frame) {
   // Pools grow to the peak demand, and each thread's cache may hold some of their blocks. With the workers
   // held back the peak does not depend on the schedule, and it leaves enough to fill every cache.
+  grow_the_pools_of_short_lists();
   {
     const BusyWorkers busy;
     frame(8192);

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "flow/graph/subgraph.hpp"
+#include "flow/graph/graph.hpp"
 
 namespace weft::detail {
 
-/// For the job of `node`: runs its graph, waits, and takes on the outcome.
-void run_subgraph(SubgraphNode& node);
+/// For the job of `node`: runs the graph, waits, and takes on its outcome.
+void run_subgraph(Graph& graph, const NodeRecord& node);
 
 }  // namespace weft::detail
