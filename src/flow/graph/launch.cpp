@@ -250,11 +250,11 @@ JobHandle queue_and_start(Fiber& self, GraphRun& run, const Name& name, Function
 
 }  // namespace
 
-void run_subgraph(SubgraphNode& node) {
+bool run_subgraph(Graph& graph, const NodeRecord& node) {
   checkpoint();
   Fiber& self = this_fiber();
   const Job& job = *self.current->job;
-  GraphRun& run = make_run(*node.subgraph);
+  GraphRun& run = make_run(graph);
   run.outer = static_cast<Graph*>(job.group);
   run.number = job.access.run;
   std::optional<ForwardedCancel> forwarded;
@@ -264,8 +264,9 @@ void run_subgraph(SubgraphNode& node) {
   });
   Completion& ended = *HandleAccess::job_of(handle);
   await(ended, never);
-  node.has_left_marks = ended.outcome() != Outcome::done && ended.ran();
-  if (ended.outcome() != Outcome::done) take_on_outcome_of(ended);
+  if (ended.outcome() == Outcome::done) return false;
+  take_on_outcome_of(ended);
+  return ended.ran();
 }
 
 }  // namespace detail

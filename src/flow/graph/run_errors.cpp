@@ -3,26 +3,24 @@
 #include <mutex>
 #include <utility>
 
-#include "flow/graph/run.hpp"
-#include "flow/graph/subgraph.hpp"
-
 namespace weft::detail {
 namespace {
-
-// Null for other nodes. A replica has only a proxy for it.
-SubgraphNode* subgraph_at(const AccessSet& run, NodeIndex index) {
-  const PoolVector<NodeRecord*>& nodes = static_cast<GraphRun*>(run.job)->graph.nodes;
-  return index < nodes.size() && nodes[index]->type->is_subgraph ? static_cast<SubgraphNode*>(nodes[index])
-                                                                 : nullptr;
-}
 
 bool has_run(const NodeRecord& node) { return (node.result & NodeRecord::ran_bit) != 0; }
 
 }  // namespace
 
-void RunErrors::begin_run(const AccessSet& run) {
+void RunErrors::begin_run(const AccessSet& run, const Structure& original, RunErrors* outer) {
   run_ = &run;
+  original_ = &original;
+  outer_ = outer;
   began_at_ = current_epoch;
+}
+
+SubgraphNode* RunErrors::subgraph_at(NodeIndex index) const {
+  const PoolVector<NodeRecord*>& nodes = original_->nodes;
+  return index < nodes.size() && nodes[index]->type->is_subgraph ? static_cast<SubgraphNode*>(nodes[index])
+                                                                 : nullptr;
 }
 
 DataUser RunErrors::as_user(const Structure& graph, const NodeRecord& node) const {
@@ -32,7 +30,7 @@ DataUser RunErrors::as_user(const Structure& graph, const NodeRecord& node) cons
 
 void RunErrors::note(const Structure& graph, const NodeRecord& node, const JobResult& result) {
   DataUser user = as_user(graph, node);
-  SubgraphNode* const subgraph = subgraph_at(*run_, node.index);
+  SubgraphNode* const subgraph = subgraph_at(node.index);
   if (subgraph != nullptr && std::exchange(subgraph->has_left_marks, false))
     user.uses = subgraph->own_uses.uses;
   spoil(user, result, has_run(node));
@@ -60,18 +58,17 @@ void RunErrors::mend_what_was_written(const Structure& graph) {
   written.uses.swap(written_by_subgraphs_);
   for (const NodeRecord* const node : graph.nodes) {
     if (!has_run(*node)) continue;
-    const SubgraphNode* const subgraph = subgraph_at(*run_, node->index);
+    const SubgraphNode* const subgraph = subgraph_at(node->index);
     for (const Use& use : subgraph != nullptr ? subgraph->own_uses.uses : as_user(graph, *node).uses) {
       if (use.writes != 0) written.uses.emplace_back(use).node = 0;
     }
   }
   written.normalize();
   mend(*run_, written);
-  if (Graph* const outer = static_cast<GraphRun*>(run_->job)->outer) {
-    const std::lock_guard lock(outer->errors.lock_);
-    PoolVector<Use>& noted = outer->errors.written_by_subgraphs_;
-    noted.insert(noted.end(), written.uses.begin(), written.uses.end());
-  }
+  if (outer_ == nullptr) return;
+  const std::lock_guard lock(outer_->lock_);
+  PoolVector<Use>& noted = outer_->written_by_subgraphs_;
+  noted.insert(noted.end(), written.uses.begin(), written.uses.end());
 }
 
 JobResult RunErrors::take_result() {

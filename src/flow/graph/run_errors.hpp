@@ -6,12 +6,14 @@
 #include "flow/data/pool_map.hpp"
 #include "flow/data/spoiling.hpp"
 #include "flow/graph/structure.hpp"
+#include "flow/graph/subgraph_node.hpp"
 
 namespace weft::detail {
 
 class RunErrors {
  public:
-  void begin_run(const AccessSet& run);
+  /// `original` is the graph itself, where a replica runs. `outer` is for a sub-graph's run.
+  void begin_run(const AccessSet& run, const Structure& original, RunErrors* outer);
 
   /// Relaxed: a node that must see it has been released by the one that set it.
   bool has_begun() const { return has_begun_; }
@@ -33,9 +35,12 @@ class RunErrors {
 
  private:
   DataUser as_user(const Structure& graph, const NodeRecord& node) const;
+  SubgraphNode* subgraph_at(NodeIndex index) const;  // Null for other nodes.
 
   Relaxed<bool> has_begun_;
   const AccessSet* run_ = nullptr;
+  const Structure* original_ = nullptr;
+  RunErrors* outer_ = nullptr;
   Epoch began_at_ = 0;
   SpinLock lock_;
   JobResult worst_;

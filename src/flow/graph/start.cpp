@@ -69,7 +69,7 @@ NodeRecord* begin_run(Fiber& self, GraphRun& run, Priority priority) {
   execution.access = graph.declarations ? Access{graph.declarations.get()} : run.access_set->lender;
   execution.access.run = run.number;
   if (graph.declarations) graph.declarations->holder = run.access_set.get();
-  graph.errors.begin_run(*run.access_set);
+  graph.errors.begin_run(*run.access_set, run.graph, run.outer != nullptr ? &run.outer->errors : nullptr);
   graph.ready.begin_run(graph);
   return run.replica != nullptr ? begin_in_replica(self, run, priority)
                                 : release_roots(self, graph, priority);

@@ -12,8 +12,13 @@
 namespace weft::detail {
 namespace {
 
+void call_subgraph(NodeRecord& record) noexcept {
+  auto& node = static_cast<SubgraphNode&>(record);
+  node.has_left_marks = run_subgraph(*node.subgraph, node);
+}
+
 constexpr NodeType subgraph_type{
-    .call = [](NodeRecord& node) noexcept { run_subgraph(static_cast<SubgraphNode&>(node)); },
+    .call = call_subgraph,
     .destroy = [](NodeRecord& node) { static_cast<SubgraphNode&>(node).~SubgraphNode(); },
     .has_trivial_callable = false,
     .is_loop = false,
