@@ -68,16 +68,18 @@ Fiber* FiberPool::grow() {
   if (fiber->context.create(settings_.stack_size, entry_, fiber)) {
     fiber->next_made = made_;
     while (!made_.compare_exchange_weak(fiber->next_made, fiber)) continue;
+    ++made_count_;
     return fiber;
   }
 
   is_at_limit_ = true;
   const unsigned left = --size_;
-  const std::string refusal = "The OS refused the stack for fiber " + std::to_string(size + 1) + ", of " +
+  const unsigned made = made_count_;
+  const std::string refusal = "The OS refused the stack for fiber " + std::to_string(made + 1) + ", of " +
                               std::to_string(settings_.stack_size) + " bytes. ";
   if (left == 0) abort_with(Misuse::out_of_memory, {refusal, "Lower Config::stack_size."});
   if (!has_warned_.exchange(true)) {
-    warn(Misuse::out_of_memory, {refusal, "weft goes on with ", std::to_string(left),
+    warn(Misuse::out_of_memory, {refusal, "weft goes on with ", std::to_string(made),
                                  ", so fewer jobs can wait at once. Lower Config::stack_size."});
   }
   return nullptr;

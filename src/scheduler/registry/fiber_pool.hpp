@@ -36,7 +36,7 @@ class FiberPool {
     }
   }
 
-  unsigned size() const { return size_; }
+  unsigned size() const { return made_count_; }
   bool is_at_limit() const { return is_at_limit_; }
 
   /// Hints. The first is cheap, and leaves out the slots' spares.
@@ -85,7 +85,8 @@ class FiberPool {
   const Entry entry_;
   Atomic<bool> is_at_limit_{false};
   Atomic<bool> has_warned_{false};
-  Atomic<unsigned> size_{0};
+  Atomic<unsigned> size_{0};  // With those being made, whose stacks the OS may yet refuse.
+  Atomic<unsigned> made_count_{0};
   Atomic<Fiber*> made_{nullptr};
 
   alignas(platform::false_sharing_range) SpinLock lock_;
