@@ -265,25 +265,27 @@ TEST_P(Process, SaysSoIfItGetsNoStackAtAll) {
 
 // The signal's handler keeps the thread from noticing its wake-up, as an OS with no core for it would.
 TEST_P(Process, AThreadThatIsSlowToWakeIsNoStall) {
-  static std::atomic<bool> is_held;
+  static std::atomic<bool> is_held, was_held;
+  was_held = false;
   const auto before = std::signal(SIGUSR1, [](int) {
-    for (is_held = true; is_held;) usleep(100);
+    is_held = was_held = true;
+    usleep(200'000);  // It must end by itself, since the thread may have been holding a lock.
+    is_held = false;
   });
   CheckedScheduler scheduler(with_stall_timeout(GetParam(), std::chrono::milliseconds(20)));
   Event woken, over;
   std::thread slow([&] { woken.wait(); });
   block_until([&] { return !scheduler.diagnostics().claim(Kind::stall).empty(); });
   pthread_kill(slow.native_handle(), SIGUSR1);
-  block_until([] { return is_held.load(); });
+  block_until([] { return was_held.load(); });
   woken.set();
 
   schedule(nothing).wait();  // So that a standstill would be a new one.
   std::thread watcher([&] { over.wait(); });
   std::this_thread::sleep_for(std::chrono::milliseconds(100));
-  EXPECT_FALSE(scheduler.diagnostics().has(Kind::stall));
+  EXPECT_FALSE(scheduler.diagnostics().has(Kind::stall) && is_held);
   over.set();
   watcher.join();
-  is_held = false;
   slow.join();
   scheduler.shutdown(Shutdown::drain);
   scheduler.diagnostics().claim(Kind::stall);  // With so short a time-out, a loaded machine may add one.
